@@ -29,6 +29,8 @@ type Backward[S any] struct {
 	referenceLogs    []float64
 	referenceWeights *resample.Weights
 	ancestors        []int
+	// uniforms has room for those of one step.
+	uniforms []float64
 	// out is the path being drawn.
 	out    ssm.States[S]
 	player player
@@ -57,8 +59,17 @@ func (f *Forward[S]) newBackward(rule Rule, origin Origin) *Backward[S] {
 		referenceLogs: kernel.Aligned[float64](f.Particles * f.Lanes), referenceWeights: resample.NewCoarse(f.Particles, f.Lanes),
 		ancestors: make([]int, f.Lanes),
 	}
+	if f.Lanes == 1 { // a row of the path is then no whole vector
+		b.gather = kernel.Pick[S]
+	}
 	if builtin, ok := rule.(Builtin); ok {
 		b.builtin, b.player = builtin.Definition(), f.newPlayer(true)
+		switch together := b.builtin.Together; {
+		case together == Sample:
+			b.uniforms = make([]float64, f.Lanes)
+		case together != Keep || origin != FromAncestor: // else it only traces ancestors
+			b.uniforms = make([]float64, 3*f.Lanes)
+		}
 	} else {
 		b.custom, b.rows = rule, newRows(f.Particles)
 	}
@@ -118,15 +129,8 @@ func (b *Backward[S]) step(t int, rng *random.Stream) error {
 		}
 	case frame.last:
 		b.builtin.Last.apply(nil, f.weights, chosen, frame.slots, rng)
-	case b.builtin.Together == Sample:
-		f.join(t+1, &b.out, f.joinedLogs, f.joined)
-		f.joined.Draw(chosen, f.joined.Uniforms(len(chosen), rng))
 	default:
-		b.metropolize(t, chosen, rng)
-	}
-	if len(chosen) == 1 {
-		b.out.Copy(t, frame.states, chosen[0], f.columns)
-		return nil
+		b.builtinStep(t, rng)
 	}
 	for c := range f.columns {
 		b.gather(f.tape, row(b.out.Column(c), t, f.Lanes), frame.states.Column(c), chosen)
@@ -146,24 +150,40 @@ func (f *Forward[S]) prefetch(t int) {
 	}
 }
 
-// metropolize draws the slots at time t under a built-in rule that minds where it
-// starts, for all chains at once. Chains whose pair is together start at from;
-// the others start at a draw from Q; and then some make a forced move.
-func (b *Backward[S]) metropolize(t int, chosen []int, rng *random.Stream) {
+// builtinStep draws the slots at time t under a built-in rule.
+func (b *Backward[S]) builtinStep(t int, rng *random.Stream) {
+	f, u := b.forward, b.uniforms
+	if len(u) > 0 {
+		f.join(t+1, &b.out, f.joinedLogs, f.joined)
+		// Uniforms are taken whether needed or not, so that no chain's stream depends on its neighbours.
+		u = f.joined.Uniforms(len(u), rng)
+	}
+	if f.Lanes == 1 && f.tape != nil { // one chain's choice is not made by kernels
+		kernel.Copy(f.tape, b.uniforms, u)
+		f.tape.Pause(t+1, func(step int) { b.choose(step-1, b.uniforms) })
+		return
+	}
+	b.choose(t, u)
+}
+
+// choose takes all chains at once. Under a rule that minds where it starts, chains whose pair
+// is together start at from; the others start at a draw from Q; and then some make a forced move.
+func (b *Backward[S]) choose(t int, u []float64) {
 	f, rule := b.forward, &b.builtin
+	q, chosen := f.joined, row(b.Slots, t, f.Lanes)
+	if rule.Together == Sample {
+		q.Draw(chosen, u)
+		return
+	}
 	from, reference, output := f.frames[t].slots, f.frames[t+1].slots, row(b.Slots, t+1, len(chosen))
 	if b.origin == FromAncestor {
 		kernel.Pick(f.tape, b.ancestors, f.frames[t+1].ancestors, output)
 		from, reference = b.ancestors, output
 	}
 	kernel.Copy(f.tape, chosen, from)
-	if rule.Together == Keep && b.origin == FromAncestor {
+	if len(u) == 0 {
 		return
 	}
-	q := f.joined
-	f.join(t+1, &b.out, f.joinedLogs, q)
-	// Uniforms are taken whether needed or not, so that no chain's stream depends on its neighbours.
-	u := q.Uniforms(3*f.Lanes, rng)
 	stayed, drewSame := q.DrawUnless(chosen, u, reference, output)
 	if rule.Together == Keep || !f.tape.If(stayed) {
 		return

@@ -134,7 +134,7 @@ func NewForward[S any](model ssm.Model[S], options ForwardOptions) (*Forward[S],
 			f.frames[t].slots[lane], f.frames[t].ancestors[lane] = lane, lane
 		}
 	}
-	f.player = f.newPlayer(builtinParent)
+	f.player = f.newPlayer(builtinParent && (lanes > 1 || f.keepsParent))
 	if !builtinParent {
 		if err := spotCheck(options.Parent.Row, nil, particles, steps); err != nil {
 			return nil, fmt.Errorf("the parent kernel is not reversible: %w", err)
@@ -241,9 +241,7 @@ func (f *Forward[S]) resample(t int, rng *random.Stream) error {
 	// The draws are independent and unsorted, so the reference's may be overwritten.
 	drawn := frame.ancestors[f.undrawn:]
 	f.weights.Invert(resample.Multinomial, drawn, f.weights.Uniforms(len(drawn), rng))
-	if f.undrawn == 0 {
-		frame.ancestors[0] = parents[0]
-	} else if !f.keepsParent {
+	if f.undrawn == 0 || !f.keepsParent {
 		kernel.Copy(f.tape, frame.ancestors, parents)
 	}
 	return nil
@@ -263,11 +261,7 @@ func (f *Forward[S]) chooseParents(t int, rng *random.Stream) error {
 func (f *Forward[S]) propagate(t int, rng *random.Stream) {
 	frame := &f.frames[t]
 	f.mover.Move(t, frame.states.Slice(f.undrawn, len(frame.logWeights)), rng)
-	if f.Lanes == 1 {
-		frame.states.Copy(frame.slots[0], f.Reference, t, f.columns)
-	} else {
-		f.placeReferences(frame, t)
-	}
+	f.placeReferences(frame, t)
 	f.mover.Weigh(t, frame.states, frame.logWeights)
 	if f.weights.Set(frame.logWeights); f.tape.If(f.weights.AnyBroken()) {
 		f.tape.Pause(t, f.noteFailures)
@@ -278,7 +272,7 @@ func (f *Forward[S]) propagate(t int, rng *random.Stream) {
 func (f *Forward[S]) placeReferences(frame *frame[S], t int) {
 	for c := range f.columns {
 		column, references := frame.states.Column(c), row(f.Reference.Column(c), t, len(frame.slots))
-		if f.pinned {
+		if f.undrawn > 0 {
 			kernel.Copy(f.tape, column, references)
 		} else {
 			kernel.Scatter(f.tape, column, references, frame.slots)

@@ -20,15 +20,16 @@ type player struct {
 	tape    *kernel.Tape
 }
 
-func (f *Forward[S]) newPlayer(builtin bool) player {
+// newPlayer is told whether the pass's own choices can be recorded.
+func (f *Forward[S]) newPlayer(recordable bool) player {
 	batch, steady := f.mover.Batch.(propagate.Steady)
-	if !steady || !builtin || f.panel {
+	if !steady || !recordable || f.panel || len(f.frames) <= kernel.Width {
 		return player{}
 	}
 	size := f.Particles * f.Lanes
 	from, steady := batch.SteadyFrom(size)
 	slotsInKernels := f.pinned || f.setting.Resampling != smc.Multinomial
-	if !steady || !slotsInKernels || !f.weights.SearchesAtOnce(resample.Scheme(f.setting.Resampling)) {
+	if !steady || !slotsInKernels || !f.weights.Recordable(resample.Scheme(f.setting.Resampling)) {
 		return player{}
 	}
 	if from = max(from, 1); f.outgrowsCache {
@@ -43,7 +44,7 @@ func (p *player) plays(t int, paths bool) bool { return p.batch != nil && t >= p
 
 func compact[S any](path ssm.States[S]) bool {
 	_, stride := path.Raw()
-	return stride == path.Len()
+	return stride == kernel.Padded(path.Len())
 }
 
 // play takes the particles to time t and some way beyond, and returns the number of steps, which may be none.
@@ -91,7 +92,7 @@ func (f *Forward[S]) record(batch propagate.Steady, step, direction int, run fun
 	defer use(nil)
 	return kernel.Record(step, direction, func(tape *kernel.Tape) {
 		use(tape)
-		size := f.Particles * f.Lanes
+		size := kernel.Padded(f.Particles * f.Lanes)
 		followRows(tape, size*max(f.width, 1), whole(f.States[0]))
 		followRows(tape, size, whole(f.LogWeights))
 		followRows(tape, size, whole(f.Ancestors))
@@ -113,5 +114,5 @@ func followRows[T any](tape *kernel.Tape, width int, table []T) {
 
 // followPath follows whichever path a pass is given.
 func (f *Forward[S]) followPath(path *ssm.States[S]) {
-	kernel.Follow(f.tape, f.Lanes, func(t int) ([]S, int) { return whole(*path)[:f.columns*path.Len()], t })
+	kernel.Follow(f.tape, f.Lanes, func(t int) ([]S, int) { return whole(*path)[:f.columns*kernel.Padded(path.Len())], t })
 }

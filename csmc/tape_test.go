@@ -57,6 +57,9 @@ func TestPlayedSweepsEqualThoseMadeStepByStep(t *testing.T) {
 				kinds = append(kinds, csmc.Options{Particles: 2 + len(kinds)%19, Lanes: 8 << (len(kinds) % 2), Resampling: scheme, Parent: parent, Rule: rule})
 			}
 		}
+		for _, particles := range []int{2, 16, 21, 64} {
+			kinds = append(kinds, csmc.Options{Particles: particles, Lanes: 1, Rule: rule})
+		}
 	}
 	kernel.EachTier(func(tier kernel.Tier) {
 		for name, text := range map[string]string{"two states": twoStates, "bounded steps": boundedSteps} {
@@ -64,7 +67,9 @@ func TestPlayedSweepsEqualThoseMadeStepByStep(t *testing.T) {
 		}
 	})
 	// These times outgrow the cache, and the window of the model's tables.
-	t.Run("long", func(t *testing.T) { comparePlayed(t, twoStates, 30_000, []csmc.Options{{Particles: 2, Lanes: 8}}) })
+	t.Run("long", func(t *testing.T) {
+		comparePlayed(t, twoStates, 30_000, []csmc.Options{{Particles: 2, Lanes: 8}, {Particles: 9, Lanes: 1}})
+	})
 }
 
 func comparePlayed(t *testing.T, text string, steps int, kinds []csmc.Options) {
@@ -88,7 +93,7 @@ func comparePlayed(t *testing.T, text string, steps int, kinds []csmc.Options) {
 		}
 		for sweep := range uint64(4) {
 			s := slices.Repeat([]float64{0.4 + 0.1*float64(sweep)}, options.Lanes)
-			s[3] *= 2
+			s[len(s)/2] *= 2
 			own.(ssm.Parametric).SetParameters(s)
 			other.(ssm.Parametric).SetParameters(s)
 			key := random.Key{Block: sweep}
@@ -105,7 +110,7 @@ func comparePlayed(t *testing.T, text string, steps int, kinds []csmc.Options) {
 			played++
 		}
 	}
-	if played < (len(kinds)+1)/2 {
+	if played <= len(kinds)/2 {
 		t.Errorf("only %d of %d kinds of sweep were played", played, len(kinds))
 	}
 }

@@ -119,15 +119,10 @@ func (b *densityBatch) Join(t int, previous, path ssm.States[float64], logWeight
 }
 
 func (b *densityBatch) spreadOut(path ssm.States[float64]) ssm.States[float64] {
-	from, fromStride := path.Raw()
-	to, toStride := b.spread.Raw()
-	rows := min(b.reach, len(from))
-	from, to = from[:cap(from)], to[:cap(to)]
 	for c := range b.model.shape.Columns {
-		for row := range rows {
-			x, at := from[c*fromStride+row], c*toStride+row*kernel.Width
-			v := to[at : at+kernel.Width : at+kernel.Width]
-			v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7] = x, x, x, x, x, x, x, x
+		from, to := path.Column(c), b.spread.Column(c)
+		for row := range min(b.reach, len(from)) {
+			kernel.Spread(b.tape, to[row*kernel.Width:], from[row:])
 		}
 	}
 	return b.spread

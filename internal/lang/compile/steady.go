@@ -6,7 +6,7 @@ import "github.com/mote/mote/internal/simd/kernel"
 func (b *densityBatch) SteadyFrom(size int) (time int, ok bool) {
 	time = len(b.phases) - 1
 	p := b.phase(time)
-	return time, b.lanes > 1 && b.reach == 1 && p.move.Straight(size) && p.weigh.Straight(size) && p.joins[0].Straight(size)
+	return time, b.reach == 1 && p.move.Straight(size) && p.weigh.Straight(size) && p.joins[0].Straight(size)
 }
 
 // Record implements propagate.Steady.

@@ -51,7 +51,7 @@ type Gather[S any] func(tape *kernel.Tape, out, values []S, indices []int)
 
 // NewGather returns the fastest Gather.
 func NewGather[S any]() Gather[S] {
-	if vector, ok := any(Gather[float64](kernel.Gather)).(Gather[S]); ok {
+	if vector, ok := any(Gather[float64](kernel.Gather[float64])).(Gather[S]); ok {
 		return vector
 	}
 	return kernel.Pick[S]

@@ -12,6 +12,8 @@ type line struct {
 	// Each level above holds every eighth value of the one below.
 	levels [][]int
 	ends   []int
+	// eighths are the places of those values, for each level above the first.
+	eighths [][]int
 
 	points, nodes, marks []int
 	// One lane of several, copied out.
@@ -43,12 +45,16 @@ func (l *line) lay(weights []float64, bound float64) {
 func (l *line) length() int { return l.ends[len(l.ends)-1] - kernel.Origin }
 
 func (l *line) resize(size int) {
-	l.levels = l.levels[:0]
-	for ; size > widestTop; size = (size + kernel.Width - 1) / kernel.Width {
-		l.levels = append(l.levels, kernel.Aligned[int](kernel.Padded(size)))
+	l.ends = kernel.Aligned[int](size)
+	l.levels, l.eighths = append(l.levels[:0], l.ends), l.eighths[:0]
+	for size > widestTop {
+		eighths := make([]int, kernel.Padded(size/kernel.Width))
+		for i := range eighths {
+			eighths[i] = min(i*kernel.Width+kernel.Width, size) - 1
+		}
+		size = len(eighths)
+		l.levels, l.eighths = append(l.levels, kernel.Aligned[int](size)), append(l.eighths, eighths)
 	}
-	l.levels = append(l.levels, kernel.Aligned[int](kernel.Padded(size)))
-	l.ends = l.levels[0]
 }
 
 // owner returns the particle that covers a point, by bisection without branches.
@@ -118,21 +124,17 @@ func forceFromDominant(weights []float64, from int, propose, accept float64) int
 }
 
 // multinomial sets out[j] to the particle at quantile u[j], by walking down the levels.
-func (l *line) multinomial(out []int, u []float64) {
-	top := l.ends
-	for _, level := range l.levels[1:] {
-		for i := range level {
-			level[i] = top[min(i*kernel.Width+kernel.Width, len(top))-1]
-		}
-		top = level
+func (l *line) multinomial(tape *kernel.Tape, out []int, u []float64) {
+	for below, eighths := range l.eighths {
+		kernel.Gather(tape, l.levels[below+1], l.levels[below], eighths)
 	}
 	nodes, points := l.wholeVectors(out), grown(&l.points, len(out))
-	kernel.Locate(nodes, points, u, top, l.length()-1)
-	for level := len(l.levels) - 2; level >= 0; level-- {
-		kernel.Descend(nodes, points, l.levels[level])
+	kernel.Locate(tape, nodes, points, u, l.levels[len(l.eighths)])
+	for level := len(l.eighths) - 1; level >= 0; level-- {
+		kernel.Descend(tape, nodes, points, l.levels[level])
 	}
 	if len(out)%kernel.Width != 0 {
-		copy(out, nodes)
+		kernel.Copy(tape, out, nodes)
 	}
 }
 
@@ -160,6 +162,6 @@ func (l *line) residual(out []int, weights []float64, sum float64, u []float64) 
 	copy(out[:placed], marks)
 	if left := len(out) - placed; left > 0 {
 		l.lay(weights, float64(left+1))
-		l.multinomial(out[placed:], u[:left])
+		l.multinomial(nil, out[placed:], u[:left])
 	}
 }

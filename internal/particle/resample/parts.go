@@ -170,7 +170,7 @@ func (p *part) multinomial(out []int, base int, l *line, rng *random.Stream) {
 	l.lay(p.table.Values[:PartSize], p.sum)
 	chosen := grown(&l.ancestors, blockOfDraws)
 	for len(out) > 0 {
-		l.multinomial(chosen, rng.Uniforms(len(chosen)))
+		l.multinomial(nil, chosen, rng.Uniforms(len(chosen)))
 		count := min(len(out), len(chosen))
 		for j, particle := range chosen[:count] {
 			out[j] = base + particle

@@ -58,19 +58,25 @@ func (w *Weights) ResampleSome(some LaneSet, scheme Scheme, ancestors []int, rng
 func (w *Weights) Invert(scheme Scheme, ancestors []int, u []float64) {
 	switch {
 	case w.Lanes == 1 && scheme == Multinomial:
-		w.laid().multinomial(ancestors, u)
+		w.laid().multinomial(w.table.Tape, ancestors, u)
 	case w.Lanes == 1 && scheme != Residual:
 		w.line.inStrata(ancestors, w.Values(), w.Sum(0), u)
-	case w.SearchesAtOnce(scheme):
+	case w.Lanes > 1 && w.Recordable(scheme):
 		w.table.Search(ancestors, u, scheme != Multinomial)
 	default:
 		w.invertEach(AllLanes, scheme, ancestors, u)
 	}
 }
 
-// SearchesAtOnce reports whether Invert takes several chains together, in kernels that a tape can record.
-func (w *Weights) SearchesAtOnce(scheme Scheme) bool {
-	return w.Lanes > 1 && (w.Particles <= searchLimit && scheme != Residual || w.Particles <= multinomialSearchLimit && scheme == Multinomial)
+// Recordable reports whether Set and Invert make only kernel calls, which a tape can record.
+func (w *Weights) Recordable(scheme Scheme) bool {
+	switch {
+	case w.Lanes == 1:
+		return scheme == Multinomial && w.Particles <= mostLaidAtOnce
+	case scheme == Multinomial:
+		return w.Particles <= multinomialSearchLimit
+	}
+	return scheme != Residual && w.Particles <= searchLimit
 }
 
 func (w *Weights) invertEach(some LaneSet, scheme Scheme, ancestors []int, u []float64) {
@@ -81,7 +87,7 @@ func (w *Weights) invertEach(some LaneSet, scheme Scheme, ancestors []int, u []f
 		switch scheme {
 		case Multinomial:
 			l.lay(weights, sum)
-			l.multinomial(chosen, u)
+			l.multinomial(nil, chosen, u)
 		case Residual:
 			l.residual(chosen, weights, sum, u)
 		default:

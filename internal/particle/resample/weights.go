@@ -11,6 +11,7 @@ package resample
 
 import (
 	"math"
+	"slices"
 
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
@@ -25,6 +26,8 @@ type Weights struct {
 	unlaid bool
 	// zeros and ones are never equal, and each always equals itself.
 	zeros, ones []int
+	// padding fills a single chain's last vector with weights of zero.
+	padding []float64
 }
 
 // mostLaidAtOnce is the most particles of a single chain whose line Set lays itself.
@@ -35,6 +38,7 @@ func New(particles, lanes int) *Weights {
 	w := &Weights{Particles: particles, Lanes: lanes, zeros: make([]int, lanes), ones: make([]int, lanes)}
 	width := kernel.Padded(lanes)
 	w.table = kernel.NewWeights(kernel.Padded(particles*lanes)/width, width)
+	w.padding = slices.Repeat([]float64{math.Inf(-1)}, len(w.table.Values)-particles*lanes)
 	if lanes == 1 && particles <= mostLaidAtOnce {
 		// No weight exceeds 1. With few, that bound costs a few bits, and spares waiting for their sum.
 		w.line.resize(len(w.table.Values))
@@ -60,9 +64,8 @@ func (w *Weights) Set(logs []float64) bool {
 	if w.Lanes > 1 {
 		return w.table.Exponentiate(logs)
 	}
-	logs = logs[:len(w.table.Values)]
-	for k := w.Particles; k < len(logs); k++ {
-		logs[k] = math.Inf(-1)
+	if logs = logs[:len(w.table.Values)]; len(w.padding) > 0 {
+		kernel.Copy(w.table.Tape, logs[w.Particles:], w.padding)
 	}
 	w.unlaid = w.Particles > mostLaidAtOnce
 	return w.table.ExponentiateJointly(logs)
@@ -71,7 +74,7 @@ func (w *Weights) Set(logs []float64) bool {
 // AnyBroken flags what Set returns, for a tape.
 func (w *Weights) AnyBroken() *kernel.Flag { return &w.table.Broken }
 
-// Record makes the Coarse weights of several chains record on a tape, until it is given nil.
+// Record makes Coarse weights record on a tape, until it is given nil.
 func (w *Weights) Record(tape *kernel.Tape) { w.table.Tape = tape }
 
 // Uniforms is rng's, or the tape's.

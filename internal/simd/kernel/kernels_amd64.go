@@ -158,13 +158,13 @@ func runningMaximaAVX512(values, first, out unsafe.Pointer, n int)
 func runningMaximaAVX2(values, first, out unsafe.Pointer, n int)
 
 //go:noescape
-func locate(ends, u, total, points, out unsafe.Pointer, count, n int)
+func locate(ends, u, points, out unsafe.Pointer, count, n int)
 
 //go:noescape
-func locateAVX512(ends, u, total, points, out unsafe.Pointer, count, n int)
+func locateAVX512(ends, u, points, out unsafe.Pointer, count, n int)
 
 //go:noescape
-func locateAVX2(ends, u, total, points, out unsafe.Pointer, count, n int)
+func locateAVX2(ends, u, points, out unsafe.Pointer, count, n int)
 
 //go:noescape
 func descend(ends, points, nodes unsafe.Pointer, n int)
@@ -183,6 +183,24 @@ func gatherAVX512(values, indices, out unsafe.Pointer, n int)
 
 //go:noescape
 func gatherAVX2(values, indices, out unsafe.Pointer, n int)
+
+//go:noescape
+func gatherEach(values, indices, out unsafe.Pointer, n int)
+
+//go:noescape
+func gatherEachAVX512(values, indices, out unsafe.Pointer, n int)
+
+//go:noescape
+func gatherEachAVX2(values, indices, out unsafe.Pointer, n int)
+
+//go:noescape
+func spread(value, out unsafe.Pointer)
+
+//go:noescape
+func spreadAVX512(value, out unsafe.Pointer)
+
+//go:noescape
+func spreadAVX2(value, out unsafe.Pointer)
 
 //go:noescape
 func scatter(values, indices, out unsafe.Pointer, n int)

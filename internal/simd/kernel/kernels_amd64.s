@@ -262,60 +262,60 @@ l31:
 l35:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
-	VBROADCASTSD     constants<>+64(SB), Z1
-	VFMADD213PD.BCST constants<>+96(SB), Z0, Z1
-	VSUBPD.BCST      constants<>+96(SB), Z1, Z2
+	VBROADCASTSD     constants<>+128(SB), Z1
+	VFMADD213PD.BCST constants<>+160(SB), Z0, Z1
+	VSUBPD.BCST      constants<>+160(SB), Z1, Z2
 	VMOVAPD          Z0, Z3
-	VFMADD231PD.BCST constants<>+128(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+160(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+192(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+224(SB), Z2, Z3
 	VMULPD           Z3, Z3, Z2
-	VBROADCASTSD     constants<>+192(SB), Z4
-	VBROADCASTSD     constants<>+224(SB), Z5
-	VFMADD213PD.BCST constants<>+256(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+288(SB), Z2, Z5
+	VBROADCASTSD     constants<>+256(SB), Z4
+	VBROADCASTSD     constants<>+288(SB), Z5
 	VFMADD213PD.BCST constants<>+320(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+352(SB), Z2, Z5
 	VFMADD213PD.BCST constants<>+384(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+416(SB), Z2, Z5
 	VFMADD213PD.BCST constants<>+448(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+480(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+512(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+544(SB), Z2, Z5
 	VFMADD231PD      Z3, Z4, Z5
 	VFMADD213PD      Z3, Z2, Z5
 	VPSLLQ           $0x34, Z1, Z1
 	VFMADD213PD      Z1, Z1, Z5
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	VPANDQ.BCST      constants<>+576(SB), Z0, Z1
+	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z1, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
 	JZ               l37
-	VBROADCASTSD     constants<>+608(SB), Z1
+	VBROADCASTSD     constants<>+672(SB), Z1
 	VMAXPD           Z0, Z1, Z1
-	VBROADCASTSD     constants<>+576(SB), Z2
+	VBROADCASTSD     constants<>+640(SB), Z2
 	VMINPD           Z1, Z2, Z1
-	VBROADCASTSD     constants<>+64(SB), Z2
-	VFMADD213PD.BCST constants<>+640(SB), Z1, Z2
-	VSUBPD.BCST      constants<>+640(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+128(SB), Z3, Z1
-	VFMADD231PD.BCST constants<>+160(SB), Z3, Z1
+	VBROADCASTSD     constants<>+128(SB), Z2
+	VFMADD213PD.BCST constants<>+704(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+704(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+192(SB), Z3, Z1
+	VFMADD231PD.BCST constants<>+224(SB), Z3, Z1
 	VMULPD           Z1, Z1, Z3
-	VBROADCASTSD     constants<>+192(SB), Z4
-	VBROADCASTSD     constants<>+224(SB), Z6
-	VFMADD213PD.BCST constants<>+256(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+288(SB), Z3, Z6
+	VBROADCASTSD     constants<>+256(SB), Z4
+	VBROADCASTSD     constants<>+288(SB), Z6
 	VFMADD213PD.BCST constants<>+320(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+352(SB), Z3, Z6
 	VFMADD213PD.BCST constants<>+384(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+416(SB), Z3, Z6
 	VFMADD213PD.BCST constants<>+448(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+480(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+512(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+544(SB), Z3, Z6
 	VFMADD231PD      Z1, Z4, Z6
 	VFMADD213PD      Z1, Z3, Z6
 	VPSRLQ           $0x01, Z2, Z1
 	VPSLLQ           $0x34, Z1, Z3
 	VPSUBQ           Z1, Z2, Z1
 	VPSLLQ           $0x34, Z1, Z1
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
+	VPANDQ.BCST      constants<>+576(SB), Z0, Z0
+	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z0, K1
 	VFMADD213PD      Z3, Z3, Z6
 	VMULPD           Z1, Z6, Z1
 	VBLENDMPD        Z1, Z5, K1, Z5
@@ -355,60 +355,60 @@ l44:
 	VMOVUPD          (SI)(R10*8), Z0
 	ANDNQ            R9, DX, R10
 	VMULPD           (R8)(R10*8), Z0, Z0
-	VBROADCASTSD     constants<>+64(SB), Z1
-	VFMADD213PD.BCST constants<>+96(SB), Z0, Z1
-	VSUBPD.BCST      constants<>+96(SB), Z1, Z2
+	VBROADCASTSD     constants<>+128(SB), Z1
+	VFMADD213PD.BCST constants<>+160(SB), Z0, Z1
+	VSUBPD.BCST      constants<>+160(SB), Z1, Z2
 	VMOVAPD          Z0, Z3
-	VFMADD231PD.BCST constants<>+128(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+160(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+192(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+224(SB), Z2, Z3
 	VMULPD           Z3, Z3, Z2
-	VBROADCASTSD     constants<>+192(SB), Z4
-	VBROADCASTSD     constants<>+224(SB), Z5
-	VFMADD213PD.BCST constants<>+256(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+288(SB), Z2, Z5
+	VBROADCASTSD     constants<>+256(SB), Z4
+	VBROADCASTSD     constants<>+288(SB), Z5
 	VFMADD213PD.BCST constants<>+320(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+352(SB), Z2, Z5
 	VFMADD213PD.BCST constants<>+384(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+416(SB), Z2, Z5
 	VFMADD213PD.BCST constants<>+448(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+480(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+512(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+544(SB), Z2, Z5
 	VFMADD231PD      Z3, Z4, Z5
 	VFMADD213PD      Z3, Z2, Z5
 	VPSLLQ           $0x34, Z1, Z1
 	VFMADD213PD      Z1, Z1, Z5
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	VPANDQ.BCST      constants<>+576(SB), Z0, Z1
+	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z1, K1
 	KMOVB            K1, R10
 	TESTQ            R10, R10
 	JZ               l46
-	VBROADCASTSD     constants<>+608(SB), Z1
+	VBROADCASTSD     constants<>+672(SB), Z1
 	VMAXPD           Z0, Z1, Z1
-	VBROADCASTSD     constants<>+576(SB), Z2
+	VBROADCASTSD     constants<>+640(SB), Z2
 	VMINPD           Z1, Z2, Z1
-	VBROADCASTSD     constants<>+64(SB), Z2
-	VFMADD213PD.BCST constants<>+640(SB), Z1, Z2
-	VSUBPD.BCST      constants<>+640(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+128(SB), Z3, Z1
-	VFMADD231PD.BCST constants<>+160(SB), Z3, Z1
+	VBROADCASTSD     constants<>+128(SB), Z2
+	VFMADD213PD.BCST constants<>+704(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+704(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+192(SB), Z3, Z1
+	VFMADD231PD.BCST constants<>+224(SB), Z3, Z1
 	VMULPD           Z1, Z1, Z3
-	VBROADCASTSD     constants<>+192(SB), Z4
-	VBROADCASTSD     constants<>+224(SB), Z6
-	VFMADD213PD.BCST constants<>+256(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+288(SB), Z3, Z6
+	VBROADCASTSD     constants<>+256(SB), Z4
+	VBROADCASTSD     constants<>+288(SB), Z6
 	VFMADD213PD.BCST constants<>+320(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+352(SB), Z3, Z6
 	VFMADD213PD.BCST constants<>+384(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+416(SB), Z3, Z6
 	VFMADD213PD.BCST constants<>+448(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+480(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+512(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+544(SB), Z3, Z6
 	VFMADD231PD      Z1, Z4, Z6
 	VFMADD213PD      Z1, Z3, Z6
 	VPSRLQ           $0x01, Z2, Z1
 	VPSLLQ           $0x34, Z1, Z3
 	VPSUBQ           Z1, Z2, Z1
 	VPSLLQ           $0x34, Z1, Z1
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
+	VPANDQ.BCST      constants<>+576(SB), Z0, Z0
+	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z0, K1
 	VFMADD213PD      Z3, Z3, Z6
 	VMULPD           Z1, Z6, Z1
 	VBLENDMPD        Z1, Z5, K1, Z5
@@ -458,60 +458,60 @@ l47:
 	VMOVUPD          (R10)(R14*8), Z2
 	ANDNQ            R13, DX, R14
 	VMULPD           Z1, Z0, Z1
-	VBROADCASTSD     constants<>+64(SB), Z0
-	VFMADD213PD.BCST constants<>+96(SB), Z1, Z0
-	VSUBPD.BCST      constants<>+96(SB), Z0, Z3
+	VBROADCASTSD     constants<>+128(SB), Z0
+	VFMADD213PD.BCST constants<>+160(SB), Z1, Z0
+	VSUBPD.BCST      constants<>+160(SB), Z0, Z3
 	VMOVAPD          Z1, Z4
-	VFMADD231PD.BCST constants<>+128(SB), Z3, Z4
-	VFMADD231PD.BCST constants<>+160(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+192(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+224(SB), Z3, Z4
 	VMULPD           Z4, Z4, Z3
-	VBROADCASTSD     constants<>+192(SB), Z5
-	VBROADCASTSD     constants<>+224(SB), Z6
-	VFMADD213PD.BCST constants<>+256(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+288(SB), Z3, Z6
+	VBROADCASTSD     constants<>+256(SB), Z5
+	VBROADCASTSD     constants<>+288(SB), Z6
 	VFMADD213PD.BCST constants<>+320(SB), Z3, Z5
 	VFMADD213PD.BCST constants<>+352(SB), Z3, Z6
 	VFMADD213PD.BCST constants<>+384(SB), Z3, Z5
 	VFMADD213PD.BCST constants<>+416(SB), Z3, Z6
 	VFMADD213PD.BCST constants<>+448(SB), Z3, Z5
 	VFMADD213PD.BCST constants<>+480(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+512(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+544(SB), Z3, Z6
 	VFMADD231PD      Z4, Z5, Z6
 	VFMADD213PD      Z4, Z3, Z6
 	VPSLLQ           $0x34, Z0, Z0
 	VFMADD213PD      Z0, Z0, Z6
-	VPANDQ.BCST      constants<>+512(SB), Z1, Z0
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
+	VPANDQ.BCST      constants<>+576(SB), Z1, Z0
+	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z0, K1
 	KMOVB            K1, R15
 	TESTQ            R15, R15
 	JZ               l49
-	VBROADCASTSD     constants<>+608(SB), Z0
+	VBROADCASTSD     constants<>+672(SB), Z0
 	VMAXPD           Z1, Z0, Z0
-	VBROADCASTSD     constants<>+576(SB), Z3
+	VBROADCASTSD     constants<>+640(SB), Z3
 	VMINPD           Z0, Z3, Z0
-	VBROADCASTSD     constants<>+64(SB), Z3
-	VFMADD213PD.BCST constants<>+640(SB), Z0, Z3
-	VSUBPD.BCST      constants<>+640(SB), Z3, Z4
-	VFMADD231PD.BCST constants<>+128(SB), Z4, Z0
-	VFMADD231PD.BCST constants<>+160(SB), Z4, Z0
+	VBROADCASTSD     constants<>+128(SB), Z3
+	VFMADD213PD.BCST constants<>+704(SB), Z0, Z3
+	VSUBPD.BCST      constants<>+704(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+192(SB), Z4, Z0
+	VFMADD231PD.BCST constants<>+224(SB), Z4, Z0
 	VMULPD           Z0, Z0, Z4
-	VBROADCASTSD     constants<>+192(SB), Z5
-	VBROADCASTSD     constants<>+224(SB), Z7
-	VFMADD213PD.BCST constants<>+256(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+288(SB), Z4, Z7
+	VBROADCASTSD     constants<>+256(SB), Z5
+	VBROADCASTSD     constants<>+288(SB), Z7
 	VFMADD213PD.BCST constants<>+320(SB), Z4, Z5
 	VFMADD213PD.BCST constants<>+352(SB), Z4, Z7
 	VFMADD213PD.BCST constants<>+384(SB), Z4, Z5
 	VFMADD213PD.BCST constants<>+416(SB), Z4, Z7
 	VFMADD213PD.BCST constants<>+448(SB), Z4, Z5
 	VFMADD213PD.BCST constants<>+480(SB), Z4, Z7
+	VFMADD213PD.BCST constants<>+512(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+544(SB), Z4, Z7
 	VFMADD231PD      Z0, Z5, Z7
 	VFMADD213PD      Z0, Z4, Z7
 	VPSRLQ           $0x01, Z3, Z0
 	VPSLLQ           $0x34, Z0, Z4
 	VPSUBQ           Z0, Z3, Z0
 	VPSLLQ           $0x34, Z0, Z0
-	VPANDQ.BCST      constants<>+512(SB), Z1, Z1
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	VPANDQ.BCST      constants<>+576(SB), Z1, Z1
+	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z1, K1
 	VFMADD213PD      Z4, Z4, Z7
 	VMULPD           Z0, Z7, Z0
 	VBLENDMPD        Z0, Z6, K1, Z6
@@ -540,81 +540,81 @@ l40:
 l52:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
-	VPADDQ.BCST      constants<>+672(SB), Z0, Z1
+	VPADDQ.BCST      constants<>+736(SB), Z0, Z1
 	VPSRLQ           $0x34, Z1, Z2
-	VPORQ.BCST       constants<>+704(SB), Z2, Z2
-	VSUBPD.BCST      constants<>+736(SB), Z2, Z2
-	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
-	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
-	VBROADCASTSD     constants<>+864(SB), Z3
+	VPORQ.BCST       constants<>+768(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+800(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+832(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+864(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+896(SB), Z1, Z1
+	VBROADCASTSD     constants<>+928(SB), Z3
 	VSUBPD           Z1, Z3, Z3
 	VDIVPD           Z3, Z1, Z3
 	VMULPD           Z3, Z3, Z4
 	VMULPD           Z4, Z4, Z5
-	VBROADCASTSD     constants<>+896(SB), Z6
-	VBROADCASTSD     constants<>+928(SB), Z7
-	VFMADD213PD.BCST constants<>+960(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+992(SB), Z5, Z7
+	VBROADCASTSD     constants<>+960(SB), Z6
+	VBROADCASTSD     constants<>+992(SB), Z7
 	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z6
 	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z7
 	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+1120(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1152(SB), Z5, Z6
 	VFMADD231PD      Z4, Z7, Z6
 	VFMADD213PD      Z1, Z4, Z6
 	VFMADD213PD      Z1, Z3, Z6
-	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z6
-	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z6
-	VPANDQ.BCST      constants<>+512(SB), Z2, Z2
-	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
+	VFMADD231PD.BCST constants<>+1184(SB), Z2, Z6
+	VFMADD231PD.BCST constants<>+1216(SB), Z2, Z6
+	VPANDQ.BCST      constants<>+576(SB), Z2, Z2
+	VCMPPD.BCST      $0x1d, constants<>+1248(SB), Z2, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
 	JZ               l54
-	VBROADCASTSD     constants<>+1216(SB), Z1
+	VBROADCASTSD     constants<>+1280(SB), Z1
 	VCMPPD           $0x11, Z0, Z1, K1
-	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z0, K2
+	VCMPPD.BCST      $0x11, constants<>+1312(SB), Z0, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R8
 	TESTQ            R8, R8
 	JZ               l55
-	VMULPD.BCST      constants<>+1280(SB), Z0, Z1
-	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
+	VMULPD.BCST      constants<>+1344(SB), Z0, Z1
+	VPADDQ.BCST      constants<>+736(SB), Z1, Z1
 	VPSRLQ           $0x34, Z1, Z2
-	VPORQ.BCST       constants<>+704(SB), Z2, Z2
-	VSUBPD.BCST      constants<>+736(SB), Z2, Z2
-	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
-	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+1312(SB), Z2, Z2
-	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
-	VBROADCASTSD     constants<>+864(SB), Z3
+	VPORQ.BCST       constants<>+768(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+800(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+832(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+864(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+1376(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+896(SB), Z1, Z1
+	VBROADCASTSD     constants<>+928(SB), Z3
 	VSUBPD           Z1, Z3, Z3
 	VDIVPD           Z3, Z1, Z3
 	VMULPD           Z3, Z3, Z4
 	VMULPD           Z4, Z4, Z5
-	VBROADCASTSD     constants<>+896(SB), Z7
-	VBROADCASTSD     constants<>+928(SB), Z8
-	VFMADD213PD.BCST constants<>+960(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+992(SB), Z5, Z8
+	VBROADCASTSD     constants<>+960(SB), Z7
+	VBROADCASTSD     constants<>+992(SB), Z8
 	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z7
 	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z8
 	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1120(SB), Z5, Z8
+	VFMADD213PD.BCST constants<>+1152(SB), Z5, Z7
 	VFMADD231PD      Z4, Z8, Z7
 	VFMADD213PD      Z1, Z4, Z7
 	VFMADD213PD      Z1, Z3, Z7
-	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z7
-	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z7
-	VBROADCASTSD     constants<>+1216(SB), Z1
+	VFMADD231PD.BCST constants<>+1184(SB), Z2, Z7
+	VFMADD231PD.BCST constants<>+1216(SB), Z2, Z7
+	VBROADCASTSD     constants<>+1280(SB), Z1
 	VCMPPD           $0x11, Z0, Z1, K1
-	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z0, K2
+	VCMPPD.BCST      $0x11, constants<>+1312(SB), Z0, K2
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z7, Z6, K2, Z6
 
 l55:
-	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z0, K1
+	VCMPPD.BCST    $0x11, constants<>+1408(SB), Z0, K1
 	VBLENDMPD      Z6, Z0, K1, Z6
-	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1376(SB), Z6, K1, Z6
-	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z6
+	VCMPPD.BCST    $0x00, constants<>+1280(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1440(SB), Z6, K1, Z6
+	VCMPPD.BCST    $0x11, constants<>+1280(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1472(SB), Z6, K1, Z6
 
 l54:
 	VMOVUPD Z6, (BX)(DI*8)
@@ -637,74 +637,74 @@ l50:
 l56:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
-	VADDPD.BCST      constants<>+832(SB), Z0, Z1
-	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
+	VADDPD.BCST      constants<>+896(SB), Z0, Z1
+	VPADDQ.BCST      constants<>+736(SB), Z1, Z1
 	VPSRLQ           $0x34, Z1, Z2
-	VPORQ.BCST       constants<>+704(SB), Z2, Z2
-	VSUBPD.BCST      constants<>+736(SB), Z2, Z2
-	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
-	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
-	VADDPD.BCST      constants<>+832(SB), Z0, Z3
+	VPORQ.BCST       constants<>+768(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+800(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+832(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+864(SB), Z1, Z1
+	VADDPD.BCST      constants<>+896(SB), Z0, Z3
 	VPSUBQ           Z3, Z1, Z3
-	VPADDQ.BCST      constants<>+832(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+832(SB), Z3, Z1
+	VPADDQ.BCST      constants<>+896(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+896(SB), Z3, Z1
 	VFMADD231PD      Z3, Z0, Z1
-	VBROADCASTSD     constants<>+864(SB), Z3
+	VBROADCASTSD     constants<>+928(SB), Z3
 	VSUBPD           Z1, Z3, Z3
 	VDIVPD           Z3, Z1, Z3
 	VMULPD           Z3, Z3, Z4
 	VMULPD           Z4, Z4, Z5
-	VBROADCASTSD     constants<>+896(SB), Z6
-	VBROADCASTSD     constants<>+928(SB), Z7
-	VFMADD213PD.BCST constants<>+960(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+992(SB), Z5, Z7
+	VBROADCASTSD     constants<>+960(SB), Z6
+	VBROADCASTSD     constants<>+992(SB), Z7
 	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z6
 	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z7
 	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+1120(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1152(SB), Z5, Z6
 	VFMADD231PD      Z4, Z7, Z6
 	VFMADD213PD      Z1, Z4, Z6
 	VFMADD213PD      Z1, Z3, Z6
-	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z6
-	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z6
-	VPANDQ.BCST      constants<>+512(SB), Z2, Z2
-	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
+	VFMADD231PD.BCST constants<>+1184(SB), Z2, Z6
+	VFMADD231PD.BCST constants<>+1216(SB), Z2, Z6
+	VPANDQ.BCST      constants<>+576(SB), Z2, Z2
+	VCMPPD.BCST      $0x1d, constants<>+1248(SB), Z2, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
 	JZ               l58
-	VPADDQ.BCST      constants<>+672(SB), Z0, Z1
+	VPADDQ.BCST      constants<>+736(SB), Z0, Z1
 	VPSRLQ           $0x34, Z1, Z2
-	VPORQ.BCST       constants<>+704(SB), Z2, Z2
-	VSUBPD.BCST      constants<>+736(SB), Z2, Z2
-	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
-	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
-	VBROADCASTSD     constants<>+864(SB), Z3
+	VPORQ.BCST       constants<>+768(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+800(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+832(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+864(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+896(SB), Z1, Z1
+	VBROADCASTSD     constants<>+928(SB), Z3
 	VSUBPD           Z1, Z3, Z3
 	VDIVPD           Z3, Z1, Z3
 	VMULPD           Z3, Z3, Z4
 	VMULPD           Z4, Z4, Z5
-	VBROADCASTSD     constants<>+896(SB), Z7
-	VBROADCASTSD     constants<>+928(SB), Z8
-	VFMADD213PD.BCST constants<>+960(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+992(SB), Z5, Z8
+	VBROADCASTSD     constants<>+960(SB), Z7
+	VBROADCASTSD     constants<>+992(SB), Z8
 	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z7
 	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z8
 	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1120(SB), Z5, Z8
+	VFMADD213PD.BCST constants<>+1152(SB), Z5, Z7
 	VFMADD231PD      Z4, Z8, Z7
 	VFMADD213PD      Z1, Z4, Z7
 	VFMADD213PD      Z1, Z3, Z7
-	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z7
-	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z7
-	VBROADCASTSD     constants<>+1440(SB), Z1
+	VFMADD231PD.BCST constants<>+1184(SB), Z2, Z7
+	VFMADD231PD.BCST constants<>+1216(SB), Z2, Z7
+	VBROADCASTSD     constants<>+1504(SB), Z1
 	VCMPPD           $0x11, Z0, Z1, K1
 	VBLENDMPD        Z7, Z6, K1, Z6
-	VADDPD.BCST      constants<>+832(SB), Z0, Z0
-	VCMPPD.BCST      $0x11, constants<>+1344(SB), Z0, K1
+	VADDPD.BCST      constants<>+896(SB), Z0, Z0
+	VCMPPD.BCST      $0x11, constants<>+1408(SB), Z0, K1
 	VBLENDMPD        Z6, Z0, K1, Z6
-	VCMPPD.BCST      $0x00, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST   constants<>+1376(SB), Z6, K1, Z6
-	VCMPPD.BCST      $0x11, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST   constants<>+1408(SB), Z6, K1, Z6
+	VCMPPD.BCST      $0x00, constants<>+1280(SB), Z0, K1
+	VBLENDMPD.BCST   constants<>+1440(SB), Z6, K1, Z6
+	VCMPPD.BCST      $0x11, constants<>+1280(SB), Z0, K1
+	VBLENDMPD.BCST   constants<>+1472(SB), Z6, K1, Z6
 
 l58:
 	VMOVUPD Z6, (BX)(DI*8)
@@ -731,69 +731,69 @@ l38:
 l63:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
-	VBROADCASTSD     constants<>+64(SB), Z1
-	VFMADD213PD.BCST constants<>+96(SB), Z0, Z1
-	VSUBPD.BCST      constants<>+96(SB), Z1, Z2
+	VBROADCASTSD     constants<>+128(SB), Z1
+	VFMADD213PD.BCST constants<>+160(SB), Z0, Z1
+	VSUBPD.BCST      constants<>+160(SB), Z1, Z2
 	VMOVAPD          Z0, Z3
-	VFMADD231PD.BCST constants<>+128(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+160(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+192(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+224(SB), Z2, Z3
 	VMULPD           Z3, Z3, Z2
-	VBROADCASTSD     constants<>+192(SB), Z4
-	VBROADCASTSD     constants<>+224(SB), Z5
-	VFMADD213PD.BCST constants<>+256(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+288(SB), Z2, Z5
+	VBROADCASTSD     constants<>+256(SB), Z4
+	VBROADCASTSD     constants<>+288(SB), Z5
 	VFMADD213PD.BCST constants<>+320(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+352(SB), Z2, Z5
 	VFMADD213PD.BCST constants<>+384(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+416(SB), Z2, Z5
 	VFMADD213PD.BCST constants<>+448(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+480(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+512(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+544(SB), Z2, Z5
 	VFMADD231PD      Z3, Z4, Z5
 	VFMADD213PD      Z3, Z2, Z5
 	VPSLLQ           $0x34, Z1, Z1
 	VMOVAPD          Z5, Z2
 	VFMADD213PD      Z1, Z1, Z2
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	VPANDQ.BCST      constants<>+576(SB), Z0, Z1
+	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z1, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
 	JZ               l65
-	VBROADCASTSD     constants<>+608(SB), Z1
+	VBROADCASTSD     constants<>+672(SB), Z1
 	VMAXPD           Z0, Z1, Z1
-	VBROADCASTSD     constants<>+576(SB), Z3
+	VBROADCASTSD     constants<>+640(SB), Z3
 	VMINPD           Z1, Z3, Z1
-	VBROADCASTSD     constants<>+64(SB), Z3
-	VFMADD213PD.BCST constants<>+640(SB), Z1, Z3
-	VSUBPD.BCST      constants<>+640(SB), Z3, Z4
-	VFMADD231PD.BCST constants<>+128(SB), Z4, Z1
-	VFMADD231PD.BCST constants<>+160(SB), Z4, Z1
+	VBROADCASTSD     constants<>+128(SB), Z3
+	VFMADD213PD.BCST constants<>+704(SB), Z1, Z3
+	VSUBPD.BCST      constants<>+704(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+192(SB), Z4, Z1
+	VFMADD231PD.BCST constants<>+224(SB), Z4, Z1
 	VMULPD           Z1, Z1, Z4
-	VBROADCASTSD     constants<>+192(SB), Z6
-	VBROADCASTSD     constants<>+224(SB), Z7
-	VFMADD213PD.BCST constants<>+256(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+288(SB), Z4, Z7
+	VBROADCASTSD     constants<>+256(SB), Z6
+	VBROADCASTSD     constants<>+288(SB), Z7
 	VFMADD213PD.BCST constants<>+320(SB), Z4, Z6
 	VFMADD213PD.BCST constants<>+352(SB), Z4, Z7
 	VFMADD213PD.BCST constants<>+384(SB), Z4, Z6
 	VFMADD213PD.BCST constants<>+416(SB), Z4, Z7
 	VFMADD213PD.BCST constants<>+448(SB), Z4, Z6
 	VFMADD213PD.BCST constants<>+480(SB), Z4, Z7
+	VFMADD213PD.BCST constants<>+512(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+544(SB), Z4, Z7
 	VFMADD231PD      Z1, Z6, Z7
 	VFMADD213PD      Z1, Z4, Z7
 	VPSRLQ           $0x01, Z3, Z1
 	VPSLLQ           $0x34, Z1, Z4
 	VPSUBQ           Z1, Z3, Z1
 	VPSLLQ           $0x34, Z1, Z1
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z3
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z3, K1
+	VPANDQ.BCST      constants<>+576(SB), Z0, Z3
+	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z3, K1
 	VFMADD213PD      Z4, Z4, Z7
 	VMULPD           Z1, Z7, Z1
 	VBLENDMPD        Z1, Z2, K1, Z2
 
 l65:
-	VPANDQ.BCST constants<>+512(SB), Z0, Z0
-	VCMPPD.BCST $0x11, constants<>+1472(SB), Z0, K1
-	VSUBPD.BCST constants<>+832(SB), Z2, Z2
+	VPANDQ.BCST constants<>+576(SB), Z0, Z0
+	VCMPPD.BCST $0x11, constants<>+1536(SB), Z0, K1
+	VSUBPD.BCST constants<>+896(SB), Z2, Z2
 	VBLENDMPD   Z5, Z2, K1, Z5
 	VMOVUPD     Z5, (BX)(DI*8)
 	ADDQ        $0x00000008, DI
@@ -815,203 +815,203 @@ l61:
 l66:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
-	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
-	VADDPD.BCST      constants<>+1504(SB), Z0, Z1
+	VCMPPD.BCST      $0x11, constants<>+1568(SB), Z0, K1
+	VADDPD.BCST      constants<>+1568(SB), Z0, Z1
 	VBLENDMPD        Z1, Z0, K1, Z1
-	VBROADCASTSD     constants<>+832(SB), Z2
+	VBROADCASTSD     constants<>+896(SB), Z2
 	VDIVPD           Z1, Z2, Z2
 	VMULPD           Z2, Z2, Z3
 	VMULPD           Z3, Z3, Z4
-	VBROADCASTSD     constants<>+1536(SB), Z5
-	VBROADCASTSD     constants<>+1568(SB), Z6
-	VFMADD213PD.BCST constants<>+1600(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+1632(SB), Z4, Z6
+	VBROADCASTSD     constants<>+1600(SB), Z5
+	VBROADCASTSD     constants<>+1632(SB), Z6
 	VFMADD213PD.BCST constants<>+1664(SB), Z4, Z5
 	VFMADD213PD.BCST constants<>+1696(SB), Z4, Z6
 	VFMADD213PD.BCST constants<>+1728(SB), Z4, Z5
 	VFMADD213PD.BCST constants<>+1760(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+1792(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+1824(SB), Z4, Z6
 	VFMADD231PD      Z3, Z5, Z6
-	VFMADD213PD.BCST constants<>+1792(SB), Z2, Z6
-	VSUBPD.BCST      constants<>+1824(SB), Z1, Z2
-	VPADDQ.BCST      constants<>+672(SB), Z1, Z3
+	VFMADD213PD.BCST constants<>+1856(SB), Z2, Z6
+	VSUBPD.BCST      constants<>+1888(SB), Z1, Z2
+	VPADDQ.BCST      constants<>+736(SB), Z1, Z3
 	VPSRLQ           $0x34, Z3, Z4
-	VPORQ.BCST       constants<>+704(SB), Z4, Z4
-	VSUBPD.BCST      constants<>+736(SB), Z4, Z4
-	VPANDQ.BCST      constants<>+768(SB), Z3, Z3
-	VPADDQ.BCST      constants<>+800(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+832(SB), Z3, Z3
-	VBROADCASTSD     constants<>+864(SB), Z5
+	VPORQ.BCST       constants<>+768(SB), Z4, Z4
+	VSUBPD.BCST      constants<>+800(SB), Z4, Z4
+	VPANDQ.BCST      constants<>+832(SB), Z3, Z3
+	VPADDQ.BCST      constants<>+864(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+896(SB), Z3, Z3
+	VBROADCASTSD     constants<>+928(SB), Z5
 	VSUBPD           Z3, Z5, Z5
 	VDIVPD           Z5, Z3, Z5
 	VMULPD           Z5, Z5, Z7
 	VMULPD           Z7, Z7, Z8
-	VBROADCASTSD     constants<>+896(SB), Z9
-	VBROADCASTSD     constants<>+928(SB), Z10
-	VFMADD213PD.BCST constants<>+960(SB), Z8, Z9
-	VFMADD213PD.BCST constants<>+992(SB), Z8, Z10
+	VBROADCASTSD     constants<>+960(SB), Z9
+	VBROADCASTSD     constants<>+992(SB), Z10
 	VFMADD213PD.BCST constants<>+1024(SB), Z8, Z9
 	VFMADD213PD.BCST constants<>+1056(SB), Z8, Z10
 	VFMADD213PD.BCST constants<>+1088(SB), Z8, Z9
+	VFMADD213PD.BCST constants<>+1120(SB), Z8, Z10
+	VFMADD213PD.BCST constants<>+1152(SB), Z8, Z9
 	VFMADD231PD      Z7, Z10, Z9
 	VFMADD213PD      Z3, Z7, Z9
 	VFMADD213PD      Z3, Z5, Z9
-	VFMADD231PD.BCST constants<>+1120(SB), Z4, Z9
-	VFMADD231PD.BCST constants<>+1152(SB), Z4, Z9
-	VPANDQ.BCST      constants<>+512(SB), Z4, Z4
-	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z4, K1
+	VFMADD231PD.BCST constants<>+1184(SB), Z4, Z9
+	VFMADD231PD.BCST constants<>+1216(SB), Z4, Z9
+	VPANDQ.BCST      constants<>+576(SB), Z4, Z4
+	VCMPPD.BCST      $0x1d, constants<>+1248(SB), Z4, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
 	JZ               l68
-	VBROADCASTSD     constants<>+1216(SB), Z3
+	VBROADCASTSD     constants<>+1280(SB), Z3
 	VCMPPD           $0x11, Z1, Z3, K1
-	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
+	VCMPPD.BCST      $0x11, constants<>+1312(SB), Z1, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R8
 	TESTQ            R8, R8
 	JZ               l69
-	VMULPD.BCST      constants<>+1280(SB), Z1, Z3
-	VPADDQ.BCST      constants<>+672(SB), Z3, Z3
+	VMULPD.BCST      constants<>+1344(SB), Z1, Z3
+	VPADDQ.BCST      constants<>+736(SB), Z3, Z3
 	VPSRLQ           $0x34, Z3, Z4
-	VPORQ.BCST       constants<>+704(SB), Z4, Z4
-	VSUBPD.BCST      constants<>+736(SB), Z4, Z4
-	VPANDQ.BCST      constants<>+768(SB), Z3, Z3
-	VPADDQ.BCST      constants<>+800(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+1312(SB), Z4, Z4
-	VSUBPD.BCST      constants<>+832(SB), Z3, Z3
-	VBROADCASTSD     constants<>+864(SB), Z5
+	VPORQ.BCST       constants<>+768(SB), Z4, Z4
+	VSUBPD.BCST      constants<>+800(SB), Z4, Z4
+	VPANDQ.BCST      constants<>+832(SB), Z3, Z3
+	VPADDQ.BCST      constants<>+864(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+1376(SB), Z4, Z4
+	VSUBPD.BCST      constants<>+896(SB), Z3, Z3
+	VBROADCASTSD     constants<>+928(SB), Z5
 	VSUBPD           Z3, Z5, Z5
 	VDIVPD           Z5, Z3, Z5
 	VMULPD           Z5, Z5, Z7
 	VMULPD           Z7, Z7, Z8
-	VBROADCASTSD     constants<>+896(SB), Z10
-	VBROADCASTSD     constants<>+928(SB), Z11
-	VFMADD213PD.BCST constants<>+960(SB), Z8, Z10
-	VFMADD213PD.BCST constants<>+992(SB), Z8, Z11
+	VBROADCASTSD     constants<>+960(SB), Z10
+	VBROADCASTSD     constants<>+992(SB), Z11
 	VFMADD213PD.BCST constants<>+1024(SB), Z8, Z10
 	VFMADD213PD.BCST constants<>+1056(SB), Z8, Z11
 	VFMADD213PD.BCST constants<>+1088(SB), Z8, Z10
+	VFMADD213PD.BCST constants<>+1120(SB), Z8, Z11
+	VFMADD213PD.BCST constants<>+1152(SB), Z8, Z10
 	VFMADD231PD      Z7, Z11, Z10
 	VFMADD213PD      Z3, Z7, Z10
 	VFMADD213PD      Z3, Z5, Z10
-	VFMADD231PD.BCST constants<>+1120(SB), Z4, Z10
-	VFMADD231PD.BCST constants<>+1152(SB), Z4, Z10
-	VBROADCASTSD     constants<>+1216(SB), Z3
+	VFMADD231PD.BCST constants<>+1184(SB), Z4, Z10
+	VFMADD231PD.BCST constants<>+1216(SB), Z4, Z10
+	VBROADCASTSD     constants<>+1280(SB), Z3
 	VCMPPD           $0x11, Z1, Z3, K1
-	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
+	VCMPPD.BCST      $0x11, constants<>+1312(SB), Z1, K2
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z10, Z9, K2, Z9
 
 l69:
-	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z1, K1
+	VCMPPD.BCST    $0x11, constants<>+1408(SB), Z1, K1
 	VBLENDMPD      Z9, Z1, K1, Z9
-	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z1, K1
-	VBLENDMPD.BCST constants<>+1376(SB), Z9, K1, Z9
-	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z1, K1
-	VBLENDMPD.BCST constants<>+1408(SB), Z9, K1, Z9
+	VCMPPD.BCST    $0x00, constants<>+1280(SB), Z1, K1
+	VBLENDMPD.BCST constants<>+1440(SB), Z9, K1, Z9
+	VCMPPD.BCST    $0x11, constants<>+1280(SB), Z1, K1
+	VBLENDMPD.BCST constants<>+1472(SB), Z9, K1, Z9
 
 l68:
-	VSUBPD.BCST      constants<>+832(SB), Z9, Z9
+	VSUBPD.BCST      constants<>+896(SB), Z9, Z9
 	VFMADD231PD      Z9, Z2, Z6
-	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
+	VCMPPD.BCST      $0x11, constants<>+1568(SB), Z0, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
 	JZ               l70
-	VADDPD.BCST      constants<>+1856(SB), Z0, Z1
+	VADDPD.BCST      constants<>+1920(SB), Z0, Z1
 	VMULPD           Z1, Z0, Z1
 	VMOVAPD          Z1, Z2
-	VADDPD.BCST      constants<>+1888(SB), Z1, Z3
+	VADDPD.BCST      constants<>+1952(SB), Z1, Z3
 	VMULPD           Z3, Z2, Z2
-	VADDPD.BCST      constants<>+1920(SB), Z1, Z3
+	VADDPD.BCST      constants<>+1984(SB), Z1, Z3
 	VMULPD           Z3, Z2, Z2
-	VADDPD.BCST      constants<>+1952(SB), Z1, Z1
+	VADDPD.BCST      constants<>+2016(SB), Z1, Z1
 	VMULPD           Z1, Z2, Z2
-	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
-	VBROADCASTSD     constants<>+832(SB), Z1
+	VCMPPD.BCST      $0x11, constants<>+1568(SB), Z0, K1
+	VBROADCASTSD     constants<>+896(SB), Z1
 	VBLENDMPD        Z2, Z1, K1, Z2
-	VPADDQ.BCST      constants<>+672(SB), Z2, Z1
+	VPADDQ.BCST      constants<>+736(SB), Z2, Z1
 	VPSRLQ           $0x34, Z1, Z3
-	VPORQ.BCST       constants<>+704(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+736(SB), Z3, Z3
-	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
-	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
-	VBROADCASTSD     constants<>+864(SB), Z4
+	VPORQ.BCST       constants<>+768(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+800(SB), Z3, Z3
+	VPANDQ.BCST      constants<>+832(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+864(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+896(SB), Z1, Z1
+	VBROADCASTSD     constants<>+928(SB), Z4
 	VSUBPD           Z1, Z4, Z4
 	VDIVPD           Z4, Z1, Z4
 	VMULPD           Z4, Z4, Z5
 	VMULPD           Z5, Z5, Z7
-	VBROADCASTSD     constants<>+896(SB), Z8
-	VBROADCASTSD     constants<>+928(SB), Z9
-	VFMADD213PD.BCST constants<>+960(SB), Z7, Z8
-	VFMADD213PD.BCST constants<>+992(SB), Z7, Z9
+	VBROADCASTSD     constants<>+960(SB), Z8
+	VBROADCASTSD     constants<>+992(SB), Z9
 	VFMADD213PD.BCST constants<>+1024(SB), Z7, Z8
 	VFMADD213PD.BCST constants<>+1056(SB), Z7, Z9
 	VFMADD213PD.BCST constants<>+1088(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+1120(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+1152(SB), Z7, Z8
 	VFMADD231PD      Z5, Z9, Z8
 	VFMADD213PD      Z1, Z5, Z8
 	VFMADD213PD      Z1, Z4, Z8
-	VFMADD231PD.BCST constants<>+1120(SB), Z3, Z8
-	VFMADD231PD.BCST constants<>+1152(SB), Z3, Z8
-	VPANDQ.BCST      constants<>+512(SB), Z3, Z3
-	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z3, K1
+	VFMADD231PD.BCST constants<>+1184(SB), Z3, Z8
+	VFMADD231PD.BCST constants<>+1216(SB), Z3, Z8
+	VPANDQ.BCST      constants<>+576(SB), Z3, Z3
+	VCMPPD.BCST      $0x1d, constants<>+1248(SB), Z3, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
 	JZ               l71
-	VBROADCASTSD     constants<>+1216(SB), Z1
+	VBROADCASTSD     constants<>+1280(SB), Z1
 	VCMPPD           $0x11, Z2, Z1, K1
-	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z2, K2
+	VCMPPD.BCST      $0x11, constants<>+1312(SB), Z2, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R8
 	TESTQ            R8, R8
 	JZ               l72
-	VMULPD.BCST      constants<>+1280(SB), Z2, Z1
-	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
+	VMULPD.BCST      constants<>+1344(SB), Z2, Z1
+	VPADDQ.BCST      constants<>+736(SB), Z1, Z1
 	VPSRLQ           $0x34, Z1, Z3
-	VPORQ.BCST       constants<>+704(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+736(SB), Z3, Z3
-	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
-	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+1312(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
-	VBROADCASTSD     constants<>+864(SB), Z4
+	VPORQ.BCST       constants<>+768(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+800(SB), Z3, Z3
+	VPANDQ.BCST      constants<>+832(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+864(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+1376(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+896(SB), Z1, Z1
+	VBROADCASTSD     constants<>+928(SB), Z4
 	VSUBPD           Z1, Z4, Z4
 	VDIVPD           Z4, Z1, Z4
 	VMULPD           Z4, Z4, Z5
 	VMULPD           Z5, Z5, Z7
-	VBROADCASTSD     constants<>+896(SB), Z9
-	VBROADCASTSD     constants<>+928(SB), Z10
-	VFMADD213PD.BCST constants<>+960(SB), Z7, Z9
-	VFMADD213PD.BCST constants<>+992(SB), Z7, Z10
+	VBROADCASTSD     constants<>+960(SB), Z9
+	VBROADCASTSD     constants<>+992(SB), Z10
 	VFMADD213PD.BCST constants<>+1024(SB), Z7, Z9
 	VFMADD213PD.BCST constants<>+1056(SB), Z7, Z10
 	VFMADD213PD.BCST constants<>+1088(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+1120(SB), Z7, Z10
+	VFMADD213PD.BCST constants<>+1152(SB), Z7, Z9
 	VFMADD231PD      Z5, Z10, Z9
 	VFMADD213PD      Z1, Z5, Z9
 	VFMADD213PD      Z1, Z4, Z9
-	VFMADD231PD.BCST constants<>+1120(SB), Z3, Z9
-	VFMADD231PD.BCST constants<>+1152(SB), Z3, Z9
-	VBROADCASTSD     constants<>+1216(SB), Z1
+	VFMADD231PD.BCST constants<>+1184(SB), Z3, Z9
+	VFMADD231PD.BCST constants<>+1216(SB), Z3, Z9
+	VBROADCASTSD     constants<>+1280(SB), Z1
 	VCMPPD           $0x11, Z2, Z1, K1
-	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z2, K2
+	VCMPPD.BCST      $0x11, constants<>+1312(SB), Z2, K2
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z9, Z8, K2, Z8
 
 l72:
-	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z2, K1
+	VCMPPD.BCST    $0x11, constants<>+1408(SB), Z2, K1
 	VBLENDMPD      Z8, Z2, K1, Z8
-	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z2, K1
-	VBLENDMPD.BCST constants<>+1376(SB), Z8, K1, Z8
-	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z2, K1
-	VBLENDMPD.BCST constants<>+1408(SB), Z8, K1, Z8
+	VCMPPD.BCST    $0x00, constants<>+1280(SB), Z2, K1
+	VBLENDMPD.BCST constants<>+1440(SB), Z8, K1, Z8
+	VCMPPD.BCST    $0x11, constants<>+1280(SB), Z2, K1
+	VBLENDMPD.BCST constants<>+1472(SB), Z8, K1, Z8
 
 l71:
 	VSUBPD         Z8, Z6, Z6
-	VCMPPD.BCST    $0x00, constants<>+832(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z6
-	VCMPPD.BCST    $0x00, constants<>+1984(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z6
-	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z6
+	VCMPPD.BCST    $0x00, constants<>+896(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1280(SB), Z6, K1, Z6
+	VCMPPD.BCST    $0x00, constants<>+2048(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1280(SB), Z6, K1, Z6
+	VCMPPD.BCST    $0x11, constants<>+1280(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1472(SB), Z6, K1, Z6
 
 l70:
 	VMOVUPD Z6, (BX)(DI*8)
@@ -1036,36 +1036,36 @@ l59:
 l75:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
-	VBROADCASTSD     constants<>+2016(SB), Z1
-	VFMADD213PD.BCST constants<>+1216(SB), Z0, Z1
-	VADDPD.BCST      constants<>+2048(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+2048(SB), Z1, Z2
-	VSUBPD.BCST      constants<>+1216(SB), Z2, Z2
+	VBROADCASTSD     constants<>+2080(SB), Z1
+	VFMADD213PD.BCST constants<>+1280(SB), Z0, Z1
+	VADDPD.BCST      constants<>+2112(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+2112(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+1280(SB), Z2, Z2
 	VMOVAPD          Z0, Z3
-	VFMADD231PD.BCST constants<>+2080(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+2112(SB), Z2, Z3
 	VFMADD231PD.BCST constants<>+2144(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2176(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2208(SB), Z2, Z3
 	VMULPD           Z3, Z3, Z2
-	VBROADCASTSD     constants<>+2176(SB), Z4
-	VFMADD213PD.BCST constants<>+2208(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2240(SB), Z2, Z4
+	VBROADCASTSD     constants<>+2240(SB), Z4
 	VFMADD213PD.BCST constants<>+2272(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2304(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2336(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2368(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2400(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2432(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+832(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2464(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2496(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+896(SB), Z2, Z4
 	VMULPD           Z3, Z4, Z3
-	VBROADCASTSD     constants<>+2464(SB), Z2
+	VBROADCASTSD     constants<>+2528(SB), Z2
 	VMAXPD           Z3, Z2, Z3
-	VBROADCASTSD     constants<>+832(SB), Z2
+	VBROADCASTSD     constants<>+896(SB), Z2
 	VMINPD           Z3, Z2, Z3
 	VPSLLQ           $0x3f, Z1, Z1
 	VPXORQ           Z1, Z3, Z1
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
-	VCMPPD.BCST      $0x11, constants<>+2496(SB), Z0, K1
-	VBROADCASTSD     constants<>+1408(SB), Z0
+	VPANDQ.BCST      constants<>+576(SB), Z0, Z0
+	VCMPPD.BCST      $0x11, constants<>+2560(SB), Z0, K1
+	VBROADCASTSD     constants<>+1472(SB), Z0
 	VBLENDMPD        Z1, Z0, K1, Z1
 	VMOVUPD          Z1, (BX)(DI*8)
 	ADDQ             $0x00000008, DI
@@ -1089,36 +1089,36 @@ l73:
 l79:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
-	VBROADCASTSD     constants<>+2016(SB), Z1
-	VFMADD213PD.BCST constants<>+1824(SB), Z0, Z1
-	VADDPD.BCST      constants<>+2048(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+2048(SB), Z1, Z2
-	VSUBPD.BCST      constants<>+1824(SB), Z2, Z2
+	VBROADCASTSD     constants<>+2080(SB), Z1
+	VFMADD213PD.BCST constants<>+1888(SB), Z0, Z1
+	VADDPD.BCST      constants<>+2112(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+2112(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+1888(SB), Z2, Z2
 	VMOVAPD          Z0, Z3
-	VFMADD231PD.BCST constants<>+2080(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+2112(SB), Z2, Z3
 	VFMADD231PD.BCST constants<>+2144(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2176(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2208(SB), Z2, Z3
 	VMULPD           Z3, Z3, Z2
-	VBROADCASTSD     constants<>+2176(SB), Z4
-	VFMADD213PD.BCST constants<>+2208(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2240(SB), Z2, Z4
+	VBROADCASTSD     constants<>+2240(SB), Z4
 	VFMADD213PD.BCST constants<>+2272(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2304(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2336(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2368(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2400(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2432(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+832(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2464(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2496(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+896(SB), Z2, Z4
 	VMULPD           Z3, Z4, Z3
-	VBROADCASTSD     constants<>+2464(SB), Z2
+	VBROADCASTSD     constants<>+2528(SB), Z2
 	VMAXPD           Z3, Z2, Z3
-	VBROADCASTSD     constants<>+832(SB), Z2
+	VBROADCASTSD     constants<>+896(SB), Z2
 	VMINPD           Z3, Z2, Z3
 	VPSLLQ           $0x3f, Z1, Z1
 	VPXORQ           Z1, Z3, Z1
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
-	VCMPPD.BCST      $0x11, constants<>+2496(SB), Z0, K1
-	VBROADCASTSD     constants<>+1408(SB), Z0
+	VPANDQ.BCST      constants<>+576(SB), Z0, Z0
+	VCMPPD.BCST      $0x11, constants<>+2560(SB), Z0, K1
+	VBROADCASTSD     constants<>+1472(SB), Z0
 	VBLENDMPD        Z1, Z0, K1, Z1
 	VMOVUPD          Z1, (BX)(DI*8)
 	ADDQ             $0x00000008, DI
@@ -1169,7 +1169,7 @@ l3:
 l91:
 	ANDNQ       DI, DX, R8
 	VMOVUPD     (SI)(R8*8), Z0
-	VPANDQ.BCST constants<>+512(SB), Z0, Z0
+	VPANDQ.BCST constants<>+576(SB), Z0, Z0
 	VMOVUPD     Z0, (BX)(DI*8)
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, n+24(FP)
@@ -1223,7 +1223,7 @@ l97:
 	VMOVUPD        (R8)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
 	VMINPD         Z1, Z0, Z1
-	VBLENDMPD.BCST constants<>+1408(SB), Z1, K1, Z1
+	VBLENDMPD.BCST constants<>+1472(SB), Z1, K1, Z1
 	VMOVUPD        Z1, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
@@ -1254,7 +1254,7 @@ l99:
 	VMOVUPD        (R8)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
 	VMAXPD         Z1, Z0, Z1
-	VBLENDMPD.BCST constants<>+1408(SB), Z1, K1, Z1
+	VBLENDMPD.BCST constants<>+1472(SB), Z1, K1, Z1
 	VMOVUPD        Z1, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
@@ -1289,9 +1289,9 @@ l105:
 	VMOVUPD        (R8)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
 	VCMPPD         $0x11, Z1, Z0, K2
-	VBROADCASTSD   constants<>+1216(SB), Z0
-	VBLENDMPD.BCST constants<>+832(SB), Z0, K2, Z0
-	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+1280(SB), Z0
+	VBLENDMPD.BCST constants<>+896(SB), Z0, K2, Z0
+	VBLENDMPD.BCST constants<>+1472(SB), Z0, K1, Z0
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
@@ -1322,9 +1322,9 @@ l107:
 	VMOVUPD        (R8)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
 	VCMPPD         $0x12, Z1, Z0, K2
-	VBROADCASTSD   constants<>+1216(SB), Z0
-	VBLENDMPD.BCST constants<>+832(SB), Z0, K2, Z0
-	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+1280(SB), Z0
+	VBLENDMPD.BCST constants<>+896(SB), Z0, K2, Z0
+	VBLENDMPD.BCST constants<>+1472(SB), Z0, K1, Z0
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
@@ -1357,9 +1357,9 @@ l111:
 	VMOVUPD        (R8)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
 	VCMPPD         $0x00, Z1, Z0, K2
-	VBROADCASTSD   constants<>+1216(SB), Z0
-	VBLENDMPD.BCST constants<>+832(SB), Z0, K2, Z0
-	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+1280(SB), Z0
+	VBLENDMPD.BCST constants<>+896(SB), Z0, K2, Z0
+	VBLENDMPD.BCST constants<>+1472(SB), Z0, K1, Z0
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
@@ -1398,9 +1398,9 @@ l115:
 	VMOVUPD     (R8)(R12*8), Z1
 	ANDNQ       R11, DX, R12
 	VMOVUPD     (R10)(R12*8), Z2
-	VCMPPD.BCST $0x00, constants<>+1216(SB), Z0, K1
+	VCMPPD.BCST $0x00, constants<>+1280(SB), Z0, K1
 	VBLENDMPD   Z2, Z1, K1, Z2
-	VCMPPD.BCST $0x03, constants<>+1216(SB), Z0, K1
+	VCMPPD.BCST $0x03, constants<>+1280(SB), Z0, K1
 	VBLENDMPD   Z0, Z2, K1, Z0
 	VMOVUPD     Z0, (BX)(R11*8)
 	ADDQ        $0x00000008, R11
@@ -1437,7 +1437,7 @@ l117:
 	ANDNQ       R11, R9, R12
 	VMOVUPD     (R8)(R12*8), Z1
 	ANDNQ       R11, DX, R12
-	VMULPD.BCST constants<>+2464(SB), Z0, Z0
+	VMULPD.BCST constants<>+2528(SB), Z0, Z0
 	VFMADD213PD (R10)(R12*8), Z1, Z0
 	VMOVUPD     Z0, (BX)(R11*8)
 	ADDQ        $0x00000008, R11
@@ -1465,11 +1465,11 @@ l83:
 l125:
 	ANDNQ          DI, DX, R8
 	VMOVUPD        (SI)(R8*8), Z0
-	VPANDQ.BCST    constants<>+512(SB), Z0, Z0
-	VBROADCASTSD   constants<>+1344(SB), Z1
+	VPANDQ.BCST    constants<>+576(SB), Z0, Z0
+	VBROADCASTSD   constants<>+1408(SB), Z1
 	VCMPPD         $0x11, Z1, Z0, K1
-	VBROADCASTSD   constants<>+1216(SB), Z0
-	VBLENDMPD.BCST constants<>+832(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+1280(SB), Z0
+	VBLENDMPD.BCST constants<>+896(SB), Z0, K1, Z0
 	VMOVUPD        Z0, (BX)(DI*8)
 	ADDQ           $0x00000008, DI
 	CMPQ           DI, n+24(FP)
@@ -1538,11 +1538,11 @@ l131:
 	ANDNQ        R9, DX, R10
 	VMOVUPD      (R8)(R10*8), Z1
 	VRNDSCALEPD  $0x09, Z0, Z2
-	VPANDQ.BCST  constants<>+512(SB), Z0, Z3
-	VMINPD.BCST  constants<>+2528(SB), Z3, Z3
+	VPANDQ.BCST  constants<>+576(SB), Z0, Z3
+	VMINPD.BCST  constants<>+2592(SB), Z3, Z3
 	VCMPPD       $0x00, Z3, Z2, K1
 	VMULPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+1408(SB), Z0
+	VBROADCASTSD constants<>+1472(SB), Z0
 	VBLENDMPD    Z1, Z0, K1, Z1
 	VMOVUPD      Z1, (BX)(R9*8)
 	ADDQ         $0x00000008, R9
@@ -1564,23 +1564,23 @@ l129:
 l133:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
-	VBROADCASTSD     constants<>+1984(SB), Z1
+	VBROADCASTSD     constants<>+2048(SB), Z1
 	VSUBPD           Z0, Z1, Z1
-	VBROADCASTSD     constants<>+832(SB), Z2
+	VBROADCASTSD     constants<>+896(SB), Z2
 	VDIVPD           Z1, Z2, Z1
 	VMULPD           Z1, Z0, Z0
 	VMULPD           Z0, Z0, Z0
 	VMULPD           Z0, Z0, Z2
-	VBROADCASTSD     constants<>+2560(SB), Z3
-	VBROADCASTSD     constants<>+2592(SB), Z4
-	VFMADD213PD.BCST constants<>+2624(SB), Z2, Z3
-	VFMADD213PD.BCST constants<>+2656(SB), Z2, Z4
+	VBROADCASTSD     constants<>+2624(SB), Z3
+	VBROADCASTSD     constants<>+2656(SB), Z4
 	VFMADD213PD.BCST constants<>+2688(SB), Z2, Z3
 	VFMADD213PD.BCST constants<>+2720(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2752(SB), Z2, Z3
 	VFMADD213PD.BCST constants<>+2784(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2816(SB), Z2, Z3
-	VFMADD213PD.BCST constants<>+1984(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2848(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2880(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+2048(SB), Z2, Z4
 	VFMADD231PD      Z0, Z3, Z4
 	VMULPD           Z1, Z4, Z1
 	VMOVUPD          Z1, (BX)(DI*8)
@@ -1620,78 +1620,76 @@ l139:
 	ANDNQ            R11, DI, R12
 	ANDNQ            R11, R9, R13
 	ANDNQ            R11, DX, R14
-	VBROADCASTSD     constants<>+2464(SB), Z0
-	VBROADCASTSD     constants<>+832(SB), Z1
+	VBROADCASTSD     constants<>+2528(SB), Z0
+	VBROADCASTSD     constants<>+896(SB), Z1
 	VSUBPD           (SI)(R12*8), Z1, Z1
-	VMINPD.BCST      constants<>+2848(SB), Z1, Z1
+	VMINPD.BCST      constants<>+2912(SB), Z1, Z1
 	VCMPPD           $0x12, (R8)(R13*8), Z1, K1
 	VMOVUPD          (R8)(R13*8), Z1
-	VCMPPD.BCST      $0x11, constants<>+1888(SB), Z1, K2
+	VCMPPD.BCST      $0x11, constants<>+1952(SB), Z1, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R15
 	TESTQ            R15, R15
 	JZ               l141
 	VMOVUPD          (R8)(R13*8), Z1
-	VMULPD.BCST      constants<>+2880(SB), Z1, Z1
+	VMULPD.BCST      constants<>+2944(SB), Z1, Z1
 	VMULPD           (R10)(R14*8), Z1, Z1
-	VSUBPD.BCST      constants<>+2912(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+2976(SB), Z1, Z1
 	VMULPD           Z1, Z1, Z2
-	VBROADCASTSD     constants<>+2944(SB), Z3
-	VBROADCASTSD     constants<>+2976(SB), Z4
-	VFMADD213PD.BCST constants<>+3008(SB), Z2, Z3
-	VFMADD213PD.BCST constants<>+3040(SB), Z2, Z4
+	VBROADCASTSD     constants<>+3008(SB), Z3
+	VBROADCASTSD     constants<>+3040(SB), Z4
 	VFMADD213PD.BCST constants<>+3072(SB), Z2, Z3
 	VFMADD213PD.BCST constants<>+3104(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+3136(SB), Z2, Z3
 	VFMADD213PD.BCST constants<>+3168(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+3200(SB), Z2, Z3
 	VFMADD213PD.BCST constants<>+3232(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+832(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3264(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3296(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+896(SB), Z2, Z3
 	VFMADD231PD      Z1, Z4, Z3
 	VMULPD           Z3, Z3, Z3
 	VMULPD           Z3, Z3, Z3
 	VMULPD           Z3, Z3, Z3
 	VMULPD           Z3, Z3, Z3
 	VMOVUPD          (SI)(R12*8), Z1
-	VFMADD213PD.BCST constants<>+2464(SB), Z1, Z3
+	VFMADD213PD.BCST constants<>+2528(SB), Z1, Z3
 	VBLENDMPD        Z3, Z0, K2, Z0
 
 l141:
 	VMOVUPD          (R8)(R13*8), Z1
-	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K1
+	VCMPPD.BCST      $0x1d, constants<>+1952(SB), Z1, K1
 	KMOVB            K1, R14
 	TESTQ            R14, R14
 	JZ               l142
 	VMOVUPD          (SI)(R12*8), Z1
 	VMOVAPD          Z1, Z2
-	VBROADCASTSD     constants<>+3264(SB), Z3
-	VFMADD213PD.BCST constants<>+3296(SB), Z3, Z2
+	VBROADCASTSD     constants<>+3328(SB), Z3
+	VFMADD213PD.BCST constants<>+3360(SB), Z3, Z2
 	VMULPD           Z1, Z2, Z2
-	VPADDQ.BCST      constants<>+672(SB), Z2, Z2
+	VPADDQ.BCST      constants<>+736(SB), Z2, Z2
 	VPSRLQ           $0x34, Z2, Z3
-	VPORQ.BCST       constants<>+704(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+736(SB), Z3, Z3
-	VPANDQ.BCST      constants<>+768(SB), Z2, Z2
-	VPADDQ.BCST      constants<>+800(SB), Z2, Z2
-	VSUBPD.BCST      constants<>+832(SB), Z2, Z2
+	VPORQ.BCST       constants<>+768(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+800(SB), Z3, Z3
+	VPANDQ.BCST      constants<>+832(SB), Z2, Z2
+	VPADDQ.BCST      constants<>+864(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+896(SB), Z2, Z2
 	VMULPD           Z2, Z2, Z4
-	VBROADCASTSD     constants<>+3328(SB), Z5
-	VBROADCASTSD     constants<>+3360(SB), Z6
-	VFMADD213PD.BCST constants<>+3392(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3424(SB), Z4, Z6
+	VBROADCASTSD     constants<>+3392(SB), Z5
+	VBROADCASTSD     constants<>+3424(SB), Z6
 	VFMADD213PD.BCST constants<>+3456(SB), Z4, Z5
 	VFMADD213PD.BCST constants<>+3488(SB), Z4, Z6
 	VFMADD213PD.BCST constants<>+3520(SB), Z4, Z5
 	VFMADD213PD.BCST constants<>+3552(SB), Z4, Z6
 	VFMADD213PD.BCST constants<>+3584(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3616(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3648(SB), Z4, Z5
 	VFMADD231PD      Z2, Z6, Z5
-	VMULPD.BCST      constants<>+3616(SB), Z3, Z3
+	VMULPD.BCST      constants<>+3680(SB), Z3, Z3
 	VFMADD213PD      Z3, Z2, Z5
 	VMULPD           Z5, Z5, Z2
-	VBROADCASTSD     constants<>+3648(SB), Z3
-	VBROADCASTSD     constants<>+3680(SB), Z4
-	VFMADD213PD.BCST constants<>+3712(SB), Z2, Z3
-	VFMADD213PD.BCST constants<>+3744(SB), Z2, Z4
+	VBROADCASTSD     constants<>+3712(SB), Z3
+	VBROADCASTSD     constants<>+3744(SB), Z4
 	VFMADD213PD.BCST constants<>+3776(SB), Z2, Z3
 	VFMADD213PD.BCST constants<>+3808(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+3840(SB), Z2, Z3
@@ -1700,15 +1698,17 @@ l141:
 	VFMADD213PD.BCST constants<>+3936(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+3968(SB), Z2, Z3
 	VFMADD213PD.BCST constants<>+4000(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+4032(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+4064(SB), Z2, Z4
 	VFMADD231PD      Z5, Z3, Z4
-	VBROADCASTSD     constants<>+1984(SB), Z2
-	VFMADD213PD.BCST constants<>+2464(SB), Z2, Z1
+	VBROADCASTSD     constants<>+2048(SB), Z2
+	VFMADD213PD.BCST constants<>+2528(SB), Z2, Z1
 	VMULPD           Z1, Z4, Z4
-	VCMPPD.BCST      $0x1d, constants<>+4032(SB), Z5, K1
-	VBROADCASTSD     constants<>+1408(SB), Z1
+	VCMPPD.BCST      $0x1d, constants<>+4096(SB), Z5, K1
+	VBROADCASTSD     constants<>+1472(SB), Z1
 	VBLENDMPD        Z4, Z1, K1, Z4
 	VMOVUPD          (R8)(R13*8), Z1
-	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K1
+	VCMPPD.BCST      $0x1d, constants<>+1952(SB), Z1, K1
 	VBLENDMPD        Z4, Z0, K1, Z0
 
 l142:
@@ -1746,113 +1746,113 @@ l143:
 	ANDNQ          R11, R9, R13
 	ANDNQ          R11, DX, R14
 	VMOVUPD        (R8)(R13*8), Z0
-	VCMPPD.BCST    $0x1d, constants<>+1888(SB), Z0, K1
-	VBROADCASTSD   constants<>+1216(SB), Z0
+	VCMPPD.BCST    $0x1d, constants<>+1952(SB), Z0, K1
+	VBROADCASTSD   constants<>+1280(SB), Z0
 	VCMPPD         $0x12, (R8)(R13*8), Z0, K2
 	KANDNW         K2, K1, K2
-	VBROADCASTSD   constants<>+1408(SB), Z0
-	VBLENDMPD.BCST constants<>+1216(SB), Z0, K2, Z0
-	VBROADCASTSD   constants<>+1216(SB), Z1
+	VBROADCASTSD   constants<>+1472(SB), Z0
+	VBLENDMPD.BCST constants<>+1280(SB), Z0, K2, Z0
+	VBROADCASTSD   constants<>+1280(SB), Z1
 	VCMPPD         $0x11, (SI)(R12*8), Z1, K1
 	KANDW          K1, K2, K1
 	KMOVB          K1, R15
 	TESTQ          R15, R15
 	JZ             l145
-	VBROADCASTSD   constants<>+2464(SB), Z1
+	VBROADCASTSD   constants<>+2528(SB), Z1
 	VBLENDMPD      (SI)(R12*8), Z1, K1, Z1
-	VPORQ.BCST     constants<>+704(SB), Z0, Z0
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD   constants<>+832(SB), Z2
+	VPORQ.BCST     constants<>+768(SB), Z0, Z0
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+896(SB), Z2
 	VSUBPD         (R10)(R14*8), Z2, Z2
-	VBROADCASTSD   constants<>+832(SB), Z3
+	VBROADCASTSD   constants<>+896(SB), Z3
 	VDIVPD         Z2, Z3, Z2
 	VMULPD         (R8)(R13*8), Z2, Z3
 	VMULPD         (R10)(R14*8), Z2, Z2
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z4
-	VMULPD.BCST    constants<>+2464(SB), Z4, Z4
-	VBROADCASTSD   constants<>+832(SB), Z5
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z4
+	VMULPD.BCST    constants<>+2528(SB), Z4, Z4
+	VBROADCASTSD   constants<>+896(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
 	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD   constants<>+1984(SB), Z5
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+2048(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
 	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD   constants<>+4096(SB), Z5
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+4160(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
 	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
 	KMOVB          K1, R15
 	TESTQ          R15, R15
 	JZ             l146
-	VBROADCASTSD   constants<>+3296(SB), Z5
+	VBROADCASTSD   constants<>+3360(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
 	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD   constants<>+4128(SB), Z5
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+4192(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
 	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD   constants<>+1888(SB), Z5
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+1952(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
 	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
 	KMOVB          K1, R15
 	TESTQ          R15, R15
 	JZ             l147
-	VBROADCASTSD   constants<>+1856(SB), Z5
+	VBROADCASTSD   constants<>+1920(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
 	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD   constants<>+1504(SB), Z5
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+1568(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
 	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD   constants<>+4160(SB), Z5
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+4224(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
 	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
 	KMOVB          K1, R15
 	TESTQ          R15, R15
 	JZ             l148
-	VBROADCASTSD   constants<>+4160(SB), Z5
+	VBROADCASTSD   constants<>+4224(SB), Z5
 
 l149:
-	VADDPD.BCST constants<>+832(SB), Z5, Z5
+	VADDPD.BCST constants<>+896(SB), Z5, Z5
 	VFMADD213PD Z4, Z5, Z1
 	VSUBPD      Z2, Z3, Z3
-	VMAXPD.BCST constants<>+1216(SB), Z3, Z6
+	VMAXPD.BCST constants<>+1280(SB), Z3, Z6
 	VMULPD      Z6, Z4, Z4
-	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST constants<>+4064(SB), Z0, K1, Z0
-	VCMPPD.BCST $0x11, constants<>+4192(SB), Z5, K2
+	VCMPPD.BCST $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST constants<>+4128(SB), Z0, K1, Z0
+	VCMPPD.BCST $0x11, constants<>+4256(SB), Z5, K2
 	KANDW       K2, K1, K2
 	KMOVB       K2, R15
 	TESTQ       R15, R15
@@ -1861,57 +1861,57 @@ l149:
 l148:
 l147:
 l146:
-	VSUBPD.BCST constants<>+704(SB), Z0, Z0
+	VSUBPD.BCST constants<>+768(SB), Z0, Z0
 
 l145:
 	VMOVUPD          (R8)(R13*8), Z1
-	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K1
+	VCMPPD.BCST      $0x1d, constants<>+1952(SB), Z1, K1
 	KMOVB            K1, R15
 	TESTQ            R15, R15
 	JZ               l150
 	VMOVUPD          (SI)(R12*8), Z1
-	VBROADCASTSD     constants<>+832(SB), Z2
+	VBROADCASTSD     constants<>+896(SB), Z2
 	VSUBPD           (R10)(R14*8), Z2, Z2
 	VMULPD           Z1, Z1, Z1
 	VMULPD           (R10)(R14*8), Z2, Z3
-	VBROADCASTSD     constants<>+4224(SB), Z4
-	VFMADD213PD.BCST constants<>+4256(SB), Z1, Z4
-	VFMADD213PD.BCST constants<>+4288(SB), Z1, Z4
-	VADDPD.BCST      constants<>+1984(SB), Z3, Z5
+	VBROADCASTSD     constants<>+4288(SB), Z4
+	VFMADD213PD.BCST constants<>+4320(SB), Z1, Z4
+	VFMADD213PD.BCST constants<>+4352(SB), Z1, Z4
+	VADDPD.BCST      constants<>+2048(SB), Z3, Z5
 	VMULPD           Z5, Z4, Z4
-	VBROADCASTSD     constants<>+4320(SB), Z5
-	VFMADD213PD.BCST constants<>+4352(SB), Z1, Z5
-	VBROADCASTSD     constants<>+4384(SB), Z6
-	VFMADD213PD.BCST constants<>+4320(SB), Z1, Z6
+	VBROADCASTSD     constants<>+4384(SB), Z5
+	VFMADD213PD.BCST constants<>+4416(SB), Z1, Z5
+	VBROADCASTSD     constants<>+4448(SB), Z6
+	VFMADD213PD.BCST constants<>+4384(SB), Z1, Z6
 	VFMADD213PD      Z6, Z5, Z3
 	VMULPD           (SI)(R12*8), Z3, Z3
 	VSUBPD           (R10)(R14*8), Z2, Z5
 	VMULPD           Z5, Z4, Z4
-	VBROADCASTSD     constants<>+4416(SB), Z6
-	VFMADD213PD.BCST constants<>+2432(SB), Z1, Z6
-	VFMADD213PD.BCST constants<>+1824(SB), Z6, Z5
+	VBROADCASTSD     constants<>+4480(SB), Z6
+	VFMADD213PD.BCST constants<>+2496(SB), Z1, Z6
+	VFMADD213PD.BCST constants<>+1888(SB), Z6, Z5
 	VADDPD           (R8)(R13*8), Z5, Z5
 	VMULPD           (R8)(R13*8), Z2, Z2
-	VBROADCASTSD     constants<>+832(SB), Z6
+	VBROADCASTSD     constants<>+896(SB), Z6
 	VDIVPD           Z2, Z6, Z6
 	VSQRTPD          Z2, Z2
 	VFMADD213PD      (SI)(R12*8), Z6, Z3
 	VFMADD231PD      Z6, Z4, Z5
 	VFMADD231PD      Z2, Z3, Z5
-	VFMADD213PD.BCST constants<>+832(SB), Z1, Z1
-	VMULPD.BCST      constants<>+2848(SB), Z6, Z3
+	VFMADD213PD.BCST constants<>+896(SB), Z1, Z1
+	VMULPD.BCST      constants<>+2912(SB), Z6, Z3
 	VMULPD           Z3, Z1, Z1
-	VFMADD213PD.BCST constants<>+4448(SB), Z6, Z1
+	VFMADD213PD.BCST constants<>+4512(SB), Z6, Z1
 	VMULPD           Z2, Z1, Z3
 	VSUBPD           Z3, Z5, Z3
-	VMAXPD.BCST      constants<>+1216(SB), Z3, Z3
+	VMAXPD.BCST      constants<>+1280(SB), Z3, Z3
 	VFMADD231PD      Z2, Z1, Z5
-	VBROADCASTSD     constants<>+1216(SB), Z1
+	VBROADCASTSD     constants<>+1280(SB), Z1
 	VMAXPD           Z5, Z1, Z5
 	VRNDSCALEPD      $0x09, Z5, Z5
 	VCMPPD           $0x12, Z3, Z5, K1
 	VMOVUPD          (R8)(R13*8), Z1
-	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K2
+	VCMPPD.BCST      $0x1d, constants<>+1952(SB), Z1, K2
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z5, Z0, K2, Z0
 
@@ -1948,12 +1948,12 @@ l153:
 	VMOVUPD      (R8)(R10*8), Z1
 	VMINPD       Z1, Z0, Z2
 	VADDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+1248(SB), Z0
+	VBROADCASTSD constants<>+1312(SB), Z0
 	VMAXPD       Z1, Z0, Z1
-	VMAXPD.BCST  constants<>+1216(SB), Z2, Z0
+	VMAXPD.BCST  constants<>+1280(SB), Z2, Z0
 	VDIVPD       Z1, Z0, Z1
-	VCMPPD.BCST  $0x1d, constants<>+4480(SB), Z2, K1
-	VBROADCASTSD constants<>+1408(SB), Z0
+	VCMPPD.BCST  $0x1d, constants<>+4544(SB), Z2, K1
+	VBROADCASTSD constants<>+1472(SB), Z0
 	VBLENDMPD    Z1, Z0, K1, Z1
 	VMOVUPD      Z1, (BX)(R9*8)
 	ADDQ         $0x00000008, R9
@@ -2040,21 +2040,21 @@ l159:
 	VMOVUPD          (R8)(R12*8), Z1
 	ANDNQ            R11, DX, R12
 	VMOVUPD          (R10)(R12*8), Z2
-	VADDPD.BCST      constants<>+832(SB), Z0, Z3
+	VADDPD.BCST      constants<>+896(SB), Z0, Z3
 	VMULPD           Z0, Z0, Z4
 	VMULPD           Z4, Z4, Z4
-	VBROADCASTSD     constants<>+4512(SB), Z5
-	VFMADD213PD.BCST constants<>+4544(SB), Z0, Z5
+	VBROADCASTSD     constants<>+4576(SB), Z5
+	VFMADD213PD.BCST constants<>+4608(SB), Z0, Z5
 	VMULPD           Z2, Z5, Z5
 	VMULPD           Z5, Z4, Z4
-	VBROADCASTSD     constants<>+832(SB), Z0
+	VBROADCASTSD     constants<>+896(SB), Z0
 	VSUBPD           Z1, Z0, Z1
 	VMULPD           Z3, Z1, Z1
 	VCMPPD           $0x11, Z1, Z4, K1
 	VMULPD           Z3, Z3, Z0
 	VMULPD           Z2, Z0, Z2
 	VMULPD           Z3, Z2, Z3
-	VBROADCASTSD     constants<>+1408(SB), Z0
+	VBROADCASTSD     constants<>+1472(SB), Z0
 	VBLENDMPD        Z3, Z0, K1, Z3
 	VMOVUPD          Z3, (BX)(R11*8)
 	ADDQ             $0x00000008, R11
@@ -2361,28 +2361,24 @@ l35:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
-	VBROADCASTSD constants<>+64(SB), Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+96(SB), Y0, Y2
-	VFMADD213PD  constants<>+96(SB), Y1, Y3
-	VSUBPD       constants<>+96(SB), Y2, Y4
-	VSUBPD       constants<>+96(SB), Y3, Y5
+	VBROADCASTSD constants<>+128(SB), Y2
+	VBROADCASTSD constants<>+128(SB), Y3
+	VFMADD213PD  constants<>+160(SB), Y0, Y2
+	VFMADD213PD  constants<>+160(SB), Y1, Y3
+	VSUBPD       constants<>+160(SB), Y2, Y4
+	VSUBPD       constants<>+160(SB), Y3, Y5
 	VMOVAPD      Y0, Y6
 	VMOVAPD      Y1, Y7
-	VFMADD231PD  constants<>+128(SB), Y4, Y6
-	VFMADD231PD  constants<>+128(SB), Y5, Y7
-	VFMADD231PD  constants<>+160(SB), Y4, Y6
-	VFMADD231PD  constants<>+160(SB), Y5, Y7
+	VFMADD231PD  constants<>+192(SB), Y4, Y6
+	VFMADD231PD  constants<>+192(SB), Y5, Y7
+	VFMADD231PD  constants<>+224(SB), Y4, Y6
+	VFMADD231PD  constants<>+224(SB), Y5, Y7
 	VMULPD       Y6, Y6, Y4
 	VMULPD       Y7, Y7, Y5
-	VBROADCASTSD constants<>+192(SB), Y8
-	VBROADCASTSD constants<>+192(SB), Y9
-	VBROADCASTSD constants<>+224(SB), Y10
-	VBROADCASTSD constants<>+224(SB), Y11
-	VFMADD213PD  constants<>+256(SB), Y4, Y8
-	VFMADD213PD  constants<>+256(SB), Y5, Y9
-	VFMADD213PD  constants<>+288(SB), Y4, Y10
-	VFMADD213PD  constants<>+288(SB), Y5, Y11
+	VBROADCASTSD constants<>+256(SB), Y8
+	VBROADCASTSD constants<>+256(SB), Y9
+	VBROADCASTSD constants<>+288(SB), Y10
+	VBROADCASTSD constants<>+288(SB), Y11
 	VFMADD213PD  constants<>+320(SB), Y4, Y8
 	VFMADD213PD  constants<>+320(SB), Y5, Y9
 	VFMADD213PD  constants<>+352(SB), Y4, Y10
@@ -2395,6 +2391,10 @@ l35:
 	VFMADD213PD  constants<>+448(SB), Y5, Y9
 	VFMADD213PD  constants<>+480(SB), Y4, Y10
 	VFMADD213PD  constants<>+480(SB), Y5, Y11
+	VFMADD213PD  constants<>+512(SB), Y4, Y8
+	VFMADD213PD  constants<>+512(SB), Y5, Y9
+	VFMADD213PD  constants<>+544(SB), Y4, Y10
+	VFMADD213PD  constants<>+544(SB), Y5, Y11
 	VFMADD231PD  Y6, Y8, Y10
 	VFMADD231PD  Y7, Y9, Y11
 	VFMADD213PD  Y6, Y4, Y10
@@ -2403,73 +2403,73 @@ l35:
 	VPSLLQ       $0x34, Y3, Y3
 	VFMADD213PD  Y2, Y2, Y10
 	VFMADD213PD  Y3, Y3, Y11
-	VPAND        constants<>+512(SB), Y0, Y2
-	VPAND        constants<>+512(SB), Y1, Y3
-	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
-	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPAND        constants<>+576(SB), Y0, Y2
+	VPAND        constants<>+576(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+608(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+608(SB), Y3, Y3
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R8
 	TESTQ        R8, R8
 	JZ           l37
-	VBROADCASTSD constants<>+608(SB), Y2
+	VBROADCASTSD constants<>+672(SB), Y2
 	VMAXPD       Y0, Y2, Y2
-	VBROADCASTSD constants<>+576(SB), Y3
+	VBROADCASTSD constants<>+640(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+640(SB), Y2, Y3
-	VSUBPD       constants<>+640(SB), Y3, Y4
-	VFMADD231PD  constants<>+128(SB), Y4, Y2
-	VFMADD231PD  constants<>+160(SB), Y4, Y2
+	VBROADCASTSD constants<>+128(SB), Y3
+	VFMADD213PD  constants<>+704(SB), Y2, Y3
+	VSUBPD       constants<>+704(SB), Y3, Y4
+	VFMADD231PD  constants<>+192(SB), Y4, Y2
+	VFMADD231PD  constants<>+224(SB), Y4, Y2
 	VMULPD       Y2, Y2, Y4
-	VBROADCASTSD constants<>+192(SB), Y5
-	VBROADCASTSD constants<>+224(SB), Y6
-	VFMADD213PD  constants<>+256(SB), Y4, Y5
-	VFMADD213PD  constants<>+288(SB), Y4, Y6
+	VBROADCASTSD constants<>+256(SB), Y5
+	VBROADCASTSD constants<>+288(SB), Y6
 	VFMADD213PD  constants<>+320(SB), Y4, Y5
 	VFMADD213PD  constants<>+352(SB), Y4, Y6
 	VFMADD213PD  constants<>+384(SB), Y4, Y5
 	VFMADD213PD  constants<>+416(SB), Y4, Y6
 	VFMADD213PD  constants<>+448(SB), Y4, Y5
 	VFMADD213PD  constants<>+480(SB), Y4, Y6
+	VFMADD213PD  constants<>+512(SB), Y4, Y5
+	VFMADD213PD  constants<>+544(SB), Y4, Y6
 	VFMADD231PD  Y2, Y5, Y6
 	VFMADD213PD  Y2, Y4, Y6
 	VPSRLQ       $0x01, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y4
 	VPSUBQ       Y2, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y2
-	VPAND        constants<>+512(SB), Y0, Y0
-	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
+	VPAND        constants<>+576(SB), Y0, Y0
+	VCMPPD       $0x1d, constants<>+608(SB), Y0, Y0
 	VFMADD213PD  Y4, Y4, Y6
 	VMULPD       Y2, Y6, Y2
 	VBLENDVPD    Y0, Y2, Y10, Y10
-	VBROADCASTSD constants<>+608(SB), Y0
+	VBROADCASTSD constants<>+672(SB), Y0
 	VMAXPD       Y1, Y0, Y0
-	VBROADCASTSD constants<>+576(SB), Y2
+	VBROADCASTSD constants<>+640(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VBROADCASTSD constants<>+64(SB), Y2
-	VFMADD213PD  constants<>+640(SB), Y0, Y2
-	VSUBPD       constants<>+640(SB), Y2, Y3
-	VFMADD231PD  constants<>+128(SB), Y3, Y0
-	VFMADD231PD  constants<>+160(SB), Y3, Y0
+	VBROADCASTSD constants<>+128(SB), Y2
+	VFMADD213PD  constants<>+704(SB), Y0, Y2
+	VSUBPD       constants<>+704(SB), Y2, Y3
+	VFMADD231PD  constants<>+192(SB), Y3, Y0
+	VFMADD231PD  constants<>+224(SB), Y3, Y0
 	VMULPD       Y0, Y0, Y3
-	VBROADCASTSD constants<>+192(SB), Y4
-	VBROADCASTSD constants<>+224(SB), Y5
-	VFMADD213PD  constants<>+256(SB), Y3, Y4
-	VFMADD213PD  constants<>+288(SB), Y3, Y5
+	VBROADCASTSD constants<>+256(SB), Y4
+	VBROADCASTSD constants<>+288(SB), Y5
 	VFMADD213PD  constants<>+320(SB), Y3, Y4
 	VFMADD213PD  constants<>+352(SB), Y3, Y5
 	VFMADD213PD  constants<>+384(SB), Y3, Y4
 	VFMADD213PD  constants<>+416(SB), Y3, Y5
 	VFMADD213PD  constants<>+448(SB), Y3, Y4
 	VFMADD213PD  constants<>+480(SB), Y3, Y5
+	VFMADD213PD  constants<>+512(SB), Y3, Y4
+	VFMADD213PD  constants<>+544(SB), Y3, Y5
 	VFMADD231PD  Y0, Y4, Y5
 	VFMADD213PD  Y0, Y3, Y5
 	VPSRLQ       $0x01, Y2, Y0
 	VPSLLQ       $0x34, Y0, Y3
 	VPSUBQ       Y0, Y2, Y0
 	VPSLLQ       $0x34, Y0, Y0
-	VPAND        constants<>+512(SB), Y1, Y1
-	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
+	VPAND        constants<>+576(SB), Y1, Y1
+	VCMPPD       $0x1d, constants<>+608(SB), Y1, Y1
 	VFMADD213PD  Y3, Y3, Y5
 	VMULPD       Y0, Y5, Y0
 	VBLENDVPD    Y1, Y0, Y11, Y11
@@ -2512,28 +2512,24 @@ l44:
 	ANDNQ        R9, DX, R10
 	VMULPD       (R8)(R10*8), Y0, Y0
 	VMULPD       32(R8)(R10*8), Y1, Y1
-	VBROADCASTSD constants<>+64(SB), Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+96(SB), Y0, Y2
-	VFMADD213PD  constants<>+96(SB), Y1, Y3
-	VSUBPD       constants<>+96(SB), Y2, Y4
-	VSUBPD       constants<>+96(SB), Y3, Y5
+	VBROADCASTSD constants<>+128(SB), Y2
+	VBROADCASTSD constants<>+128(SB), Y3
+	VFMADD213PD  constants<>+160(SB), Y0, Y2
+	VFMADD213PD  constants<>+160(SB), Y1, Y3
+	VSUBPD       constants<>+160(SB), Y2, Y4
+	VSUBPD       constants<>+160(SB), Y3, Y5
 	VMOVAPD      Y0, Y6
 	VMOVAPD      Y1, Y7
-	VFMADD231PD  constants<>+128(SB), Y4, Y6
-	VFMADD231PD  constants<>+128(SB), Y5, Y7
-	VFMADD231PD  constants<>+160(SB), Y4, Y6
-	VFMADD231PD  constants<>+160(SB), Y5, Y7
+	VFMADD231PD  constants<>+192(SB), Y4, Y6
+	VFMADD231PD  constants<>+192(SB), Y5, Y7
+	VFMADD231PD  constants<>+224(SB), Y4, Y6
+	VFMADD231PD  constants<>+224(SB), Y5, Y7
 	VMULPD       Y6, Y6, Y4
 	VMULPD       Y7, Y7, Y5
-	VBROADCASTSD constants<>+192(SB), Y8
-	VBROADCASTSD constants<>+192(SB), Y9
-	VBROADCASTSD constants<>+224(SB), Y10
-	VBROADCASTSD constants<>+224(SB), Y11
-	VFMADD213PD  constants<>+256(SB), Y4, Y8
-	VFMADD213PD  constants<>+256(SB), Y5, Y9
-	VFMADD213PD  constants<>+288(SB), Y4, Y10
-	VFMADD213PD  constants<>+288(SB), Y5, Y11
+	VBROADCASTSD constants<>+256(SB), Y8
+	VBROADCASTSD constants<>+256(SB), Y9
+	VBROADCASTSD constants<>+288(SB), Y10
+	VBROADCASTSD constants<>+288(SB), Y11
 	VFMADD213PD  constants<>+320(SB), Y4, Y8
 	VFMADD213PD  constants<>+320(SB), Y5, Y9
 	VFMADD213PD  constants<>+352(SB), Y4, Y10
@@ -2546,6 +2542,10 @@ l44:
 	VFMADD213PD  constants<>+448(SB), Y5, Y9
 	VFMADD213PD  constants<>+480(SB), Y4, Y10
 	VFMADD213PD  constants<>+480(SB), Y5, Y11
+	VFMADD213PD  constants<>+512(SB), Y4, Y8
+	VFMADD213PD  constants<>+512(SB), Y5, Y9
+	VFMADD213PD  constants<>+544(SB), Y4, Y10
+	VFMADD213PD  constants<>+544(SB), Y5, Y11
 	VFMADD231PD  Y6, Y8, Y10
 	VFMADD231PD  Y7, Y9, Y11
 	VFMADD213PD  Y6, Y4, Y10
@@ -2554,73 +2554,73 @@ l44:
 	VPSLLQ       $0x34, Y3, Y3
 	VFMADD213PD  Y2, Y2, Y10
 	VFMADD213PD  Y3, Y3, Y11
-	VPAND        constants<>+512(SB), Y0, Y2
-	VPAND        constants<>+512(SB), Y1, Y3
-	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
-	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPAND        constants<>+576(SB), Y0, Y2
+	VPAND        constants<>+576(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+608(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+608(SB), Y3, Y3
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R10
 	TESTQ        R10, R10
 	JZ           l46
-	VBROADCASTSD constants<>+608(SB), Y2
+	VBROADCASTSD constants<>+672(SB), Y2
 	VMAXPD       Y0, Y2, Y2
-	VBROADCASTSD constants<>+576(SB), Y3
+	VBROADCASTSD constants<>+640(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+640(SB), Y2, Y3
-	VSUBPD       constants<>+640(SB), Y3, Y4
-	VFMADD231PD  constants<>+128(SB), Y4, Y2
-	VFMADD231PD  constants<>+160(SB), Y4, Y2
+	VBROADCASTSD constants<>+128(SB), Y3
+	VFMADD213PD  constants<>+704(SB), Y2, Y3
+	VSUBPD       constants<>+704(SB), Y3, Y4
+	VFMADD231PD  constants<>+192(SB), Y4, Y2
+	VFMADD231PD  constants<>+224(SB), Y4, Y2
 	VMULPD       Y2, Y2, Y4
-	VBROADCASTSD constants<>+192(SB), Y5
-	VBROADCASTSD constants<>+224(SB), Y6
-	VFMADD213PD  constants<>+256(SB), Y4, Y5
-	VFMADD213PD  constants<>+288(SB), Y4, Y6
+	VBROADCASTSD constants<>+256(SB), Y5
+	VBROADCASTSD constants<>+288(SB), Y6
 	VFMADD213PD  constants<>+320(SB), Y4, Y5
 	VFMADD213PD  constants<>+352(SB), Y4, Y6
 	VFMADD213PD  constants<>+384(SB), Y4, Y5
 	VFMADD213PD  constants<>+416(SB), Y4, Y6
 	VFMADD213PD  constants<>+448(SB), Y4, Y5
 	VFMADD213PD  constants<>+480(SB), Y4, Y6
+	VFMADD213PD  constants<>+512(SB), Y4, Y5
+	VFMADD213PD  constants<>+544(SB), Y4, Y6
 	VFMADD231PD  Y2, Y5, Y6
 	VFMADD213PD  Y2, Y4, Y6
 	VPSRLQ       $0x01, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y4
 	VPSUBQ       Y2, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y2
-	VPAND        constants<>+512(SB), Y0, Y0
-	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
+	VPAND        constants<>+576(SB), Y0, Y0
+	VCMPPD       $0x1d, constants<>+608(SB), Y0, Y0
 	VFMADD213PD  Y4, Y4, Y6
 	VMULPD       Y2, Y6, Y2
 	VBLENDVPD    Y0, Y2, Y10, Y10
-	VBROADCASTSD constants<>+608(SB), Y0
+	VBROADCASTSD constants<>+672(SB), Y0
 	VMAXPD       Y1, Y0, Y0
-	VBROADCASTSD constants<>+576(SB), Y2
+	VBROADCASTSD constants<>+640(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VBROADCASTSD constants<>+64(SB), Y2
-	VFMADD213PD  constants<>+640(SB), Y0, Y2
-	VSUBPD       constants<>+640(SB), Y2, Y3
-	VFMADD231PD  constants<>+128(SB), Y3, Y0
-	VFMADD231PD  constants<>+160(SB), Y3, Y0
+	VBROADCASTSD constants<>+128(SB), Y2
+	VFMADD213PD  constants<>+704(SB), Y0, Y2
+	VSUBPD       constants<>+704(SB), Y2, Y3
+	VFMADD231PD  constants<>+192(SB), Y3, Y0
+	VFMADD231PD  constants<>+224(SB), Y3, Y0
 	VMULPD       Y0, Y0, Y3
-	VBROADCASTSD constants<>+192(SB), Y4
-	VBROADCASTSD constants<>+224(SB), Y5
-	VFMADD213PD  constants<>+256(SB), Y3, Y4
-	VFMADD213PD  constants<>+288(SB), Y3, Y5
+	VBROADCASTSD constants<>+256(SB), Y4
+	VBROADCASTSD constants<>+288(SB), Y5
 	VFMADD213PD  constants<>+320(SB), Y3, Y4
 	VFMADD213PD  constants<>+352(SB), Y3, Y5
 	VFMADD213PD  constants<>+384(SB), Y3, Y4
 	VFMADD213PD  constants<>+416(SB), Y3, Y5
 	VFMADD213PD  constants<>+448(SB), Y3, Y4
 	VFMADD213PD  constants<>+480(SB), Y3, Y5
+	VFMADD213PD  constants<>+512(SB), Y3, Y4
+	VFMADD213PD  constants<>+544(SB), Y3, Y5
 	VFMADD231PD  Y0, Y4, Y5
 	VFMADD213PD  Y0, Y3, Y5
 	VPSRLQ       $0x01, Y2, Y0
 	VPSLLQ       $0x34, Y0, Y3
 	VPSUBQ       Y0, Y2, Y0
 	VPSLLQ       $0x34, Y0, Y0
-	VPAND        constants<>+512(SB), Y1, Y1
-	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
+	VPAND        constants<>+576(SB), Y1, Y1
+	VCMPPD       $0x1d, constants<>+608(SB), Y1, Y1
 	VFMADD213PD  Y3, Y3, Y5
 	VMULPD       Y0, Y5, Y0
 	VBLENDVPD    Y1, Y0, Y11, Y11
@@ -2675,28 +2675,24 @@ l47:
 	ANDNQ        R13, DX, R14
 	VMULPD       Y2, Y0, Y2
 	VMULPD       Y3, Y1, Y3
-	VBROADCASTSD constants<>+64(SB), Y0
-	VBROADCASTSD constants<>+64(SB), Y1
-	VFMADD213PD  constants<>+96(SB), Y2, Y0
-	VFMADD213PD  constants<>+96(SB), Y3, Y1
-	VSUBPD       constants<>+96(SB), Y0, Y6
-	VSUBPD       constants<>+96(SB), Y1, Y7
+	VBROADCASTSD constants<>+128(SB), Y0
+	VBROADCASTSD constants<>+128(SB), Y1
+	VFMADD213PD  constants<>+160(SB), Y2, Y0
+	VFMADD213PD  constants<>+160(SB), Y3, Y1
+	VSUBPD       constants<>+160(SB), Y0, Y6
+	VSUBPD       constants<>+160(SB), Y1, Y7
 	VMOVAPD      Y2, Y8
 	VMOVAPD      Y3, Y9
-	VFMADD231PD  constants<>+128(SB), Y6, Y8
-	VFMADD231PD  constants<>+128(SB), Y7, Y9
-	VFMADD231PD  constants<>+160(SB), Y6, Y8
-	VFMADD231PD  constants<>+160(SB), Y7, Y9
+	VFMADD231PD  constants<>+192(SB), Y6, Y8
+	VFMADD231PD  constants<>+192(SB), Y7, Y9
+	VFMADD231PD  constants<>+224(SB), Y6, Y8
+	VFMADD231PD  constants<>+224(SB), Y7, Y9
 	VMULPD       Y8, Y8, Y6
 	VMULPD       Y9, Y9, Y7
-	VBROADCASTSD constants<>+192(SB), Y10
-	VBROADCASTSD constants<>+192(SB), Y11
-	VBROADCASTSD constants<>+224(SB), Y12
-	VBROADCASTSD constants<>+224(SB), Y13
-	VFMADD213PD  constants<>+256(SB), Y6, Y10
-	VFMADD213PD  constants<>+256(SB), Y7, Y11
-	VFMADD213PD  constants<>+288(SB), Y6, Y12
-	VFMADD213PD  constants<>+288(SB), Y7, Y13
+	VBROADCASTSD constants<>+256(SB), Y10
+	VBROADCASTSD constants<>+256(SB), Y11
+	VBROADCASTSD constants<>+288(SB), Y12
+	VBROADCASTSD constants<>+288(SB), Y13
 	VFMADD213PD  constants<>+320(SB), Y6, Y10
 	VFMADD213PD  constants<>+320(SB), Y7, Y11
 	VFMADD213PD  constants<>+352(SB), Y6, Y12
@@ -2709,6 +2705,10 @@ l47:
 	VFMADD213PD  constants<>+448(SB), Y7, Y11
 	VFMADD213PD  constants<>+480(SB), Y6, Y12
 	VFMADD213PD  constants<>+480(SB), Y7, Y13
+	VFMADD213PD  constants<>+512(SB), Y6, Y10
+	VFMADD213PD  constants<>+512(SB), Y7, Y11
+	VFMADD213PD  constants<>+544(SB), Y6, Y12
+	VFMADD213PD  constants<>+544(SB), Y7, Y13
 	VFMADD231PD  Y8, Y10, Y12
 	VFMADD231PD  Y9, Y11, Y13
 	VFMADD213PD  Y8, Y6, Y12
@@ -2717,73 +2717,73 @@ l47:
 	VPSLLQ       $0x34, Y1, Y1
 	VFMADD213PD  Y0, Y0, Y12
 	VFMADD213PD  Y1, Y1, Y13
-	VPAND        constants<>+512(SB), Y2, Y0
-	VPAND        constants<>+512(SB), Y3, Y1
-	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
-	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
+	VPAND        constants<>+576(SB), Y2, Y0
+	VPAND        constants<>+576(SB), Y3, Y1
+	VCMPPD       $0x1d, constants<>+608(SB), Y0, Y0
+	VCMPPD       $0x1d, constants<>+608(SB), Y1, Y1
 	VPOR         Y0, Y1, Y0
 	VMOVMSKPD    Y0, R15
 	TESTQ        R15, R15
 	JZ           l49
-	VBROADCASTSD constants<>+608(SB), Y0
+	VBROADCASTSD constants<>+672(SB), Y0
 	VMAXPD       Y2, Y0, Y0
-	VBROADCASTSD constants<>+576(SB), Y1
+	VBROADCASTSD constants<>+640(SB), Y1
 	VMINPD       Y0, Y1, Y0
-	VBROADCASTSD constants<>+64(SB), Y1
-	VFMADD213PD  constants<>+640(SB), Y0, Y1
-	VSUBPD       constants<>+640(SB), Y1, Y6
-	VFMADD231PD  constants<>+128(SB), Y6, Y0
-	VFMADD231PD  constants<>+160(SB), Y6, Y0
+	VBROADCASTSD constants<>+128(SB), Y1
+	VFMADD213PD  constants<>+704(SB), Y0, Y1
+	VSUBPD       constants<>+704(SB), Y1, Y6
+	VFMADD231PD  constants<>+192(SB), Y6, Y0
+	VFMADD231PD  constants<>+224(SB), Y6, Y0
 	VMULPD       Y0, Y0, Y6
-	VBROADCASTSD constants<>+192(SB), Y7
-	VBROADCASTSD constants<>+224(SB), Y8
-	VFMADD213PD  constants<>+256(SB), Y6, Y7
-	VFMADD213PD  constants<>+288(SB), Y6, Y8
+	VBROADCASTSD constants<>+256(SB), Y7
+	VBROADCASTSD constants<>+288(SB), Y8
 	VFMADD213PD  constants<>+320(SB), Y6, Y7
 	VFMADD213PD  constants<>+352(SB), Y6, Y8
 	VFMADD213PD  constants<>+384(SB), Y6, Y7
 	VFMADD213PD  constants<>+416(SB), Y6, Y8
 	VFMADD213PD  constants<>+448(SB), Y6, Y7
 	VFMADD213PD  constants<>+480(SB), Y6, Y8
+	VFMADD213PD  constants<>+512(SB), Y6, Y7
+	VFMADD213PD  constants<>+544(SB), Y6, Y8
 	VFMADD231PD  Y0, Y7, Y8
 	VFMADD213PD  Y0, Y6, Y8
 	VPSRLQ       $0x01, Y1, Y0
 	VPSLLQ       $0x34, Y0, Y6
 	VPSUBQ       Y0, Y1, Y0
 	VPSLLQ       $0x34, Y0, Y0
-	VPAND        constants<>+512(SB), Y2, Y2
-	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
+	VPAND        constants<>+576(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+608(SB), Y2, Y2
 	VFMADD213PD  Y6, Y6, Y8
 	VMULPD       Y0, Y8, Y0
 	VBLENDVPD    Y2, Y0, Y12, Y12
-	VBROADCASTSD constants<>+608(SB), Y0
+	VBROADCASTSD constants<>+672(SB), Y0
 	VMAXPD       Y3, Y0, Y0
-	VBROADCASTSD constants<>+576(SB), Y1
+	VBROADCASTSD constants<>+640(SB), Y1
 	VMINPD       Y0, Y1, Y0
-	VBROADCASTSD constants<>+64(SB), Y1
-	VFMADD213PD  constants<>+640(SB), Y0, Y1
-	VSUBPD       constants<>+640(SB), Y1, Y2
-	VFMADD231PD  constants<>+128(SB), Y2, Y0
-	VFMADD231PD  constants<>+160(SB), Y2, Y0
+	VBROADCASTSD constants<>+128(SB), Y1
+	VFMADD213PD  constants<>+704(SB), Y0, Y1
+	VSUBPD       constants<>+704(SB), Y1, Y2
+	VFMADD231PD  constants<>+192(SB), Y2, Y0
+	VFMADD231PD  constants<>+224(SB), Y2, Y0
 	VMULPD       Y0, Y0, Y2
-	VBROADCASTSD constants<>+192(SB), Y6
-	VBROADCASTSD constants<>+224(SB), Y7
-	VFMADD213PD  constants<>+256(SB), Y2, Y6
-	VFMADD213PD  constants<>+288(SB), Y2, Y7
+	VBROADCASTSD constants<>+256(SB), Y6
+	VBROADCASTSD constants<>+288(SB), Y7
 	VFMADD213PD  constants<>+320(SB), Y2, Y6
 	VFMADD213PD  constants<>+352(SB), Y2, Y7
 	VFMADD213PD  constants<>+384(SB), Y2, Y6
 	VFMADD213PD  constants<>+416(SB), Y2, Y7
 	VFMADD213PD  constants<>+448(SB), Y2, Y6
 	VFMADD213PD  constants<>+480(SB), Y2, Y7
+	VFMADD213PD  constants<>+512(SB), Y2, Y6
+	VFMADD213PD  constants<>+544(SB), Y2, Y7
 	VFMADD231PD  Y0, Y6, Y7
 	VFMADD213PD  Y0, Y2, Y7
 	VPSRLQ       $0x01, Y1, Y0
 	VPSLLQ       $0x34, Y0, Y2
 	VPSUBQ       Y0, Y1, Y0
 	VPSLLQ       $0x34, Y0, Y0
-	VPAND        constants<>+512(SB), Y3, Y3
-	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPAND        constants<>+576(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+608(SB), Y3, Y3
 	VFMADD213PD  Y2, Y2, Y7
 	VMULPD       Y0, Y7, Y0
 	VBLENDVPD    Y3, Y0, Y13, Y13
@@ -2815,21 +2815,21 @@ l52:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
-	VPADDQ       constants<>+672(SB), Y0, Y2
-	VPADDQ       constants<>+672(SB), Y1, Y3
+	VPADDQ       constants<>+736(SB), Y0, Y2
+	VPADDQ       constants<>+736(SB), Y1, Y3
 	VPSRLQ       $0x34, Y2, Y4
 	VPSRLQ       $0x34, Y3, Y5
-	VPOR         constants<>+704(SB), Y4, Y4
-	VPOR         constants<>+704(SB), Y5, Y5
-	VSUBPD       constants<>+736(SB), Y4, Y4
-	VSUBPD       constants<>+736(SB), Y5, Y5
-	VPAND        constants<>+768(SB), Y2, Y2
-	VPAND        constants<>+768(SB), Y3, Y3
-	VPADDQ       constants<>+800(SB), Y2, Y2
-	VPADDQ       constants<>+800(SB), Y3, Y3
-	VSUBPD       constants<>+832(SB), Y2, Y2
-	VSUBPD       constants<>+832(SB), Y3, Y3
-	VBROADCASTSD constants<>+864(SB), Y6
+	VPOR         constants<>+768(SB), Y4, Y4
+	VPOR         constants<>+768(SB), Y5, Y5
+	VSUBPD       constants<>+800(SB), Y4, Y4
+	VSUBPD       constants<>+800(SB), Y5, Y5
+	VPAND        constants<>+832(SB), Y2, Y2
+	VPAND        constants<>+832(SB), Y3, Y3
+	VPADDQ       constants<>+864(SB), Y2, Y2
+	VPADDQ       constants<>+864(SB), Y3, Y3
+	VSUBPD       constants<>+896(SB), Y2, Y2
+	VSUBPD       constants<>+896(SB), Y3, Y3
+	VBROADCASTSD constants<>+928(SB), Y6
 	VSUBPD       Y2, Y6, Y7
 	VSUBPD       Y3, Y6, Y6
 	VDIVPD       Y7, Y2, Y7
@@ -2838,130 +2838,130 @@ l52:
 	VMULPD       Y6, Y6, Y9
 	VMULPD       Y8, Y8, Y10
 	VMULPD       Y9, Y9, Y11
-	VBROADCASTSD constants<>+896(SB), Y12
-	VBROADCASTSD constants<>+896(SB), Y13
-	VBROADCASTSD constants<>+928(SB), Y14
-	VBROADCASTSD constants<>+928(SB), Y15
-	VFMADD213PD  constants<>+960(SB), Y10, Y12
-	VFMADD213PD  constants<>+960(SB), Y11, Y13
-	VFMADD213PD  constants<>+992(SB), Y10, Y14
-	VFMADD213PD  constants<>+992(SB), Y11, Y15
+	VBROADCASTSD constants<>+960(SB), Y12
+	VBROADCASTSD constants<>+960(SB), Y13
+	VBROADCASTSD constants<>+992(SB), Y14
+	VBROADCASTSD constants<>+992(SB), Y15
 	VFMADD213PD  constants<>+1024(SB), Y10, Y12
 	VFMADD213PD  constants<>+1024(SB), Y11, Y13
 	VFMADD213PD  constants<>+1056(SB), Y10, Y14
 	VFMADD213PD  constants<>+1056(SB), Y11, Y15
 	VFMADD213PD  constants<>+1088(SB), Y10, Y12
 	VFMADD213PD  constants<>+1088(SB), Y11, Y13
+	VFMADD213PD  constants<>+1120(SB), Y10, Y14
+	VFMADD213PD  constants<>+1120(SB), Y11, Y15
+	VFMADD213PD  constants<>+1152(SB), Y10, Y12
+	VFMADD213PD  constants<>+1152(SB), Y11, Y13
 	VFMADD231PD  Y8, Y14, Y12
 	VFMADD231PD  Y9, Y15, Y13
 	VFMADD213PD  Y2, Y8, Y12
 	VFMADD213PD  Y3, Y9, Y13
 	VFMADD213PD  Y2, Y7, Y12
 	VFMADD213PD  Y3, Y6, Y13
-	VFMADD231PD  constants<>+1120(SB), Y4, Y12
-	VFMADD231PD  constants<>+1120(SB), Y5, Y13
-	VFMADD231PD  constants<>+1152(SB), Y4, Y12
-	VFMADD231PD  constants<>+1152(SB), Y5, Y13
-	VPAND        constants<>+512(SB), Y4, Y4
-	VPAND        constants<>+512(SB), Y5, Y5
-	VCMPPD       $0x1d, constants<>+1184(SB), Y4, Y4
-	VCMPPD       $0x1d, constants<>+1184(SB), Y5, Y5
+	VFMADD231PD  constants<>+1184(SB), Y4, Y12
+	VFMADD231PD  constants<>+1184(SB), Y5, Y13
+	VFMADD231PD  constants<>+1216(SB), Y4, Y12
+	VFMADD231PD  constants<>+1216(SB), Y5, Y13
+	VPAND        constants<>+576(SB), Y4, Y4
+	VPAND        constants<>+576(SB), Y5, Y5
+	VCMPPD       $0x1d, constants<>+1248(SB), Y4, Y4
+	VCMPPD       $0x1d, constants<>+1248(SB), Y5, Y5
 	VPOR         Y4, Y5, Y4
 	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
 	JZ           l54
-	VBROADCASTSD constants<>+1216(SB), Y2
+	VBROADCASTSD constants<>+1280(SB), Y2
 	VCMPPD       $0x11, Y0, Y2, Y2
-	VCMPPD       $0x11, constants<>+1248(SB), Y0, Y3
+	VCMPPD       $0x11, constants<>+1312(SB), Y0, Y3
 	VPAND        Y3, Y2, Y3
 	VMOVMSKPD    Y3, R8
 	TESTQ        R8, R8
 	JZ           l55
-	VMULPD       constants<>+1280(SB), Y0, Y2
-	VPADDQ       constants<>+672(SB), Y2, Y2
+	VMULPD       constants<>+1344(SB), Y0, Y2
+	VPADDQ       constants<>+736(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VPOR         constants<>+704(SB), Y3, Y3
-	VSUBPD       constants<>+736(SB), Y3, Y3
-	VPAND        constants<>+768(SB), Y2, Y2
-	VPADDQ       constants<>+800(SB), Y2, Y2
-	VSUBPD       constants<>+1312(SB), Y3, Y3
-	VSUBPD       constants<>+832(SB), Y2, Y2
-	VBROADCASTSD constants<>+864(SB), Y4
+	VPOR         constants<>+768(SB), Y3, Y3
+	VSUBPD       constants<>+800(SB), Y3, Y3
+	VPAND        constants<>+832(SB), Y2, Y2
+	VPADDQ       constants<>+864(SB), Y2, Y2
+	VSUBPD       constants<>+1376(SB), Y3, Y3
+	VSUBPD       constants<>+896(SB), Y2, Y2
+	VBROADCASTSD constants<>+928(SB), Y4
 	VSUBPD       Y2, Y4, Y4
 	VDIVPD       Y4, Y2, Y4
 	VMULPD       Y4, Y4, Y5
 	VMULPD       Y5, Y5, Y6
-	VBROADCASTSD constants<>+896(SB), Y7
-	VBROADCASTSD constants<>+928(SB), Y8
-	VFMADD213PD  constants<>+960(SB), Y6, Y7
-	VFMADD213PD  constants<>+992(SB), Y6, Y8
+	VBROADCASTSD constants<>+960(SB), Y7
+	VBROADCASTSD constants<>+992(SB), Y8
 	VFMADD213PD  constants<>+1024(SB), Y6, Y7
 	VFMADD213PD  constants<>+1056(SB), Y6, Y8
 	VFMADD213PD  constants<>+1088(SB), Y6, Y7
+	VFMADD213PD  constants<>+1120(SB), Y6, Y8
+	VFMADD213PD  constants<>+1152(SB), Y6, Y7
 	VFMADD231PD  Y5, Y8, Y7
 	VFMADD213PD  Y2, Y5, Y7
 	VFMADD213PD  Y2, Y4, Y7
-	VFMADD231PD  constants<>+1120(SB), Y3, Y7
-	VFMADD231PD  constants<>+1152(SB), Y3, Y7
-	VBROADCASTSD constants<>+1216(SB), Y2
+	VFMADD231PD  constants<>+1184(SB), Y3, Y7
+	VFMADD231PD  constants<>+1216(SB), Y3, Y7
+	VBROADCASTSD constants<>+1280(SB), Y2
 	VCMPPD       $0x11, Y0, Y2, Y2
-	VCMPPD       $0x11, constants<>+1248(SB), Y0, Y3
+	VCMPPD       $0x11, constants<>+1312(SB), Y0, Y3
 	VPAND        Y3, Y2, Y3
 	VBLENDVPD    Y3, Y7, Y12, Y12
 
 l55:
-	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y2
+	VCMPPD       $0x11, constants<>+1408(SB), Y0, Y2
 	VBLENDVPD    Y2, Y12, Y0, Y12
-	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y2
-	VBLENDVPD    Y2, constants<>+1376(SB), Y12, Y12
-	VCMPPD       $0x11, constants<>+1216(SB), Y0, Y0
-	VBLENDVPD    Y0, constants<>+1408(SB), Y12, Y12
-	VBROADCASTSD constants<>+1216(SB), Y0
+	VCMPPD       $0x00, constants<>+1280(SB), Y0, Y2
+	VBLENDVPD    Y2, constants<>+1440(SB), Y12, Y12
+	VCMPPD       $0x11, constants<>+1280(SB), Y0, Y0
+	VBLENDVPD    Y0, constants<>+1472(SB), Y12, Y12
+	VBROADCASTSD constants<>+1280(SB), Y0
 	VCMPPD       $0x11, Y1, Y0, Y0
-	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y2
+	VCMPPD       $0x11, constants<>+1312(SB), Y1, Y2
 	VPAND        Y2, Y0, Y2
 	VMOVMSKPD    Y2, R8
 	TESTQ        R8, R8
 	JZ           l56
-	VMULPD       constants<>+1280(SB), Y1, Y0
-	VPADDQ       constants<>+672(SB), Y0, Y0
+	VMULPD       constants<>+1344(SB), Y1, Y0
+	VPADDQ       constants<>+736(SB), Y0, Y0
 	VPSRLQ       $0x34, Y0, Y2
-	VPOR         constants<>+704(SB), Y2, Y2
-	VSUBPD       constants<>+736(SB), Y2, Y2
-	VPAND        constants<>+768(SB), Y0, Y0
-	VPADDQ       constants<>+800(SB), Y0, Y0
-	VSUBPD       constants<>+1312(SB), Y2, Y2
-	VSUBPD       constants<>+832(SB), Y0, Y0
-	VBROADCASTSD constants<>+864(SB), Y3
+	VPOR         constants<>+768(SB), Y2, Y2
+	VSUBPD       constants<>+800(SB), Y2, Y2
+	VPAND        constants<>+832(SB), Y0, Y0
+	VPADDQ       constants<>+864(SB), Y0, Y0
+	VSUBPD       constants<>+1376(SB), Y2, Y2
+	VSUBPD       constants<>+896(SB), Y0, Y0
+	VBROADCASTSD constants<>+928(SB), Y3
 	VSUBPD       Y0, Y3, Y3
 	VDIVPD       Y3, Y0, Y3
 	VMULPD       Y3, Y3, Y4
 	VMULPD       Y4, Y4, Y5
-	VBROADCASTSD constants<>+896(SB), Y6
-	VBROADCASTSD constants<>+928(SB), Y7
-	VFMADD213PD  constants<>+960(SB), Y5, Y6
-	VFMADD213PD  constants<>+992(SB), Y5, Y7
+	VBROADCASTSD constants<>+960(SB), Y6
+	VBROADCASTSD constants<>+992(SB), Y7
 	VFMADD213PD  constants<>+1024(SB), Y5, Y6
 	VFMADD213PD  constants<>+1056(SB), Y5, Y7
 	VFMADD213PD  constants<>+1088(SB), Y5, Y6
+	VFMADD213PD  constants<>+1120(SB), Y5, Y7
+	VFMADD213PD  constants<>+1152(SB), Y5, Y6
 	VFMADD231PD  Y4, Y7, Y6
 	VFMADD213PD  Y0, Y4, Y6
 	VFMADD213PD  Y0, Y3, Y6
-	VFMADD231PD  constants<>+1120(SB), Y2, Y6
-	VFMADD231PD  constants<>+1152(SB), Y2, Y6
-	VBROADCASTSD constants<>+1216(SB), Y0
+	VFMADD231PD  constants<>+1184(SB), Y2, Y6
+	VFMADD231PD  constants<>+1216(SB), Y2, Y6
+	VBROADCASTSD constants<>+1280(SB), Y0
 	VCMPPD       $0x11, Y1, Y0, Y0
-	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y2
+	VCMPPD       $0x11, constants<>+1312(SB), Y1, Y2
 	VPAND        Y2, Y0, Y2
 	VBLENDVPD    Y2, Y6, Y13, Y13
 
 l56:
-	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y0
+	VCMPPD    $0x11, constants<>+1408(SB), Y1, Y0
 	VBLENDVPD Y0, Y13, Y1, Y13
-	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y0
-	VBLENDVPD Y0, constants<>+1376(SB), Y13, Y13
-	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
-	VBLENDVPD Y1, constants<>+1408(SB), Y13, Y13
+	VCMPPD    $0x00, constants<>+1280(SB), Y1, Y0
+	VBLENDVPD Y0, constants<>+1440(SB), Y13, Y13
+	VCMPPD    $0x11, constants<>+1280(SB), Y1, Y1
+	VBLENDVPD Y1, constants<>+1472(SB), Y13, Y13
 
 l54:
 	VMOVUPD Y12, (BX)(DI*8)
@@ -2986,31 +2986,31 @@ l57:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
-	VADDPD       constants<>+832(SB), Y0, Y2
-	VADDPD       constants<>+832(SB), Y1, Y3
-	VPADDQ       constants<>+672(SB), Y2, Y2
-	VPADDQ       constants<>+672(SB), Y3, Y3
+	VADDPD       constants<>+896(SB), Y0, Y2
+	VADDPD       constants<>+896(SB), Y1, Y3
+	VPADDQ       constants<>+736(SB), Y2, Y2
+	VPADDQ       constants<>+736(SB), Y3, Y3
 	VPSRLQ       $0x34, Y2, Y4
 	VPSRLQ       $0x34, Y3, Y5
-	VPOR         constants<>+704(SB), Y4, Y4
-	VPOR         constants<>+704(SB), Y5, Y5
-	VSUBPD       constants<>+736(SB), Y4, Y4
-	VSUBPD       constants<>+736(SB), Y5, Y5
-	VPAND        constants<>+768(SB), Y2, Y2
-	VPAND        constants<>+768(SB), Y3, Y3
-	VPADDQ       constants<>+800(SB), Y2, Y2
-	VPADDQ       constants<>+800(SB), Y3, Y3
-	VADDPD       constants<>+832(SB), Y0, Y6
-	VADDPD       constants<>+832(SB), Y1, Y7
+	VPOR         constants<>+768(SB), Y4, Y4
+	VPOR         constants<>+768(SB), Y5, Y5
+	VSUBPD       constants<>+800(SB), Y4, Y4
+	VSUBPD       constants<>+800(SB), Y5, Y5
+	VPAND        constants<>+832(SB), Y2, Y2
+	VPAND        constants<>+832(SB), Y3, Y3
+	VPADDQ       constants<>+864(SB), Y2, Y2
+	VPADDQ       constants<>+864(SB), Y3, Y3
+	VADDPD       constants<>+896(SB), Y0, Y6
+	VADDPD       constants<>+896(SB), Y1, Y7
 	VPSUBQ       Y6, Y2, Y6
 	VPSUBQ       Y7, Y3, Y7
-	VPADDQ       constants<>+832(SB), Y6, Y6
-	VPADDQ       constants<>+832(SB), Y7, Y7
-	VSUBPD       constants<>+832(SB), Y6, Y2
-	VSUBPD       constants<>+832(SB), Y7, Y3
+	VPADDQ       constants<>+896(SB), Y6, Y6
+	VPADDQ       constants<>+896(SB), Y7, Y7
+	VSUBPD       constants<>+896(SB), Y6, Y2
+	VSUBPD       constants<>+896(SB), Y7, Y3
 	VFMADD231PD  Y6, Y0, Y2
 	VFMADD231PD  Y7, Y1, Y3
-	VBROADCASTSD constants<>+864(SB), Y6
+	VBROADCASTSD constants<>+928(SB), Y6
 	VSUBPD       Y2, Y6, Y7
 	VSUBPD       Y3, Y6, Y6
 	VDIVPD       Y7, Y2, Y7
@@ -3019,106 +3019,106 @@ l57:
 	VMULPD       Y6, Y6, Y9
 	VMULPD       Y8, Y8, Y10
 	VMULPD       Y9, Y9, Y11
-	VBROADCASTSD constants<>+896(SB), Y12
-	VBROADCASTSD constants<>+896(SB), Y13
-	VBROADCASTSD constants<>+928(SB), Y14
-	VBROADCASTSD constants<>+928(SB), Y15
-	VFMADD213PD  constants<>+960(SB), Y10, Y12
-	VFMADD213PD  constants<>+960(SB), Y11, Y13
-	VFMADD213PD  constants<>+992(SB), Y10, Y14
-	VFMADD213PD  constants<>+992(SB), Y11, Y15
+	VBROADCASTSD constants<>+960(SB), Y12
+	VBROADCASTSD constants<>+960(SB), Y13
+	VBROADCASTSD constants<>+992(SB), Y14
+	VBROADCASTSD constants<>+992(SB), Y15
 	VFMADD213PD  constants<>+1024(SB), Y10, Y12
 	VFMADD213PD  constants<>+1024(SB), Y11, Y13
 	VFMADD213PD  constants<>+1056(SB), Y10, Y14
 	VFMADD213PD  constants<>+1056(SB), Y11, Y15
 	VFMADD213PD  constants<>+1088(SB), Y10, Y12
 	VFMADD213PD  constants<>+1088(SB), Y11, Y13
+	VFMADD213PD  constants<>+1120(SB), Y10, Y14
+	VFMADD213PD  constants<>+1120(SB), Y11, Y15
+	VFMADD213PD  constants<>+1152(SB), Y10, Y12
+	VFMADD213PD  constants<>+1152(SB), Y11, Y13
 	VFMADD231PD  Y8, Y14, Y12
 	VFMADD231PD  Y9, Y15, Y13
 	VFMADD213PD  Y2, Y8, Y12
 	VFMADD213PD  Y3, Y9, Y13
 	VFMADD213PD  Y2, Y7, Y12
 	VFMADD213PD  Y3, Y6, Y13
-	VFMADD231PD  constants<>+1120(SB), Y4, Y12
-	VFMADD231PD  constants<>+1120(SB), Y5, Y13
-	VFMADD231PD  constants<>+1152(SB), Y4, Y12
-	VFMADD231PD  constants<>+1152(SB), Y5, Y13
-	VPAND        constants<>+512(SB), Y4, Y4
-	VPAND        constants<>+512(SB), Y5, Y5
-	VCMPPD       $0x1d, constants<>+1184(SB), Y4, Y4
-	VCMPPD       $0x1d, constants<>+1184(SB), Y5, Y5
+	VFMADD231PD  constants<>+1184(SB), Y4, Y12
+	VFMADD231PD  constants<>+1184(SB), Y5, Y13
+	VFMADD231PD  constants<>+1216(SB), Y4, Y12
+	VFMADD231PD  constants<>+1216(SB), Y5, Y13
+	VPAND        constants<>+576(SB), Y4, Y4
+	VPAND        constants<>+576(SB), Y5, Y5
+	VCMPPD       $0x1d, constants<>+1248(SB), Y4, Y4
+	VCMPPD       $0x1d, constants<>+1248(SB), Y5, Y5
 	VPOR         Y4, Y5, Y4
 	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
 	JZ           l59
-	VPADDQ       constants<>+672(SB), Y0, Y2
+	VPADDQ       constants<>+736(SB), Y0, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VPOR         constants<>+704(SB), Y3, Y3
-	VSUBPD       constants<>+736(SB), Y3, Y3
-	VPAND        constants<>+768(SB), Y2, Y2
-	VPADDQ       constants<>+800(SB), Y2, Y2
-	VSUBPD       constants<>+832(SB), Y2, Y2
-	VBROADCASTSD constants<>+864(SB), Y4
+	VPOR         constants<>+768(SB), Y3, Y3
+	VSUBPD       constants<>+800(SB), Y3, Y3
+	VPAND        constants<>+832(SB), Y2, Y2
+	VPADDQ       constants<>+864(SB), Y2, Y2
+	VSUBPD       constants<>+896(SB), Y2, Y2
+	VBROADCASTSD constants<>+928(SB), Y4
 	VSUBPD       Y2, Y4, Y4
 	VDIVPD       Y4, Y2, Y4
 	VMULPD       Y4, Y4, Y5
 	VMULPD       Y5, Y5, Y6
-	VBROADCASTSD constants<>+896(SB), Y7
-	VBROADCASTSD constants<>+928(SB), Y8
-	VFMADD213PD  constants<>+960(SB), Y6, Y7
-	VFMADD213PD  constants<>+992(SB), Y6, Y8
+	VBROADCASTSD constants<>+960(SB), Y7
+	VBROADCASTSD constants<>+992(SB), Y8
 	VFMADD213PD  constants<>+1024(SB), Y6, Y7
 	VFMADD213PD  constants<>+1056(SB), Y6, Y8
 	VFMADD213PD  constants<>+1088(SB), Y6, Y7
+	VFMADD213PD  constants<>+1120(SB), Y6, Y8
+	VFMADD213PD  constants<>+1152(SB), Y6, Y7
 	VFMADD231PD  Y5, Y8, Y7
 	VFMADD213PD  Y2, Y5, Y7
 	VFMADD213PD  Y2, Y4, Y7
-	VFMADD231PD  constants<>+1120(SB), Y3, Y7
-	VFMADD231PD  constants<>+1152(SB), Y3, Y7
-	VBROADCASTSD constants<>+1440(SB), Y2
+	VFMADD231PD  constants<>+1184(SB), Y3, Y7
+	VFMADD231PD  constants<>+1216(SB), Y3, Y7
+	VBROADCASTSD constants<>+1504(SB), Y2
 	VCMPPD       $0x11, Y0, Y2, Y2
 	VBLENDVPD    Y2, Y7, Y12, Y12
-	VADDPD       constants<>+832(SB), Y0, Y0
-	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y2
+	VADDPD       constants<>+896(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+1408(SB), Y0, Y2
 	VBLENDVPD    Y2, Y12, Y0, Y12
-	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y2
-	VBLENDVPD    Y2, constants<>+1376(SB), Y12, Y12
-	VCMPPD       $0x11, constants<>+1216(SB), Y0, Y0
-	VBLENDVPD    Y0, constants<>+1408(SB), Y12, Y12
-	VPADDQ       constants<>+672(SB), Y1, Y0
+	VCMPPD       $0x00, constants<>+1280(SB), Y0, Y2
+	VBLENDVPD    Y2, constants<>+1440(SB), Y12, Y12
+	VCMPPD       $0x11, constants<>+1280(SB), Y0, Y0
+	VBLENDVPD    Y0, constants<>+1472(SB), Y12, Y12
+	VPADDQ       constants<>+736(SB), Y1, Y0
 	VPSRLQ       $0x34, Y0, Y2
-	VPOR         constants<>+704(SB), Y2, Y2
-	VSUBPD       constants<>+736(SB), Y2, Y2
-	VPAND        constants<>+768(SB), Y0, Y0
-	VPADDQ       constants<>+800(SB), Y0, Y0
-	VSUBPD       constants<>+832(SB), Y0, Y0
-	VBROADCASTSD constants<>+864(SB), Y3
+	VPOR         constants<>+768(SB), Y2, Y2
+	VSUBPD       constants<>+800(SB), Y2, Y2
+	VPAND        constants<>+832(SB), Y0, Y0
+	VPADDQ       constants<>+864(SB), Y0, Y0
+	VSUBPD       constants<>+896(SB), Y0, Y0
+	VBROADCASTSD constants<>+928(SB), Y3
 	VSUBPD       Y0, Y3, Y3
 	VDIVPD       Y3, Y0, Y3
 	VMULPD       Y3, Y3, Y4
 	VMULPD       Y4, Y4, Y5
-	VBROADCASTSD constants<>+896(SB), Y6
-	VBROADCASTSD constants<>+928(SB), Y7
-	VFMADD213PD  constants<>+960(SB), Y5, Y6
-	VFMADD213PD  constants<>+992(SB), Y5, Y7
+	VBROADCASTSD constants<>+960(SB), Y6
+	VBROADCASTSD constants<>+992(SB), Y7
 	VFMADD213PD  constants<>+1024(SB), Y5, Y6
 	VFMADD213PD  constants<>+1056(SB), Y5, Y7
 	VFMADD213PD  constants<>+1088(SB), Y5, Y6
+	VFMADD213PD  constants<>+1120(SB), Y5, Y7
+	VFMADD213PD  constants<>+1152(SB), Y5, Y6
 	VFMADD231PD  Y4, Y7, Y6
 	VFMADD213PD  Y0, Y4, Y6
 	VFMADD213PD  Y0, Y3, Y6
-	VFMADD231PD  constants<>+1120(SB), Y2, Y6
-	VFMADD231PD  constants<>+1152(SB), Y2, Y6
-	VBROADCASTSD constants<>+1440(SB), Y0
+	VFMADD231PD  constants<>+1184(SB), Y2, Y6
+	VFMADD231PD  constants<>+1216(SB), Y2, Y6
+	VBROADCASTSD constants<>+1504(SB), Y0
 	VCMPPD       $0x11, Y1, Y0, Y0
 	VBLENDVPD    Y0, Y6, Y13, Y13
-	VADDPD       constants<>+832(SB), Y1, Y1
-	VCMPPD       $0x11, constants<>+1344(SB), Y1, Y0
+	VADDPD       constants<>+896(SB), Y1, Y1
+	VCMPPD       $0x11, constants<>+1408(SB), Y1, Y0
 	VBLENDVPD    Y0, Y13, Y1, Y13
-	VCMPPD       $0x00, constants<>+1216(SB), Y1, Y0
-	VBLENDVPD    Y0, constants<>+1376(SB), Y13, Y13
-	VCMPPD       $0x11, constants<>+1216(SB), Y1, Y1
-	VBLENDVPD    Y1, constants<>+1408(SB), Y13, Y13
+	VCMPPD       $0x00, constants<>+1280(SB), Y1, Y0
+	VBLENDVPD    Y0, constants<>+1440(SB), Y13, Y13
+	VCMPPD       $0x11, constants<>+1280(SB), Y1, Y1
+	VBLENDVPD    Y1, constants<>+1472(SB), Y13, Y13
 
 l59:
 	VMOVUPD Y12, (BX)(DI*8)
@@ -3147,28 +3147,24 @@ l64:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
-	VBROADCASTSD constants<>+64(SB), Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+96(SB), Y0, Y2
-	VFMADD213PD  constants<>+96(SB), Y1, Y3
-	VSUBPD       constants<>+96(SB), Y2, Y4
-	VSUBPD       constants<>+96(SB), Y3, Y5
+	VBROADCASTSD constants<>+128(SB), Y2
+	VBROADCASTSD constants<>+128(SB), Y3
+	VFMADD213PD  constants<>+160(SB), Y0, Y2
+	VFMADD213PD  constants<>+160(SB), Y1, Y3
+	VSUBPD       constants<>+160(SB), Y2, Y4
+	VSUBPD       constants<>+160(SB), Y3, Y5
 	VMOVAPD      Y0, Y6
 	VMOVAPD      Y1, Y7
-	VFMADD231PD  constants<>+128(SB), Y4, Y6
-	VFMADD231PD  constants<>+128(SB), Y5, Y7
-	VFMADD231PD  constants<>+160(SB), Y4, Y6
-	VFMADD231PD  constants<>+160(SB), Y5, Y7
+	VFMADD231PD  constants<>+192(SB), Y4, Y6
+	VFMADD231PD  constants<>+192(SB), Y5, Y7
+	VFMADD231PD  constants<>+224(SB), Y4, Y6
+	VFMADD231PD  constants<>+224(SB), Y5, Y7
 	VMULPD       Y6, Y6, Y4
 	VMULPD       Y7, Y7, Y5
-	VBROADCASTSD constants<>+192(SB), Y8
-	VBROADCASTSD constants<>+192(SB), Y9
-	VBROADCASTSD constants<>+224(SB), Y10
-	VBROADCASTSD constants<>+224(SB), Y11
-	VFMADD213PD  constants<>+256(SB), Y4, Y8
-	VFMADD213PD  constants<>+256(SB), Y5, Y9
-	VFMADD213PD  constants<>+288(SB), Y4, Y10
-	VFMADD213PD  constants<>+288(SB), Y5, Y11
+	VBROADCASTSD constants<>+256(SB), Y8
+	VBROADCASTSD constants<>+256(SB), Y9
+	VBROADCASTSD constants<>+288(SB), Y10
+	VBROADCASTSD constants<>+288(SB), Y11
 	VFMADD213PD  constants<>+320(SB), Y4, Y8
 	VFMADD213PD  constants<>+320(SB), Y5, Y9
 	VFMADD213PD  constants<>+352(SB), Y4, Y10
@@ -3181,6 +3177,10 @@ l64:
 	VFMADD213PD  constants<>+448(SB), Y5, Y9
 	VFMADD213PD  constants<>+480(SB), Y4, Y10
 	VFMADD213PD  constants<>+480(SB), Y5, Y11
+	VFMADD213PD  constants<>+512(SB), Y4, Y8
+	VFMADD213PD  constants<>+512(SB), Y5, Y9
+	VFMADD213PD  constants<>+544(SB), Y4, Y10
+	VFMADD213PD  constants<>+544(SB), Y5, Y11
 	VFMADD231PD  Y6, Y8, Y10
 	VFMADD231PD  Y7, Y9, Y11
 	VFMADD213PD  Y6, Y4, Y10
@@ -3191,84 +3191,84 @@ l64:
 	VMOVAPD      Y11, Y5
 	VFMADD213PD  Y2, Y2, Y4
 	VFMADD213PD  Y3, Y3, Y5
-	VPAND        constants<>+512(SB), Y0, Y2
-	VPAND        constants<>+512(SB), Y1, Y3
-	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
-	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPAND        constants<>+576(SB), Y0, Y2
+	VPAND        constants<>+576(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+608(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+608(SB), Y3, Y3
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R8
 	TESTQ        R8, R8
 	JZ           l66
-	VBROADCASTSD constants<>+608(SB), Y2
+	VBROADCASTSD constants<>+672(SB), Y2
 	VMAXPD       Y0, Y2, Y2
-	VBROADCASTSD constants<>+576(SB), Y3
+	VBROADCASTSD constants<>+640(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+640(SB), Y2, Y3
-	VSUBPD       constants<>+640(SB), Y3, Y6
-	VFMADD231PD  constants<>+128(SB), Y6, Y2
-	VFMADD231PD  constants<>+160(SB), Y6, Y2
+	VBROADCASTSD constants<>+128(SB), Y3
+	VFMADD213PD  constants<>+704(SB), Y2, Y3
+	VSUBPD       constants<>+704(SB), Y3, Y6
+	VFMADD231PD  constants<>+192(SB), Y6, Y2
+	VFMADD231PD  constants<>+224(SB), Y6, Y2
 	VMULPD       Y2, Y2, Y6
-	VBROADCASTSD constants<>+192(SB), Y7
-	VBROADCASTSD constants<>+224(SB), Y8
-	VFMADD213PD  constants<>+256(SB), Y6, Y7
-	VFMADD213PD  constants<>+288(SB), Y6, Y8
+	VBROADCASTSD constants<>+256(SB), Y7
+	VBROADCASTSD constants<>+288(SB), Y8
 	VFMADD213PD  constants<>+320(SB), Y6, Y7
 	VFMADD213PD  constants<>+352(SB), Y6, Y8
 	VFMADD213PD  constants<>+384(SB), Y6, Y7
 	VFMADD213PD  constants<>+416(SB), Y6, Y8
 	VFMADD213PD  constants<>+448(SB), Y6, Y7
 	VFMADD213PD  constants<>+480(SB), Y6, Y8
+	VFMADD213PD  constants<>+512(SB), Y6, Y7
+	VFMADD213PD  constants<>+544(SB), Y6, Y8
 	VFMADD231PD  Y2, Y7, Y8
 	VFMADD213PD  Y2, Y6, Y8
 	VPSRLQ       $0x01, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y6
 	VPSUBQ       Y2, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y2
-	VPAND        constants<>+512(SB), Y0, Y3
-	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPAND        constants<>+576(SB), Y0, Y3
+	VCMPPD       $0x1d, constants<>+608(SB), Y3, Y3
 	VFMADD213PD  Y6, Y6, Y8
 	VMULPD       Y2, Y8, Y2
 	VBLENDVPD    Y3, Y2, Y4, Y4
-	VBROADCASTSD constants<>+608(SB), Y2
+	VBROADCASTSD constants<>+672(SB), Y2
 	VMAXPD       Y1, Y2, Y2
-	VBROADCASTSD constants<>+576(SB), Y3
+	VBROADCASTSD constants<>+640(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+640(SB), Y2, Y3
-	VSUBPD       constants<>+640(SB), Y3, Y6
-	VFMADD231PD  constants<>+128(SB), Y6, Y2
-	VFMADD231PD  constants<>+160(SB), Y6, Y2
+	VBROADCASTSD constants<>+128(SB), Y3
+	VFMADD213PD  constants<>+704(SB), Y2, Y3
+	VSUBPD       constants<>+704(SB), Y3, Y6
+	VFMADD231PD  constants<>+192(SB), Y6, Y2
+	VFMADD231PD  constants<>+224(SB), Y6, Y2
 	VMULPD       Y2, Y2, Y6
-	VBROADCASTSD constants<>+192(SB), Y7
-	VBROADCASTSD constants<>+224(SB), Y8
-	VFMADD213PD  constants<>+256(SB), Y6, Y7
-	VFMADD213PD  constants<>+288(SB), Y6, Y8
+	VBROADCASTSD constants<>+256(SB), Y7
+	VBROADCASTSD constants<>+288(SB), Y8
 	VFMADD213PD  constants<>+320(SB), Y6, Y7
 	VFMADD213PD  constants<>+352(SB), Y6, Y8
 	VFMADD213PD  constants<>+384(SB), Y6, Y7
 	VFMADD213PD  constants<>+416(SB), Y6, Y8
 	VFMADD213PD  constants<>+448(SB), Y6, Y7
 	VFMADD213PD  constants<>+480(SB), Y6, Y8
+	VFMADD213PD  constants<>+512(SB), Y6, Y7
+	VFMADD213PD  constants<>+544(SB), Y6, Y8
 	VFMADD231PD  Y2, Y7, Y8
 	VFMADD213PD  Y2, Y6, Y8
 	VPSRLQ       $0x01, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y6
 	VPSUBQ       Y2, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y2
-	VPAND        constants<>+512(SB), Y1, Y3
-	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPAND        constants<>+576(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+608(SB), Y3, Y3
 	VFMADD213PD  Y6, Y6, Y8
 	VMULPD       Y2, Y8, Y2
 	VBLENDVPD    Y3, Y2, Y5, Y5
 
 l66:
-	VPAND     constants<>+512(SB), Y0, Y0
-	VPAND     constants<>+512(SB), Y1, Y1
-	VCMPPD    $0x11, constants<>+1472(SB), Y0, Y0
-	VCMPPD    $0x11, constants<>+1472(SB), Y1, Y1
-	VSUBPD    constants<>+832(SB), Y4, Y4
-	VSUBPD    constants<>+832(SB), Y5, Y5
+	VPAND     constants<>+576(SB), Y0, Y0
+	VPAND     constants<>+576(SB), Y1, Y1
+	VCMPPD    $0x11, constants<>+1536(SB), Y0, Y0
+	VCMPPD    $0x11, constants<>+1536(SB), Y1, Y1
+	VSUBPD    constants<>+896(SB), Y4, Y4
+	VSUBPD    constants<>+896(SB), Y5, Y5
 	VBLENDVPD Y0, Y10, Y4, Y0
 	VBLENDVPD Y1, Y11, Y5, Y1
 	VMOVUPD   Y0, (BX)(DI*8)
@@ -3292,203 +3292,203 @@ l62:
 l67:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
-	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
-	VADDPD       constants<>+1504(SB), Y0, Y2
+	VCMPPD       $0x11, constants<>+1568(SB), Y0, Y1
+	VADDPD       constants<>+1568(SB), Y0, Y2
 	VBLENDVPD    Y1, Y2, Y0, Y1
-	VBROADCASTSD constants<>+832(SB), Y2
+	VBROADCASTSD constants<>+896(SB), Y2
 	VDIVPD       Y1, Y2, Y2
 	VMULPD       Y2, Y2, Y3
 	VMULPD       Y3, Y3, Y4
-	VBROADCASTSD constants<>+1536(SB), Y5
-	VBROADCASTSD constants<>+1568(SB), Y6
-	VFMADD213PD  constants<>+1600(SB), Y4, Y5
-	VFMADD213PD  constants<>+1632(SB), Y4, Y6
+	VBROADCASTSD constants<>+1600(SB), Y5
+	VBROADCASTSD constants<>+1632(SB), Y6
 	VFMADD213PD  constants<>+1664(SB), Y4, Y5
 	VFMADD213PD  constants<>+1696(SB), Y4, Y6
 	VFMADD213PD  constants<>+1728(SB), Y4, Y5
 	VFMADD213PD  constants<>+1760(SB), Y4, Y6
+	VFMADD213PD  constants<>+1792(SB), Y4, Y5
+	VFMADD213PD  constants<>+1824(SB), Y4, Y6
 	VFMADD231PD  Y3, Y5, Y6
-	VFMADD213PD  constants<>+1792(SB), Y2, Y6
-	VSUBPD       constants<>+1824(SB), Y1, Y2
-	VPADDQ       constants<>+672(SB), Y1, Y3
+	VFMADD213PD  constants<>+1856(SB), Y2, Y6
+	VSUBPD       constants<>+1888(SB), Y1, Y2
+	VPADDQ       constants<>+736(SB), Y1, Y3
 	VPSRLQ       $0x34, Y3, Y4
-	VPOR         constants<>+704(SB), Y4, Y4
-	VSUBPD       constants<>+736(SB), Y4, Y4
-	VPAND        constants<>+768(SB), Y3, Y3
-	VPADDQ       constants<>+800(SB), Y3, Y3
-	VSUBPD       constants<>+832(SB), Y3, Y3
-	VBROADCASTSD constants<>+864(SB), Y5
+	VPOR         constants<>+768(SB), Y4, Y4
+	VSUBPD       constants<>+800(SB), Y4, Y4
+	VPAND        constants<>+832(SB), Y3, Y3
+	VPADDQ       constants<>+864(SB), Y3, Y3
+	VSUBPD       constants<>+896(SB), Y3, Y3
+	VBROADCASTSD constants<>+928(SB), Y5
 	VSUBPD       Y3, Y5, Y5
 	VDIVPD       Y5, Y3, Y5
 	VMULPD       Y5, Y5, Y7
 	VMULPD       Y7, Y7, Y8
-	VBROADCASTSD constants<>+896(SB), Y9
-	VBROADCASTSD constants<>+928(SB), Y10
-	VFMADD213PD  constants<>+960(SB), Y8, Y9
-	VFMADD213PD  constants<>+992(SB), Y8, Y10
+	VBROADCASTSD constants<>+960(SB), Y9
+	VBROADCASTSD constants<>+992(SB), Y10
 	VFMADD213PD  constants<>+1024(SB), Y8, Y9
 	VFMADD213PD  constants<>+1056(SB), Y8, Y10
 	VFMADD213PD  constants<>+1088(SB), Y8, Y9
+	VFMADD213PD  constants<>+1120(SB), Y8, Y10
+	VFMADD213PD  constants<>+1152(SB), Y8, Y9
 	VFMADD231PD  Y7, Y10, Y9
 	VFMADD213PD  Y3, Y7, Y9
 	VFMADD213PD  Y3, Y5, Y9
-	VFMADD231PD  constants<>+1120(SB), Y4, Y9
-	VFMADD231PD  constants<>+1152(SB), Y4, Y9
-	VPAND        constants<>+512(SB), Y4, Y4
-	VCMPPD       $0x1d, constants<>+1184(SB), Y4, Y4
+	VFMADD231PD  constants<>+1184(SB), Y4, Y9
+	VFMADD231PD  constants<>+1216(SB), Y4, Y9
+	VPAND        constants<>+576(SB), Y4, Y4
+	VCMPPD       $0x1d, constants<>+1248(SB), Y4, Y4
 	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
 	JZ           l69
-	VBROADCASTSD constants<>+1216(SB), Y3
+	VBROADCASTSD constants<>+1280(SB), Y3
 	VCMPPD       $0x11, Y1, Y3, Y3
-	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y4
+	VCMPPD       $0x11, constants<>+1312(SB), Y1, Y4
 	VPAND        Y4, Y3, Y4
 	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
 	JZ           l70
-	VMULPD       constants<>+1280(SB), Y1, Y3
-	VPADDQ       constants<>+672(SB), Y3, Y3
+	VMULPD       constants<>+1344(SB), Y1, Y3
+	VPADDQ       constants<>+736(SB), Y3, Y3
 	VPSRLQ       $0x34, Y3, Y4
-	VPOR         constants<>+704(SB), Y4, Y4
-	VSUBPD       constants<>+736(SB), Y4, Y4
-	VPAND        constants<>+768(SB), Y3, Y3
-	VPADDQ       constants<>+800(SB), Y3, Y3
-	VSUBPD       constants<>+1312(SB), Y4, Y4
-	VSUBPD       constants<>+832(SB), Y3, Y3
-	VBROADCASTSD constants<>+864(SB), Y5
+	VPOR         constants<>+768(SB), Y4, Y4
+	VSUBPD       constants<>+800(SB), Y4, Y4
+	VPAND        constants<>+832(SB), Y3, Y3
+	VPADDQ       constants<>+864(SB), Y3, Y3
+	VSUBPD       constants<>+1376(SB), Y4, Y4
+	VSUBPD       constants<>+896(SB), Y3, Y3
+	VBROADCASTSD constants<>+928(SB), Y5
 	VSUBPD       Y3, Y5, Y5
 	VDIVPD       Y5, Y3, Y5
 	VMULPD       Y5, Y5, Y7
 	VMULPD       Y7, Y7, Y8
-	VBROADCASTSD constants<>+896(SB), Y10
-	VBROADCASTSD constants<>+928(SB), Y11
-	VFMADD213PD  constants<>+960(SB), Y8, Y10
-	VFMADD213PD  constants<>+992(SB), Y8, Y11
+	VBROADCASTSD constants<>+960(SB), Y10
+	VBROADCASTSD constants<>+992(SB), Y11
 	VFMADD213PD  constants<>+1024(SB), Y8, Y10
 	VFMADD213PD  constants<>+1056(SB), Y8, Y11
 	VFMADD213PD  constants<>+1088(SB), Y8, Y10
+	VFMADD213PD  constants<>+1120(SB), Y8, Y11
+	VFMADD213PD  constants<>+1152(SB), Y8, Y10
 	VFMADD231PD  Y7, Y11, Y10
 	VFMADD213PD  Y3, Y7, Y10
 	VFMADD213PD  Y3, Y5, Y10
-	VFMADD231PD  constants<>+1120(SB), Y4, Y10
-	VFMADD231PD  constants<>+1152(SB), Y4, Y10
-	VBROADCASTSD constants<>+1216(SB), Y3
+	VFMADD231PD  constants<>+1184(SB), Y4, Y10
+	VFMADD231PD  constants<>+1216(SB), Y4, Y10
+	VBROADCASTSD constants<>+1280(SB), Y3
 	VCMPPD       $0x11, Y1, Y3, Y3
-	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y4
+	VCMPPD       $0x11, constants<>+1312(SB), Y1, Y4
 	VPAND        Y4, Y3, Y4
 	VBLENDVPD    Y4, Y10, Y9, Y9
 
 l70:
-	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y3
+	VCMPPD    $0x11, constants<>+1408(SB), Y1, Y3
 	VBLENDVPD Y3, Y9, Y1, Y9
-	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y3
-	VBLENDVPD Y3, constants<>+1376(SB), Y9, Y9
-	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
-	VBLENDVPD Y1, constants<>+1408(SB), Y9, Y9
+	VCMPPD    $0x00, constants<>+1280(SB), Y1, Y3
+	VBLENDVPD Y3, constants<>+1440(SB), Y9, Y9
+	VCMPPD    $0x11, constants<>+1280(SB), Y1, Y1
+	VBLENDVPD Y1, constants<>+1472(SB), Y9, Y9
 
 l69:
-	VSUBPD       constants<>+832(SB), Y9, Y9
+	VSUBPD       constants<>+896(SB), Y9, Y9
 	VFMADD231PD  Y9, Y2, Y6
-	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
+	VCMPPD       $0x11, constants<>+1568(SB), Y0, Y1
 	VMOVMSKPD    Y1, R8
 	TESTQ        R8, R8
 	JZ           l71
-	VADDPD       constants<>+1856(SB), Y0, Y1
+	VADDPD       constants<>+1920(SB), Y0, Y1
 	VMULPD       Y1, Y0, Y1
 	VMOVAPD      Y1, Y2
-	VADDPD       constants<>+1888(SB), Y1, Y3
+	VADDPD       constants<>+1952(SB), Y1, Y3
 	VMULPD       Y3, Y2, Y2
-	VADDPD       constants<>+1920(SB), Y1, Y3
+	VADDPD       constants<>+1984(SB), Y1, Y3
 	VMULPD       Y3, Y2, Y2
-	VADDPD       constants<>+1952(SB), Y1, Y1
+	VADDPD       constants<>+2016(SB), Y1, Y1
 	VMULPD       Y1, Y2, Y2
-	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
-	VBROADCASTSD constants<>+832(SB), Y3
+	VCMPPD       $0x11, constants<>+1568(SB), Y0, Y1
+	VBROADCASTSD constants<>+896(SB), Y3
 	VBLENDVPD    Y1, Y2, Y3, Y1
-	VPADDQ       constants<>+672(SB), Y1, Y2
+	VPADDQ       constants<>+736(SB), Y1, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VPOR         constants<>+704(SB), Y3, Y3
-	VSUBPD       constants<>+736(SB), Y3, Y3
-	VPAND        constants<>+768(SB), Y2, Y2
-	VPADDQ       constants<>+800(SB), Y2, Y2
-	VSUBPD       constants<>+832(SB), Y2, Y2
-	VBROADCASTSD constants<>+864(SB), Y4
+	VPOR         constants<>+768(SB), Y3, Y3
+	VSUBPD       constants<>+800(SB), Y3, Y3
+	VPAND        constants<>+832(SB), Y2, Y2
+	VPADDQ       constants<>+864(SB), Y2, Y2
+	VSUBPD       constants<>+896(SB), Y2, Y2
+	VBROADCASTSD constants<>+928(SB), Y4
 	VSUBPD       Y2, Y4, Y4
 	VDIVPD       Y4, Y2, Y4
 	VMULPD       Y4, Y4, Y5
 	VMULPD       Y5, Y5, Y7
-	VBROADCASTSD constants<>+896(SB), Y8
-	VBROADCASTSD constants<>+928(SB), Y9
-	VFMADD213PD  constants<>+960(SB), Y7, Y8
-	VFMADD213PD  constants<>+992(SB), Y7, Y9
+	VBROADCASTSD constants<>+960(SB), Y8
+	VBROADCASTSD constants<>+992(SB), Y9
 	VFMADD213PD  constants<>+1024(SB), Y7, Y8
 	VFMADD213PD  constants<>+1056(SB), Y7, Y9
 	VFMADD213PD  constants<>+1088(SB), Y7, Y8
+	VFMADD213PD  constants<>+1120(SB), Y7, Y9
+	VFMADD213PD  constants<>+1152(SB), Y7, Y8
 	VFMADD231PD  Y5, Y9, Y8
 	VFMADD213PD  Y2, Y5, Y8
 	VFMADD213PD  Y2, Y4, Y8
-	VFMADD231PD  constants<>+1120(SB), Y3, Y8
-	VFMADD231PD  constants<>+1152(SB), Y3, Y8
-	VPAND        constants<>+512(SB), Y3, Y3
-	VCMPPD       $0x1d, constants<>+1184(SB), Y3, Y3
+	VFMADD231PD  constants<>+1184(SB), Y3, Y8
+	VFMADD231PD  constants<>+1216(SB), Y3, Y8
+	VPAND        constants<>+576(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y3
 	VMOVMSKPD    Y3, R8
 	TESTQ        R8, R8
 	JZ           l72
-	VBROADCASTSD constants<>+1216(SB), Y2
+	VBROADCASTSD constants<>+1280(SB), Y2
 	VCMPPD       $0x11, Y1, Y2, Y2
-	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y3
+	VCMPPD       $0x11, constants<>+1312(SB), Y1, Y3
 	VPAND        Y3, Y2, Y3
 	VMOVMSKPD    Y3, R8
 	TESTQ        R8, R8
 	JZ           l73
-	VMULPD       constants<>+1280(SB), Y1, Y2
-	VPADDQ       constants<>+672(SB), Y2, Y2
+	VMULPD       constants<>+1344(SB), Y1, Y2
+	VPADDQ       constants<>+736(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VPOR         constants<>+704(SB), Y3, Y3
-	VSUBPD       constants<>+736(SB), Y3, Y3
-	VPAND        constants<>+768(SB), Y2, Y2
-	VPADDQ       constants<>+800(SB), Y2, Y2
-	VSUBPD       constants<>+1312(SB), Y3, Y3
-	VSUBPD       constants<>+832(SB), Y2, Y2
-	VBROADCASTSD constants<>+864(SB), Y4
+	VPOR         constants<>+768(SB), Y3, Y3
+	VSUBPD       constants<>+800(SB), Y3, Y3
+	VPAND        constants<>+832(SB), Y2, Y2
+	VPADDQ       constants<>+864(SB), Y2, Y2
+	VSUBPD       constants<>+1376(SB), Y3, Y3
+	VSUBPD       constants<>+896(SB), Y2, Y2
+	VBROADCASTSD constants<>+928(SB), Y4
 	VSUBPD       Y2, Y4, Y4
 	VDIVPD       Y4, Y2, Y4
 	VMULPD       Y4, Y4, Y5
 	VMULPD       Y5, Y5, Y7
-	VBROADCASTSD constants<>+896(SB), Y9
-	VBROADCASTSD constants<>+928(SB), Y10
-	VFMADD213PD  constants<>+960(SB), Y7, Y9
-	VFMADD213PD  constants<>+992(SB), Y7, Y10
+	VBROADCASTSD constants<>+960(SB), Y9
+	VBROADCASTSD constants<>+992(SB), Y10
 	VFMADD213PD  constants<>+1024(SB), Y7, Y9
 	VFMADD213PD  constants<>+1056(SB), Y7, Y10
 	VFMADD213PD  constants<>+1088(SB), Y7, Y9
+	VFMADD213PD  constants<>+1120(SB), Y7, Y10
+	VFMADD213PD  constants<>+1152(SB), Y7, Y9
 	VFMADD231PD  Y5, Y10, Y9
 	VFMADD213PD  Y2, Y5, Y9
 	VFMADD213PD  Y2, Y4, Y9
-	VFMADD231PD  constants<>+1120(SB), Y3, Y9
-	VFMADD231PD  constants<>+1152(SB), Y3, Y9
-	VBROADCASTSD constants<>+1216(SB), Y2
+	VFMADD231PD  constants<>+1184(SB), Y3, Y9
+	VFMADD231PD  constants<>+1216(SB), Y3, Y9
+	VBROADCASTSD constants<>+1280(SB), Y2
 	VCMPPD       $0x11, Y1, Y2, Y2
-	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y3
+	VCMPPD       $0x11, constants<>+1312(SB), Y1, Y3
 	VPAND        Y3, Y2, Y3
 	VBLENDVPD    Y3, Y9, Y8, Y8
 
 l73:
-	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y2
+	VCMPPD    $0x11, constants<>+1408(SB), Y1, Y2
 	VBLENDVPD Y2, Y8, Y1, Y8
-	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y2
-	VBLENDVPD Y2, constants<>+1376(SB), Y8, Y8
-	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
-	VBLENDVPD Y1, constants<>+1408(SB), Y8, Y8
+	VCMPPD    $0x00, constants<>+1280(SB), Y1, Y2
+	VBLENDVPD Y2, constants<>+1440(SB), Y8, Y8
+	VCMPPD    $0x11, constants<>+1280(SB), Y1, Y1
+	VBLENDVPD Y1, constants<>+1472(SB), Y8, Y8
 
 l72:
 	VSUBPD    Y8, Y6, Y6
-	VCMPPD    $0x00, constants<>+832(SB), Y0, Y1
-	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y6
-	VCMPPD    $0x00, constants<>+1984(SB), Y0, Y1
-	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y6
-	VCMPPD    $0x11, constants<>+1216(SB), Y0, Y0
-	VBLENDVPD Y0, constants<>+1408(SB), Y6, Y6
+	VCMPPD    $0x00, constants<>+896(SB), Y0, Y1
+	VBLENDVPD Y1, constants<>+1280(SB), Y6, Y6
+	VCMPPD    $0x00, constants<>+2048(SB), Y0, Y1
+	VBLENDVPD Y1, constants<>+1280(SB), Y6, Y6
+	VCMPPD    $0x11, constants<>+1280(SB), Y0, Y0
+	VBLENDVPD Y0, constants<>+1472(SB), Y6, Y6
 
 l71:
 	VMOVUPD Y6, (BX)(DI*8)
@@ -3514,32 +3514,28 @@ l76:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
-	VBROADCASTSD constants<>+2016(SB), Y2
-	VBROADCASTSD constants<>+2016(SB), Y3
-	VFMADD213PD  constants<>+1216(SB), Y0, Y2
-	VFMADD213PD  constants<>+1216(SB), Y1, Y3
-	VADDPD       constants<>+2048(SB), Y2, Y2
-	VADDPD       constants<>+2048(SB), Y3, Y3
-	VSUBPD       constants<>+2048(SB), Y2, Y4
-	VSUBPD       constants<>+2048(SB), Y3, Y5
-	VSUBPD       constants<>+1216(SB), Y4, Y4
-	VSUBPD       constants<>+1216(SB), Y5, Y5
+	VBROADCASTSD constants<>+2080(SB), Y2
+	VBROADCASTSD constants<>+2080(SB), Y3
+	VFMADD213PD  constants<>+1280(SB), Y0, Y2
+	VFMADD213PD  constants<>+1280(SB), Y1, Y3
+	VADDPD       constants<>+2112(SB), Y2, Y2
+	VADDPD       constants<>+2112(SB), Y3, Y3
+	VSUBPD       constants<>+2112(SB), Y2, Y4
+	VSUBPD       constants<>+2112(SB), Y3, Y5
+	VSUBPD       constants<>+1280(SB), Y4, Y4
+	VSUBPD       constants<>+1280(SB), Y5, Y5
 	VMOVAPD      Y0, Y6
 	VMOVAPD      Y1, Y7
-	VFMADD231PD  constants<>+2080(SB), Y4, Y6
-	VFMADD231PD  constants<>+2080(SB), Y5, Y7
-	VFMADD231PD  constants<>+2112(SB), Y4, Y6
-	VFMADD231PD  constants<>+2112(SB), Y5, Y7
 	VFMADD231PD  constants<>+2144(SB), Y4, Y6
 	VFMADD231PD  constants<>+2144(SB), Y5, Y7
+	VFMADD231PD  constants<>+2176(SB), Y4, Y6
+	VFMADD231PD  constants<>+2176(SB), Y5, Y7
+	VFMADD231PD  constants<>+2208(SB), Y4, Y6
+	VFMADD231PD  constants<>+2208(SB), Y5, Y7
 	VMULPD       Y6, Y6, Y4
 	VMULPD       Y7, Y7, Y5
-	VBROADCASTSD constants<>+2176(SB), Y8
-	VBROADCASTSD constants<>+2176(SB), Y9
-	VFMADD213PD  constants<>+2208(SB), Y4, Y8
-	VFMADD213PD  constants<>+2208(SB), Y5, Y9
-	VFMADD213PD  constants<>+2240(SB), Y4, Y8
-	VFMADD213PD  constants<>+2240(SB), Y5, Y9
+	VBROADCASTSD constants<>+2240(SB), Y8
+	VBROADCASTSD constants<>+2240(SB), Y9
 	VFMADD213PD  constants<>+2272(SB), Y4, Y8
 	VFMADD213PD  constants<>+2272(SB), Y5, Y9
 	VFMADD213PD  constants<>+2304(SB), Y4, Y8
@@ -3552,27 +3548,31 @@ l76:
 	VFMADD213PD  constants<>+2400(SB), Y5, Y9
 	VFMADD213PD  constants<>+2432(SB), Y4, Y8
 	VFMADD213PD  constants<>+2432(SB), Y5, Y9
-	VFMADD213PD  constants<>+832(SB), Y4, Y8
-	VFMADD213PD  constants<>+832(SB), Y5, Y9
+	VFMADD213PD  constants<>+2464(SB), Y4, Y8
+	VFMADD213PD  constants<>+2464(SB), Y5, Y9
+	VFMADD213PD  constants<>+2496(SB), Y4, Y8
+	VFMADD213PD  constants<>+2496(SB), Y5, Y9
+	VFMADD213PD  constants<>+896(SB), Y4, Y8
+	VFMADD213PD  constants<>+896(SB), Y5, Y9
 	VMULPD       Y6, Y8, Y6
 	VMULPD       Y7, Y9, Y7
-	VBROADCASTSD constants<>+2464(SB), Y4
+	VBROADCASTSD constants<>+2528(SB), Y4
 	VMAXPD       Y6, Y4, Y6
 	VMAXPD       Y7, Y4, Y7
-	VBROADCASTSD constants<>+832(SB), Y4
+	VBROADCASTSD constants<>+896(SB), Y4
 	VMINPD       Y6, Y4, Y6
 	VMINPD       Y7, Y4, Y7
 	VPSLLQ       $0x3f, Y2, Y2
 	VPSLLQ       $0x3f, Y3, Y3
 	VPXOR        Y2, Y6, Y2
 	VPXOR        Y3, Y7, Y3
-	VPAND        constants<>+512(SB), Y0, Y0
-	VPAND        constants<>+512(SB), Y1, Y1
-	VCMPPD       $0x11, constants<>+2496(SB), Y0, Y0
-	VCMPPD       $0x11, constants<>+2496(SB), Y1, Y1
-	VBROADCASTSD constants<>+1408(SB), Y4
+	VPAND        constants<>+576(SB), Y0, Y0
+	VPAND        constants<>+576(SB), Y1, Y1
+	VCMPPD       $0x11, constants<>+2560(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+2560(SB), Y1, Y1
+	VBROADCASTSD constants<>+1472(SB), Y4
 	VBLENDVPD    Y0, Y2, Y4, Y0
-	VBROADCASTSD constants<>+1408(SB), Y2
+	VBROADCASTSD constants<>+1472(SB), Y2
 	VBLENDVPD    Y1, Y3, Y2, Y1
 	VMOVUPD      Y0, (BX)(DI*8)
 	VMOVUPD      Y1, 32(BX)(DI*8)
@@ -3598,32 +3598,28 @@ l80:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
-	VBROADCASTSD constants<>+2016(SB), Y2
-	VBROADCASTSD constants<>+2016(SB), Y3
-	VFMADD213PD  constants<>+1824(SB), Y0, Y2
-	VFMADD213PD  constants<>+1824(SB), Y1, Y3
-	VADDPD       constants<>+2048(SB), Y2, Y2
-	VADDPD       constants<>+2048(SB), Y3, Y3
-	VSUBPD       constants<>+2048(SB), Y2, Y4
-	VSUBPD       constants<>+2048(SB), Y3, Y5
-	VSUBPD       constants<>+1824(SB), Y4, Y4
-	VSUBPD       constants<>+1824(SB), Y5, Y5
+	VBROADCASTSD constants<>+2080(SB), Y2
+	VBROADCASTSD constants<>+2080(SB), Y3
+	VFMADD213PD  constants<>+1888(SB), Y0, Y2
+	VFMADD213PD  constants<>+1888(SB), Y1, Y3
+	VADDPD       constants<>+2112(SB), Y2, Y2
+	VADDPD       constants<>+2112(SB), Y3, Y3
+	VSUBPD       constants<>+2112(SB), Y2, Y4
+	VSUBPD       constants<>+2112(SB), Y3, Y5
+	VSUBPD       constants<>+1888(SB), Y4, Y4
+	VSUBPD       constants<>+1888(SB), Y5, Y5
 	VMOVAPD      Y0, Y6
 	VMOVAPD      Y1, Y7
-	VFMADD231PD  constants<>+2080(SB), Y4, Y6
-	VFMADD231PD  constants<>+2080(SB), Y5, Y7
-	VFMADD231PD  constants<>+2112(SB), Y4, Y6
-	VFMADD231PD  constants<>+2112(SB), Y5, Y7
 	VFMADD231PD  constants<>+2144(SB), Y4, Y6
 	VFMADD231PD  constants<>+2144(SB), Y5, Y7
+	VFMADD231PD  constants<>+2176(SB), Y4, Y6
+	VFMADD231PD  constants<>+2176(SB), Y5, Y7
+	VFMADD231PD  constants<>+2208(SB), Y4, Y6
+	VFMADD231PD  constants<>+2208(SB), Y5, Y7
 	VMULPD       Y6, Y6, Y4
 	VMULPD       Y7, Y7, Y5
-	VBROADCASTSD constants<>+2176(SB), Y8
-	VBROADCASTSD constants<>+2176(SB), Y9
-	VFMADD213PD  constants<>+2208(SB), Y4, Y8
-	VFMADD213PD  constants<>+2208(SB), Y5, Y9
-	VFMADD213PD  constants<>+2240(SB), Y4, Y8
-	VFMADD213PD  constants<>+2240(SB), Y5, Y9
+	VBROADCASTSD constants<>+2240(SB), Y8
+	VBROADCASTSD constants<>+2240(SB), Y9
 	VFMADD213PD  constants<>+2272(SB), Y4, Y8
 	VFMADD213PD  constants<>+2272(SB), Y5, Y9
 	VFMADD213PD  constants<>+2304(SB), Y4, Y8
@@ -3636,27 +3632,31 @@ l80:
 	VFMADD213PD  constants<>+2400(SB), Y5, Y9
 	VFMADD213PD  constants<>+2432(SB), Y4, Y8
 	VFMADD213PD  constants<>+2432(SB), Y5, Y9
-	VFMADD213PD  constants<>+832(SB), Y4, Y8
-	VFMADD213PD  constants<>+832(SB), Y5, Y9
+	VFMADD213PD  constants<>+2464(SB), Y4, Y8
+	VFMADD213PD  constants<>+2464(SB), Y5, Y9
+	VFMADD213PD  constants<>+2496(SB), Y4, Y8
+	VFMADD213PD  constants<>+2496(SB), Y5, Y9
+	VFMADD213PD  constants<>+896(SB), Y4, Y8
+	VFMADD213PD  constants<>+896(SB), Y5, Y9
 	VMULPD       Y6, Y8, Y6
 	VMULPD       Y7, Y9, Y7
-	VBROADCASTSD constants<>+2464(SB), Y4
+	VBROADCASTSD constants<>+2528(SB), Y4
 	VMAXPD       Y6, Y4, Y6
 	VMAXPD       Y7, Y4, Y7
-	VBROADCASTSD constants<>+832(SB), Y4
+	VBROADCASTSD constants<>+896(SB), Y4
 	VMINPD       Y6, Y4, Y6
 	VMINPD       Y7, Y4, Y7
 	VPSLLQ       $0x3f, Y2, Y2
 	VPSLLQ       $0x3f, Y3, Y3
 	VPXOR        Y2, Y6, Y2
 	VPXOR        Y3, Y7, Y3
-	VPAND        constants<>+512(SB), Y0, Y0
-	VPAND        constants<>+512(SB), Y1, Y1
-	VCMPPD       $0x11, constants<>+2496(SB), Y0, Y0
-	VCMPPD       $0x11, constants<>+2496(SB), Y1, Y1
-	VBROADCASTSD constants<>+1408(SB), Y4
+	VPAND        constants<>+576(SB), Y0, Y0
+	VPAND        constants<>+576(SB), Y1, Y1
+	VCMPPD       $0x11, constants<>+2560(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+2560(SB), Y1, Y1
+	VBROADCASTSD constants<>+1472(SB), Y4
 	VBLENDVPD    Y0, Y2, Y4, Y0
-	VBROADCASTSD constants<>+1408(SB), Y2
+	VBROADCASTSD constants<>+1472(SB), Y2
 	VBLENDVPD    Y1, Y3, Y2, Y1
 	VMOVUPD      Y0, (BX)(DI*8)
 	VMOVUPD      Y1, 32(BX)(DI*8)
@@ -3712,8 +3712,8 @@ l92:
 	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Y0
 	VMOVUPD 32(SI)(R8*8), Y1
-	VPAND   constants<>+512(SB), Y0, Y0
-	VPAND   constants<>+512(SB), Y1, Y1
+	VPAND   constants<>+576(SB), Y0, Y0
+	VPAND   constants<>+576(SB), Y1, Y1
 	VMOVUPD Y0, (BX)(DI*8)
 	VMOVUPD Y1, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
@@ -3775,8 +3775,8 @@ l98:
 	VCMPPD    $0x03, Y3, Y1, Y5
 	VMINPD    Y2, Y0, Y2
 	VMINPD    Y3, Y1, Y3
-	VBLENDVPD Y4, constants<>+1408(SB), Y2, Y4
-	VBLENDVPD Y5, constants<>+1408(SB), Y3, Y5
+	VBLENDVPD Y4, constants<>+1472(SB), Y2, Y4
+	VBLENDVPD Y5, constants<>+1472(SB), Y3, Y5
 	VMOVUPD   Y4, (BX)(R9*8)
 	VMOVUPD   Y5, 32(BX)(R9*8)
 	ADDQ      $0x00000008, R9
@@ -3812,8 +3812,8 @@ l100:
 	VCMPPD    $0x03, Y3, Y1, Y5
 	VMAXPD    Y2, Y0, Y2
 	VMAXPD    Y3, Y1, Y3
-	VBLENDVPD Y4, constants<>+1408(SB), Y2, Y4
-	VBLENDVPD Y5, constants<>+1408(SB), Y3, Y5
+	VBLENDVPD Y4, constants<>+1472(SB), Y2, Y4
+	VBLENDVPD Y5, constants<>+1472(SB), Y3, Y5
 	VMOVUPD   Y4, (BX)(R9*8)
 	VMOVUPD   Y5, 32(BX)(R9*8)
 	ADDQ      $0x00000008, R9
@@ -3853,12 +3853,12 @@ l106:
 	VCMPPD       $0x03, Y3, Y1, Y5
 	VCMPPD       $0x11, Y2, Y0, Y2
 	VCMPPD       $0x11, Y3, Y1, Y3
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y2, constants<>+832(SB), Y0, Y2
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y3, constants<>+832(SB), Y0, Y3
-	VBLENDVPD    Y4, constants<>+1408(SB), Y2, Y4
-	VBLENDVPD    Y5, constants<>+1408(SB), Y3, Y5
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBLENDVPD    Y2, constants<>+896(SB), Y0, Y2
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBLENDVPD    Y3, constants<>+896(SB), Y0, Y3
+	VBLENDVPD    Y4, constants<>+1472(SB), Y2, Y4
+	VBLENDVPD    Y5, constants<>+1472(SB), Y3, Y5
 	VMOVUPD      Y4, (BX)(R9*8)
 	VMOVUPD      Y5, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
@@ -3894,12 +3894,12 @@ l108:
 	VCMPPD       $0x03, Y3, Y1, Y5
 	VCMPPD       $0x12, Y2, Y0, Y2
 	VCMPPD       $0x12, Y3, Y1, Y3
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y2, constants<>+832(SB), Y0, Y2
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y3, constants<>+832(SB), Y0, Y3
-	VBLENDVPD    Y4, constants<>+1408(SB), Y2, Y4
-	VBLENDVPD    Y5, constants<>+1408(SB), Y3, Y5
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBLENDVPD    Y2, constants<>+896(SB), Y0, Y2
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBLENDVPD    Y3, constants<>+896(SB), Y0, Y3
+	VBLENDVPD    Y4, constants<>+1472(SB), Y2, Y4
+	VBLENDVPD    Y5, constants<>+1472(SB), Y3, Y5
 	VMOVUPD      Y4, (BX)(R9*8)
 	VMOVUPD      Y5, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
@@ -3937,12 +3937,12 @@ l112:
 	VCMPPD       $0x03, Y3, Y1, Y5
 	VCMPPD       $0x00, Y2, Y0, Y2
 	VCMPPD       $0x00, Y3, Y1, Y3
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y2, constants<>+832(SB), Y0, Y2
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y3, constants<>+832(SB), Y0, Y3
-	VBLENDVPD    Y4, constants<>+1408(SB), Y2, Y4
-	VBLENDVPD    Y5, constants<>+1408(SB), Y3, Y5
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBLENDVPD    Y2, constants<>+896(SB), Y0, Y2
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBLENDVPD    Y3, constants<>+896(SB), Y0, Y3
+	VBLENDVPD    Y4, constants<>+1472(SB), Y2, Y4
+	VBLENDVPD    Y5, constants<>+1472(SB), Y3, Y5
 	VMOVUPD      Y4, (BX)(R9*8)
 	VMOVUPD      Y5, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
@@ -3985,12 +3985,12 @@ l116:
 	ANDNQ     R11, DX, R12
 	VMOVUPD   (R10)(R12*8), Y4
 	VMOVUPD   32(R10)(R12*8), Y5
-	VCMPPD    $0x00, constants<>+1216(SB), Y0, Y6
-	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y7
+	VCMPPD    $0x00, constants<>+1280(SB), Y0, Y6
+	VCMPPD    $0x00, constants<>+1280(SB), Y1, Y7
 	VBLENDVPD Y6, Y4, Y2, Y6
 	VBLENDVPD Y7, Y5, Y3, Y7
-	VCMPPD    $0x03, constants<>+1216(SB), Y0, Y2
-	VCMPPD    $0x03, constants<>+1216(SB), Y1, Y3
+	VCMPPD    $0x03, constants<>+1280(SB), Y0, Y2
+	VCMPPD    $0x03, constants<>+1280(SB), Y1, Y3
 	VBLENDVPD Y2, Y0, Y6, Y2
 	VBLENDVPD Y3, Y1, Y7, Y3
 	VMOVUPD   Y2, (BX)(R11*8)
@@ -4031,8 +4031,8 @@ l118:
 	VMOVUPD     (R8)(R12*8), Y2
 	VMOVUPD     32(R8)(R12*8), Y3
 	ANDNQ       R11, DX, R12
-	VMULPD      constants<>+2464(SB), Y0, Y0
-	VMULPD      constants<>+2464(SB), Y1, Y1
+	VMULPD      constants<>+2528(SB), Y0, Y0
+	VMULPD      constants<>+2528(SB), Y1, Y1
 	VFMADD213PD (R10)(R12*8), Y2, Y0
 	VFMADD213PD 32(R10)(R12*8), Y3, Y1
 	VMOVUPD     Y0, (BX)(R11*8)
@@ -4063,16 +4063,16 @@ l126:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
-	VPAND        constants<>+512(SB), Y0, Y0
-	VPAND        constants<>+512(SB), Y1, Y1
-	VBROADCASTSD constants<>+1344(SB), Y2
-	VBROADCASTSD constants<>+1344(SB), Y3
+	VPAND        constants<>+576(SB), Y0, Y0
+	VPAND        constants<>+576(SB), Y1, Y1
+	VBROADCASTSD constants<>+1408(SB), Y2
+	VBROADCASTSD constants<>+1408(SB), Y3
 	VCMPPD       $0x11, Y2, Y0, Y2
 	VCMPPD       $0x11, Y3, Y1, Y3
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y2, constants<>+832(SB), Y0, Y2
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y3, constants<>+832(SB), Y0, Y3
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBLENDVPD    Y2, constants<>+896(SB), Y0, Y2
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBLENDVPD    Y3, constants<>+896(SB), Y0, Y3
 	VMOVUPD      Y2, (BX)(DI*8)
 	VMOVUPD      Y3, 32(BX)(DI*8)
 	ADDQ         $0x00000008, DI
@@ -4150,17 +4150,17 @@ l132:
 	VMOVUPD      32(R8)(R10*8), Y3
 	VROUNDPD     $0x09, Y0, Y4
 	VROUNDPD     $0x09, Y1, Y5
-	VPAND        constants<>+512(SB), Y0, Y6
-	VPAND        constants<>+512(SB), Y1, Y7
-	VMINPD       constants<>+2528(SB), Y6, Y6
-	VMINPD       constants<>+2528(SB), Y7, Y7
+	VPAND        constants<>+576(SB), Y0, Y6
+	VPAND        constants<>+576(SB), Y1, Y7
+	VMINPD       constants<>+2592(SB), Y6, Y6
+	VMINPD       constants<>+2592(SB), Y7, Y7
 	VCMPPD       $0x00, Y6, Y4, Y6
 	VCMPPD       $0x00, Y7, Y5, Y7
 	VMULPD       Y2, Y0, Y2
 	VMULPD       Y3, Y1, Y3
-	VBROADCASTSD constants<>+1408(SB), Y0
+	VBROADCASTSD constants<>+1472(SB), Y0
 	VBLENDVPD    Y6, Y2, Y0, Y6
-	VBROADCASTSD constants<>+1408(SB), Y0
+	VBROADCASTSD constants<>+1472(SB), Y0
 	VBLENDVPD    Y7, Y3, Y0, Y7
 	VMOVUPD      Y6, (BX)(R9*8)
 	VMOVUPD      Y7, 32(BX)(R9*8)
@@ -4184,10 +4184,10 @@ l134:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
-	VBROADCASTSD constants<>+1984(SB), Y2
+	VBROADCASTSD constants<>+2048(SB), Y2
 	VSUBPD       Y0, Y2, Y3
 	VSUBPD       Y1, Y2, Y2
-	VBROADCASTSD constants<>+832(SB), Y4
+	VBROADCASTSD constants<>+896(SB), Y4
 	VDIVPD       Y3, Y4, Y3
 	VDIVPD       Y2, Y4, Y2
 	VMULPD       Y3, Y0, Y0
@@ -4196,14 +4196,10 @@ l134:
 	VMULPD       Y1, Y1, Y1
 	VMULPD       Y0, Y0, Y4
 	VMULPD       Y1, Y1, Y5
-	VBROADCASTSD constants<>+2560(SB), Y6
-	VBROADCASTSD constants<>+2560(SB), Y7
-	VBROADCASTSD constants<>+2592(SB), Y8
-	VBROADCASTSD constants<>+2592(SB), Y9
-	VFMADD213PD  constants<>+2624(SB), Y4, Y6
-	VFMADD213PD  constants<>+2624(SB), Y5, Y7
-	VFMADD213PD  constants<>+2656(SB), Y4, Y8
-	VFMADD213PD  constants<>+2656(SB), Y5, Y9
+	VBROADCASTSD constants<>+2624(SB), Y6
+	VBROADCASTSD constants<>+2624(SB), Y7
+	VBROADCASTSD constants<>+2656(SB), Y8
+	VBROADCASTSD constants<>+2656(SB), Y9
 	VFMADD213PD  constants<>+2688(SB), Y4, Y6
 	VFMADD213PD  constants<>+2688(SB), Y5, Y7
 	VFMADD213PD  constants<>+2720(SB), Y4, Y8
@@ -4214,8 +4210,12 @@ l134:
 	VFMADD213PD  constants<>+2784(SB), Y5, Y9
 	VFMADD213PD  constants<>+2816(SB), Y4, Y6
 	VFMADD213PD  constants<>+2816(SB), Y5, Y7
-	VFMADD213PD  constants<>+1984(SB), Y4, Y8
-	VFMADD213PD  constants<>+1984(SB), Y5, Y9
+	VFMADD213PD  constants<>+2848(SB), Y4, Y8
+	VFMADD213PD  constants<>+2848(SB), Y5, Y9
+	VFMADD213PD  constants<>+2880(SB), Y4, Y6
+	VFMADD213PD  constants<>+2880(SB), Y5, Y7
+	VFMADD213PD  constants<>+2048(SB), Y4, Y8
+	VFMADD213PD  constants<>+2048(SB), Y5, Y9
 	VFMADD231PD  Y0, Y6, Y8
 	VFMADD231PD  Y1, Y7, Y9
 	VMULPD       Y3, Y8, Y3
@@ -4258,19 +4258,19 @@ l140:
 	ANDNQ        R11, DI, R12
 	ANDNQ        R11, R9, R13
 	ANDNQ        R11, DX, R14
-	VBROADCASTSD constants<>+2464(SB), Y0
-	VBROADCASTSD constants<>+2464(SB), Y1
-	VBROADCASTSD constants<>+832(SB), Y2
+	VBROADCASTSD constants<>+2528(SB), Y0
+	VBROADCASTSD constants<>+2528(SB), Y1
+	VBROADCASTSD constants<>+896(SB), Y2
 	VSUBPD       (SI)(R12*8), Y2, Y3
 	VSUBPD       32(SI)(R12*8), Y2, Y2
-	VMINPD       constants<>+2848(SB), Y3, Y3
-	VMINPD       constants<>+2848(SB), Y2, Y2
+	VMINPD       constants<>+2912(SB), Y3, Y3
+	VMINPD       constants<>+2912(SB), Y2, Y2
 	VCMPPD       $0x12, (R8)(R13*8), Y3, Y3
 	VCMPPD       $0x12, 32(R8)(R13*8), Y2, Y2
 	VMOVUPD      (R8)(R13*8), Y4
-	VCMPPD       $0x11, constants<>+1888(SB), Y4, Y4
+	VCMPPD       $0x11, constants<>+1952(SB), Y4, Y4
 	VMOVUPD      32(R8)(R13*8), Y5
-	VCMPPD       $0x11, constants<>+1888(SB), Y5, Y5
+	VCMPPD       $0x11, constants<>+1952(SB), Y5, Y5
 	VPAND        Y4, Y3, Y4
 	VPAND        Y5, Y2, Y5
 	VPOR         Y4, Y5, Y2
@@ -4278,23 +4278,19 @@ l140:
 	TESTQ        R15, R15
 	JZ           l142
 	VMOVUPD      (R8)(R13*8), Y2
-	VMULPD       constants<>+2880(SB), Y2, Y2
+	VMULPD       constants<>+2944(SB), Y2, Y2
 	VMOVUPD      32(R8)(R13*8), Y3
-	VMULPD       constants<>+2880(SB), Y3, Y3
+	VMULPD       constants<>+2944(SB), Y3, Y3
 	VMULPD       (R10)(R14*8), Y2, Y2
 	VMULPD       32(R10)(R14*8), Y3, Y3
-	VSUBPD       constants<>+2912(SB), Y2, Y2
-	VSUBPD       constants<>+2912(SB), Y3, Y3
+	VSUBPD       constants<>+2976(SB), Y2, Y2
+	VSUBPD       constants<>+2976(SB), Y3, Y3
 	VMULPD       Y2, Y2, Y6
 	VMULPD       Y3, Y3, Y7
-	VBROADCASTSD constants<>+2944(SB), Y8
-	VBROADCASTSD constants<>+2944(SB), Y9
-	VBROADCASTSD constants<>+2976(SB), Y10
-	VBROADCASTSD constants<>+2976(SB), Y11
-	VFMADD213PD  constants<>+3008(SB), Y6, Y8
-	VFMADD213PD  constants<>+3008(SB), Y7, Y9
-	VFMADD213PD  constants<>+3040(SB), Y6, Y10
-	VFMADD213PD  constants<>+3040(SB), Y7, Y11
+	VBROADCASTSD constants<>+3008(SB), Y8
+	VBROADCASTSD constants<>+3008(SB), Y9
+	VBROADCASTSD constants<>+3040(SB), Y10
+	VBROADCASTSD constants<>+3040(SB), Y11
 	VFMADD213PD  constants<>+3072(SB), Y6, Y8
 	VFMADD213PD  constants<>+3072(SB), Y7, Y9
 	VFMADD213PD  constants<>+3104(SB), Y6, Y10
@@ -4307,8 +4303,12 @@ l140:
 	VFMADD213PD  constants<>+3200(SB), Y7, Y9
 	VFMADD213PD  constants<>+3232(SB), Y6, Y10
 	VFMADD213PD  constants<>+3232(SB), Y7, Y11
-	VFMADD213PD  constants<>+832(SB), Y6, Y8
-	VFMADD213PD  constants<>+832(SB), Y7, Y9
+	VFMADD213PD  constants<>+3264(SB), Y6, Y8
+	VFMADD213PD  constants<>+3264(SB), Y7, Y9
+	VFMADD213PD  constants<>+3296(SB), Y6, Y10
+	VFMADD213PD  constants<>+3296(SB), Y7, Y11
+	VFMADD213PD  constants<>+896(SB), Y6, Y8
+	VFMADD213PD  constants<>+896(SB), Y7, Y9
 	VFMADD231PD  Y2, Y10, Y8
 	VFMADD231PD  Y3, Y11, Y9
 	VMULPD       Y8, Y8, Y8
@@ -4320,17 +4320,17 @@ l140:
 	VMULPD       Y8, Y8, Y8
 	VMULPD       Y9, Y9, Y9
 	VMOVUPD      (SI)(R12*8), Y2
-	VFMADD213PD  constants<>+2464(SB), Y2, Y8
+	VFMADD213PD  constants<>+2528(SB), Y2, Y8
 	VMOVUPD      32(SI)(R12*8), Y2
-	VFMADD213PD  constants<>+2464(SB), Y2, Y9
+	VFMADD213PD  constants<>+2528(SB), Y2, Y9
 	VBLENDVPD    Y4, Y8, Y0, Y0
 	VBLENDVPD    Y5, Y9, Y1, Y1
 
 l142:
 	VMOVUPD      (R8)(R13*8), Y2
-	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+1952(SB), Y2, Y2
 	VMOVUPD      32(R8)(R13*8), Y3
-	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+1952(SB), Y3, Y3
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R14
 	TESTQ        R14, R14
@@ -4339,36 +4339,32 @@ l142:
 	VMOVUPD      32(SI)(R12*8), Y3
 	VMOVAPD      Y2, Y4
 	VMOVAPD      Y3, Y5
-	VBROADCASTSD constants<>+3264(SB), Y6
-	VFMADD213PD  constants<>+3296(SB), Y6, Y4
-	VBROADCASTSD constants<>+3264(SB), Y6
-	VFMADD213PD  constants<>+3296(SB), Y6, Y5
+	VBROADCASTSD constants<>+3328(SB), Y6
+	VFMADD213PD  constants<>+3360(SB), Y6, Y4
+	VBROADCASTSD constants<>+3328(SB), Y6
+	VFMADD213PD  constants<>+3360(SB), Y6, Y5
 	VMULPD       Y2, Y4, Y4
 	VMULPD       Y3, Y5, Y5
-	VPADDQ       constants<>+672(SB), Y4, Y4
-	VPADDQ       constants<>+672(SB), Y5, Y5
+	VPADDQ       constants<>+736(SB), Y4, Y4
+	VPADDQ       constants<>+736(SB), Y5, Y5
 	VPSRLQ       $0x34, Y4, Y6
 	VPSRLQ       $0x34, Y5, Y7
-	VPOR         constants<>+704(SB), Y6, Y6
-	VPOR         constants<>+704(SB), Y7, Y7
-	VSUBPD       constants<>+736(SB), Y6, Y6
-	VSUBPD       constants<>+736(SB), Y7, Y7
-	VPAND        constants<>+768(SB), Y4, Y4
-	VPAND        constants<>+768(SB), Y5, Y5
-	VPADDQ       constants<>+800(SB), Y4, Y4
-	VPADDQ       constants<>+800(SB), Y5, Y5
-	VSUBPD       constants<>+832(SB), Y4, Y4
-	VSUBPD       constants<>+832(SB), Y5, Y5
+	VPOR         constants<>+768(SB), Y6, Y6
+	VPOR         constants<>+768(SB), Y7, Y7
+	VSUBPD       constants<>+800(SB), Y6, Y6
+	VSUBPD       constants<>+800(SB), Y7, Y7
+	VPAND        constants<>+832(SB), Y4, Y4
+	VPAND        constants<>+832(SB), Y5, Y5
+	VPADDQ       constants<>+864(SB), Y4, Y4
+	VPADDQ       constants<>+864(SB), Y5, Y5
+	VSUBPD       constants<>+896(SB), Y4, Y4
+	VSUBPD       constants<>+896(SB), Y5, Y5
 	VMULPD       Y4, Y4, Y8
 	VMULPD       Y5, Y5, Y9
-	VBROADCASTSD constants<>+3328(SB), Y10
-	VBROADCASTSD constants<>+3328(SB), Y11
-	VBROADCASTSD constants<>+3360(SB), Y12
-	VBROADCASTSD constants<>+3360(SB), Y13
-	VFMADD213PD  constants<>+3392(SB), Y8, Y10
-	VFMADD213PD  constants<>+3392(SB), Y9, Y11
-	VFMADD213PD  constants<>+3424(SB), Y8, Y12
-	VFMADD213PD  constants<>+3424(SB), Y9, Y13
+	VBROADCASTSD constants<>+3392(SB), Y10
+	VBROADCASTSD constants<>+3392(SB), Y11
+	VBROADCASTSD constants<>+3424(SB), Y12
+	VBROADCASTSD constants<>+3424(SB), Y13
 	VFMADD213PD  constants<>+3456(SB), Y8, Y10
 	VFMADD213PD  constants<>+3456(SB), Y9, Y11
 	VFMADD213PD  constants<>+3488(SB), Y8, Y12
@@ -4379,22 +4375,22 @@ l142:
 	VFMADD213PD  constants<>+3552(SB), Y9, Y13
 	VFMADD213PD  constants<>+3584(SB), Y8, Y10
 	VFMADD213PD  constants<>+3584(SB), Y9, Y11
+	VFMADD213PD  constants<>+3616(SB), Y8, Y12
+	VFMADD213PD  constants<>+3616(SB), Y9, Y13
+	VFMADD213PD  constants<>+3648(SB), Y8, Y10
+	VFMADD213PD  constants<>+3648(SB), Y9, Y11
 	VFMADD231PD  Y4, Y12, Y10
 	VFMADD231PD  Y5, Y13, Y11
-	VMULPD       constants<>+3616(SB), Y6, Y6
-	VMULPD       constants<>+3616(SB), Y7, Y7
+	VMULPD       constants<>+3680(SB), Y6, Y6
+	VMULPD       constants<>+3680(SB), Y7, Y7
 	VFMADD213PD  Y6, Y4, Y10
 	VFMADD213PD  Y7, Y5, Y11
 	VMULPD       Y10, Y10, Y4
 	VMULPD       Y11, Y11, Y5
-	VBROADCASTSD constants<>+3648(SB), Y6
-	VBROADCASTSD constants<>+3648(SB), Y7
-	VBROADCASTSD constants<>+3680(SB), Y8
-	VBROADCASTSD constants<>+3680(SB), Y9
-	VFMADD213PD  constants<>+3712(SB), Y4, Y6
-	VFMADD213PD  constants<>+3712(SB), Y5, Y7
-	VFMADD213PD  constants<>+3744(SB), Y4, Y8
-	VFMADD213PD  constants<>+3744(SB), Y5, Y9
+	VBROADCASTSD constants<>+3712(SB), Y6
+	VBROADCASTSD constants<>+3712(SB), Y7
+	VBROADCASTSD constants<>+3744(SB), Y8
+	VBROADCASTSD constants<>+3744(SB), Y9
 	VFMADD213PD  constants<>+3776(SB), Y4, Y6
 	VFMADD213PD  constants<>+3776(SB), Y5, Y7
 	VFMADD213PD  constants<>+3808(SB), Y4, Y8
@@ -4411,24 +4407,28 @@ l142:
 	VFMADD213PD  constants<>+3968(SB), Y5, Y7
 	VFMADD213PD  constants<>+4000(SB), Y4, Y8
 	VFMADD213PD  constants<>+4000(SB), Y5, Y9
+	VFMADD213PD  constants<>+4032(SB), Y4, Y6
+	VFMADD213PD  constants<>+4032(SB), Y5, Y7
+	VFMADD213PD  constants<>+4064(SB), Y4, Y8
+	VFMADD213PD  constants<>+4064(SB), Y5, Y9
 	VFMADD231PD  Y10, Y6, Y8
 	VFMADD231PD  Y11, Y7, Y9
-	VBROADCASTSD constants<>+1984(SB), Y4
-	VFMADD213PD  constants<>+2464(SB), Y4, Y2
-	VBROADCASTSD constants<>+1984(SB), Y4
-	VFMADD213PD  constants<>+2464(SB), Y4, Y3
+	VBROADCASTSD constants<>+2048(SB), Y4
+	VFMADD213PD  constants<>+2528(SB), Y4, Y2
+	VBROADCASTSD constants<>+2048(SB), Y4
+	VFMADD213PD  constants<>+2528(SB), Y4, Y3
 	VMULPD       Y2, Y8, Y8
 	VMULPD       Y3, Y9, Y9
-	VCMPPD       $0x1d, constants<>+4032(SB), Y10, Y10
-	VCMPPD       $0x1d, constants<>+4032(SB), Y11, Y11
-	VBROADCASTSD constants<>+1408(SB), Y2
+	VCMPPD       $0x1d, constants<>+4096(SB), Y10, Y10
+	VCMPPD       $0x1d, constants<>+4096(SB), Y11, Y11
+	VBROADCASTSD constants<>+1472(SB), Y2
 	VBLENDVPD    Y10, Y8, Y2, Y10
-	VBROADCASTSD constants<>+1408(SB), Y2
+	VBROADCASTSD constants<>+1472(SB), Y2
 	VBLENDVPD    Y11, Y9, Y2, Y11
 	VMOVUPD      (R8)(R13*8), Y2
-	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+1952(SB), Y2, Y2
 	VMOVUPD      32(R8)(R13*8), Y3
-	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+1952(SB), Y3, Y3
 	VBLENDVPD    Y2, Y10, Y0, Y0
 	VBLENDVPD    Y3, Y11, Y1, Y1
 
@@ -4468,22 +4468,22 @@ l144:
 	ANDNQ        R11, R9, R13
 	ANDNQ        R11, DX, R14
 	VMOVUPD      (R8)(R13*8), Y0
-	VCMPPD       $0x1d, constants<>+1888(SB), Y0, Y0
+	VCMPPD       $0x1d, constants<>+1952(SB), Y0, Y0
 	VMOVUPD      32(R8)(R13*8), Y1
-	VCMPPD       $0x1d, constants<>+1888(SB), Y1, Y1
-	VBROADCASTSD constants<>+1216(SB), Y2
+	VCMPPD       $0x1d, constants<>+1952(SB), Y1, Y1
+	VBROADCASTSD constants<>+1280(SB), Y2
 	VCMPPD       $0x12, (R8)(R13*8), Y2, Y2
-	VBROADCASTSD constants<>+1216(SB), Y3
+	VBROADCASTSD constants<>+1280(SB), Y3
 	VCMPPD       $0x12, 32(R8)(R13*8), Y3, Y3
 	VPANDN       Y2, Y0, Y2
 	VPANDN       Y3, Y1, Y3
-	VBROADCASTSD constants<>+1408(SB), Y0
-	VBLENDVPD    Y2, constants<>+1216(SB), Y0, Y0
-	VBROADCASTSD constants<>+1408(SB), Y1
-	VBLENDVPD    Y3, constants<>+1216(SB), Y1, Y1
-	VBROADCASTSD constants<>+1216(SB), Y4
+	VBROADCASTSD constants<>+1472(SB), Y0
+	VBLENDVPD    Y2, constants<>+1280(SB), Y0, Y0
+	VBROADCASTSD constants<>+1472(SB), Y1
+	VBLENDVPD    Y3, constants<>+1280(SB), Y1, Y1
+	VBROADCASTSD constants<>+1280(SB), Y4
 	VCMPPD       $0x11, (SI)(R12*8), Y4, Y4
-	VBROADCASTSD constants<>+1216(SB), Y5
+	VBROADCASTSD constants<>+1280(SB), Y5
 	VCMPPD       $0x11, 32(SI)(R12*8), Y5, Y5
 	VPAND        Y4, Y2, Y4
 	VPAND        Y5, Y3, Y5
@@ -4491,186 +4491,186 @@ l144:
 	VMOVMSKPD    Y2, R15
 	TESTQ        R15, R15
 	JZ           l146
-	VBROADCASTSD constants<>+2464(SB), Y2
+	VBROADCASTSD constants<>+2528(SB), Y2
 	VBLENDVPD    Y4, (SI)(R12*8), Y2, Y2
-	VBROADCASTSD constants<>+2464(SB), Y3
+	VBROADCASTSD constants<>+2528(SB), Y3
 	VBLENDVPD    Y5, 32(SI)(R12*8), Y3, Y3
-	VPOR         constants<>+704(SB), Y0, Y0
-	VPOR         constants<>+704(SB), Y1, Y1
+	VPOR         constants<>+768(SB), Y0, Y0
+	VPOR         constants<>+768(SB), Y1, Y1
 	VPSUBQ       Y4, Y0, Y0
 	VPSUBQ       Y5, Y1, Y1
-	VBROADCASTSD constants<>+832(SB), Y4
+	VBROADCASTSD constants<>+896(SB), Y4
 	VSUBPD       (R10)(R14*8), Y4, Y5
 	VSUBPD       32(R10)(R14*8), Y4, Y4
-	VBROADCASTSD constants<>+832(SB), Y6
+	VBROADCASTSD constants<>+896(SB), Y6
 	VDIVPD       Y5, Y6, Y5
 	VDIVPD       Y4, Y6, Y4
 	VMULPD       (R8)(R13*8), Y5, Y6
 	VMULPD       32(R8)(R13*8), Y4, Y7
 	VMULPD       (R10)(R14*8), Y5, Y5
 	VMULPD       32(R10)(R14*8), Y4, Y4
-	VMAXPD       constants<>+1216(SB), Y6, Y8
-	VMAXPD       constants<>+1216(SB), Y7, Y9
-	VMULPD       constants<>+2464(SB), Y8, Y8
-	VMULPD       constants<>+2464(SB), Y9, Y9
-	VBROADCASTSD constants<>+832(SB), Y10
+	VMAXPD       constants<>+1280(SB), Y6, Y8
+	VMAXPD       constants<>+1280(SB), Y7, Y9
+	VMULPD       constants<>+2528(SB), Y8, Y8
+	VMULPD       constants<>+2528(SB), Y9, Y9
+	VBROADCASTSD constants<>+896(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+832(SB), Y10
+	VBROADCASTSD constants<>+896(SB), Y10
 	VFMADD213PD  Y9, Y10, Y3
 	VSUBPD       Y5, Y6, Y6
 	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
 	VPSUBQ       Y10, Y0, Y0
 	VPSUBQ       Y11, Y1, Y1
-	VBROADCASTSD constants<>+1984(SB), Y10
+	VBROADCASTSD constants<>+2048(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+1984(SB), Y10
+	VBROADCASTSD constants<>+2048(SB), Y10
 	VFMADD213PD  Y9, Y10, Y3
 	VSUBPD       Y5, Y6, Y6
 	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
 	VPSUBQ       Y10, Y0, Y0
 	VPSUBQ       Y11, Y1, Y1
-	VBROADCASTSD constants<>+4096(SB), Y10
+	VBROADCASTSD constants<>+4160(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+4096(SB), Y10
+	VBROADCASTSD constants<>+4160(SB), Y10
 	VFMADD213PD  Y9, Y10, Y3
 	VSUBPD       Y5, Y6, Y6
 	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
 	VPSUBQ       Y10, Y0, Y0
 	VPSUBQ       Y11, Y1, Y1
 	VPOR         Y10, Y11, Y10
 	VMOVMSKPD    Y10, R15
 	TESTQ        R15, R15
 	JZ           l147
-	VBROADCASTSD constants<>+3296(SB), Y10
+	VBROADCASTSD constants<>+3360(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+3296(SB), Y10
+	VBROADCASTSD constants<>+3360(SB), Y10
 	VFMADD213PD  Y9, Y10, Y3
 	VSUBPD       Y5, Y6, Y6
 	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
 	VPSUBQ       Y10, Y0, Y0
 	VPSUBQ       Y11, Y1, Y1
-	VBROADCASTSD constants<>+4128(SB), Y10
+	VBROADCASTSD constants<>+4192(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+4128(SB), Y10
+	VBROADCASTSD constants<>+4192(SB), Y10
 	VFMADD213PD  Y9, Y10, Y3
 	VSUBPD       Y5, Y6, Y6
 	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
 	VPSUBQ       Y10, Y0, Y0
 	VPSUBQ       Y11, Y1, Y1
-	VBROADCASTSD constants<>+1888(SB), Y10
+	VBROADCASTSD constants<>+1952(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+1888(SB), Y10
+	VBROADCASTSD constants<>+1952(SB), Y10
 	VFMADD213PD  Y9, Y10, Y3
 	VSUBPD       Y5, Y6, Y6
 	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
 	VPSUBQ       Y10, Y0, Y0
 	VPSUBQ       Y11, Y1, Y1
 	VPOR         Y10, Y11, Y10
 	VMOVMSKPD    Y10, R15
 	TESTQ        R15, R15
 	JZ           l148
-	VBROADCASTSD constants<>+1856(SB), Y10
+	VBROADCASTSD constants<>+1920(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+1856(SB), Y10
+	VBROADCASTSD constants<>+1920(SB), Y10
 	VFMADD213PD  Y9, Y10, Y3
 	VSUBPD       Y5, Y6, Y6
 	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
 	VPSUBQ       Y10, Y0, Y0
 	VPSUBQ       Y11, Y1, Y1
-	VBROADCASTSD constants<>+1504(SB), Y10
+	VBROADCASTSD constants<>+1568(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+1504(SB), Y10
+	VBROADCASTSD constants<>+1568(SB), Y10
 	VFMADD213PD  Y9, Y10, Y3
 	VSUBPD       Y5, Y6, Y6
 	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
 	VPSUBQ       Y10, Y0, Y0
 	VPSUBQ       Y11, Y1, Y1
-	VBROADCASTSD constants<>+4160(SB), Y10
+	VBROADCASTSD constants<>+4224(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+4160(SB), Y10
+	VBROADCASTSD constants<>+4224(SB), Y10
 	VFMADD213PD  Y9, Y10, Y3
 	VSUBPD       Y5, Y6, Y6
 	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
 	VPSUBQ       Y10, Y0, Y0
 	VPSUBQ       Y11, Y1, Y1
 	VPOR         Y10, Y11, Y10
 	VMOVMSKPD    Y10, R15
 	TESTQ        R15, R15
 	JZ           l149
-	VBROADCASTSD constants<>+4160(SB), Y10
-	VBROADCASTSD constants<>+4160(SB), Y11
+	VBROADCASTSD constants<>+4224(SB), Y10
+	VBROADCASTSD constants<>+4224(SB), Y11
 
 l150:
-	VADDPD      constants<>+832(SB), Y10, Y10
-	VADDPD      constants<>+832(SB), Y11, Y11
+	VADDPD      constants<>+896(SB), Y10, Y10
+	VADDPD      constants<>+896(SB), Y11, Y11
 	VFMADD213PD Y8, Y10, Y2
 	VFMADD213PD Y9, Y11, Y3
 	VSUBPD      Y5, Y6, Y6
 	VSUBPD      Y4, Y7, Y7
-	VMAXPD      constants<>+1216(SB), Y6, Y12
-	VMAXPD      constants<>+1216(SB), Y7, Y13
+	VMAXPD      constants<>+1280(SB), Y6, Y12
+	VMAXPD      constants<>+1280(SB), Y7, Y13
 	VMULPD      Y12, Y8, Y8
 	VMULPD      Y13, Y9, Y9
-	VCMPPD      $0x1d, constants<>+1248(SB), Y2, Y12
-	VCMPPD      $0x1d, constants<>+1248(SB), Y3, Y13
+	VCMPPD      $0x1d, constants<>+1312(SB), Y2, Y12
+	VCMPPD      $0x1d, constants<>+1312(SB), Y3, Y13
 	VPSUBQ      Y12, Y0, Y0
 	VPSUBQ      Y13, Y1, Y1
-	VCMPPD      $0x11, constants<>+4192(SB), Y10, Y14
-	VCMPPD      $0x11, constants<>+4192(SB), Y11, Y15
+	VCMPPD      $0x11, constants<>+4256(SB), Y10, Y14
+	VCMPPD      $0x11, constants<>+4256(SB), Y11, Y15
 	VPAND       Y14, Y12, Y14
 	VPAND       Y15, Y13, Y15
 	VPOR        Y14, Y15, Y14
@@ -4681,45 +4681,45 @@ l150:
 l149:
 l148:
 l147:
-	VSUBPD constants<>+704(SB), Y0, Y0
-	VSUBPD constants<>+704(SB), Y1, Y1
+	VSUBPD constants<>+768(SB), Y0, Y0
+	VSUBPD constants<>+768(SB), Y1, Y1
 
 l146:
 	VMOVUPD      (R8)(R13*8), Y2
-	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+1952(SB), Y2, Y2
 	VMOVUPD      32(R8)(R13*8), Y3
-	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+1952(SB), Y3, Y3
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R15
 	TESTQ        R15, R15
 	JZ           l151
 	VMOVUPD      (SI)(R12*8), Y2
 	VMOVUPD      32(SI)(R12*8), Y3
-	VBROADCASTSD constants<>+832(SB), Y4
+	VBROADCASTSD constants<>+896(SB), Y4
 	VSUBPD       (R10)(R14*8), Y4, Y5
 	VSUBPD       32(R10)(R14*8), Y4, Y4
 	VMULPD       Y2, Y2, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       (R10)(R14*8), Y5, Y6
 	VMULPD       32(R10)(R14*8), Y4, Y7
-	VBROADCASTSD constants<>+4224(SB), Y8
-	VBROADCASTSD constants<>+4224(SB), Y9
-	VFMADD213PD  constants<>+4256(SB), Y2, Y8
-	VFMADD213PD  constants<>+4256(SB), Y3, Y9
-	VFMADD213PD  constants<>+4288(SB), Y2, Y8
-	VFMADD213PD  constants<>+4288(SB), Y3, Y9
-	VADDPD       constants<>+1984(SB), Y6, Y10
-	VADDPD       constants<>+1984(SB), Y7, Y11
+	VBROADCASTSD constants<>+4288(SB), Y8
+	VBROADCASTSD constants<>+4288(SB), Y9
+	VFMADD213PD  constants<>+4320(SB), Y2, Y8
+	VFMADD213PD  constants<>+4320(SB), Y3, Y9
+	VFMADD213PD  constants<>+4352(SB), Y2, Y8
+	VFMADD213PD  constants<>+4352(SB), Y3, Y9
+	VADDPD       constants<>+2048(SB), Y6, Y10
+	VADDPD       constants<>+2048(SB), Y7, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VBROADCASTSD constants<>+4320(SB), Y10
-	VBROADCASTSD constants<>+4320(SB), Y11
-	VFMADD213PD  constants<>+4352(SB), Y2, Y10
-	VFMADD213PD  constants<>+4352(SB), Y3, Y11
-	VBROADCASTSD constants<>+4384(SB), Y12
-	VBROADCASTSD constants<>+4384(SB), Y13
-	VFMADD213PD  constants<>+4320(SB), Y2, Y12
-	VFMADD213PD  constants<>+4320(SB), Y3, Y13
+	VBROADCASTSD constants<>+4384(SB), Y10
+	VBROADCASTSD constants<>+4384(SB), Y11
+	VFMADD213PD  constants<>+4416(SB), Y2, Y10
+	VFMADD213PD  constants<>+4416(SB), Y3, Y11
+	VBROADCASTSD constants<>+4448(SB), Y12
+	VBROADCASTSD constants<>+4448(SB), Y13
+	VFMADD213PD  constants<>+4384(SB), Y2, Y12
+	VFMADD213PD  constants<>+4384(SB), Y3, Y13
 	VFMADD213PD  Y12, Y10, Y6
 	VFMADD213PD  Y13, Y11, Y7
 	VMULPD       (SI)(R12*8), Y6, Y6
@@ -4728,17 +4728,17 @@ l146:
 	VSUBPD       32(R10)(R14*8), Y4, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VBROADCASTSD constants<>+4416(SB), Y12
-	VBROADCASTSD constants<>+4416(SB), Y13
-	VFMADD213PD  constants<>+2432(SB), Y2, Y12
-	VFMADD213PD  constants<>+2432(SB), Y3, Y13
-	VFMADD213PD  constants<>+1824(SB), Y12, Y10
-	VFMADD213PD  constants<>+1824(SB), Y13, Y11
+	VBROADCASTSD constants<>+4480(SB), Y12
+	VBROADCASTSD constants<>+4480(SB), Y13
+	VFMADD213PD  constants<>+2496(SB), Y2, Y12
+	VFMADD213PD  constants<>+2496(SB), Y3, Y13
+	VFMADD213PD  constants<>+1888(SB), Y12, Y10
+	VFMADD213PD  constants<>+1888(SB), Y13, Y11
 	VADDPD       (R8)(R13*8), Y10, Y10
 	VADDPD       32(R8)(R13*8), Y11, Y11
 	VMULPD       (R8)(R13*8), Y5, Y5
 	VMULPD       32(R8)(R13*8), Y4, Y4
-	VBROADCASTSD constants<>+832(SB), Y12
+	VBROADCASTSD constants<>+896(SB), Y12
 	VDIVPD       Y5, Y12, Y13
 	VDIVPD       Y4, Y12, Y12
 	VSQRTPD      Y5, Y5
@@ -4749,23 +4749,23 @@ l146:
 	VFMADD231PD  Y12, Y9, Y11
 	VFMADD231PD  Y5, Y6, Y10
 	VFMADD231PD  Y4, Y7, Y11
-	VFMADD213PD  constants<>+832(SB), Y2, Y2
-	VFMADD213PD  constants<>+832(SB), Y3, Y3
-	VMULPD       constants<>+2848(SB), Y13, Y6
-	VMULPD       constants<>+2848(SB), Y12, Y7
+	VFMADD213PD  constants<>+896(SB), Y2, Y2
+	VFMADD213PD  constants<>+896(SB), Y3, Y3
+	VMULPD       constants<>+2912(SB), Y13, Y6
+	VMULPD       constants<>+2912(SB), Y12, Y7
 	VMULPD       Y6, Y2, Y2
 	VMULPD       Y7, Y3, Y3
-	VFMADD213PD  constants<>+4448(SB), Y13, Y2
-	VFMADD213PD  constants<>+4448(SB), Y12, Y3
+	VFMADD213PD  constants<>+4512(SB), Y13, Y2
+	VFMADD213PD  constants<>+4512(SB), Y12, Y3
 	VMULPD       Y5, Y2, Y6
 	VMULPD       Y4, Y3, Y7
 	VSUBPD       Y6, Y10, Y6
 	VSUBPD       Y7, Y11, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y6
-	VMAXPD       constants<>+1216(SB), Y7, Y7
+	VMAXPD       constants<>+1280(SB), Y6, Y6
+	VMAXPD       constants<>+1280(SB), Y7, Y7
 	VFMADD231PD  Y5, Y2, Y10
 	VFMADD231PD  Y4, Y3, Y11
-	VBROADCASTSD constants<>+1216(SB), Y2
+	VBROADCASTSD constants<>+1280(SB), Y2
 	VMAXPD       Y10, Y2, Y10
 	VMAXPD       Y11, Y2, Y11
 	VROUNDPD     $0x09, Y10, Y10
@@ -4773,9 +4773,9 @@ l146:
 	VCMPPD       $0x12, Y6, Y10, Y6
 	VCMPPD       $0x12, Y7, Y11, Y7
 	VMOVUPD      (R8)(R13*8), Y2
-	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+1952(SB), Y2, Y2
 	VMOVUPD      32(R8)(R13*8), Y3
-	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+1952(SB), Y3, Y3
 	VPAND        Y2, Y6, Y2
 	VPAND        Y3, Y7, Y3
 	VBLENDVPD    Y2, Y10, Y0, Y0
@@ -4819,18 +4819,18 @@ l154:
 	VMINPD       Y3, Y1, Y5
 	VADDPD       Y2, Y0, Y2
 	VADDPD       Y3, Y1, Y3
-	VBROADCASTSD constants<>+1248(SB), Y0
+	VBROADCASTSD constants<>+1312(SB), Y0
 	VMAXPD       Y2, Y0, Y2
 	VMAXPD       Y3, Y0, Y3
-	VMAXPD       constants<>+1216(SB), Y4, Y0
-	VMAXPD       constants<>+1216(SB), Y5, Y1
+	VMAXPD       constants<>+1280(SB), Y4, Y0
+	VMAXPD       constants<>+1280(SB), Y5, Y1
 	VDIVPD       Y2, Y0, Y2
 	VDIVPD       Y3, Y1, Y3
-	VCMPPD       $0x1d, constants<>+4480(SB), Y4, Y4
-	VCMPPD       $0x1d, constants<>+4480(SB), Y5, Y5
-	VBROADCASTSD constants<>+1408(SB), Y0
+	VCMPPD       $0x1d, constants<>+4544(SB), Y4, Y4
+	VCMPPD       $0x1d, constants<>+4544(SB), Y5, Y5
+	VBROADCASTSD constants<>+1472(SB), Y0
 	VBLENDVPD    Y4, Y2, Y0, Y4
-	VBROADCASTSD constants<>+1408(SB), Y0
+	VBROADCASTSD constants<>+1472(SB), Y0
 	VBLENDVPD    Y5, Y3, Y0, Y5
 	VMOVUPD      Y4, (BX)(R9*8)
 	VMOVUPD      Y5, 32(BX)(R9*8)
@@ -4929,21 +4929,21 @@ l160:
 	ANDNQ        R11, DX, R12
 	VMOVUPD      (R10)(R12*8), Y4
 	VMOVUPD      32(R10)(R12*8), Y5
-	VADDPD       constants<>+832(SB), Y0, Y6
-	VADDPD       constants<>+832(SB), Y1, Y7
+	VADDPD       constants<>+896(SB), Y0, Y6
+	VADDPD       constants<>+896(SB), Y1, Y7
 	VMULPD       Y0, Y0, Y8
 	VMULPD       Y1, Y1, Y9
 	VMULPD       Y8, Y8, Y8
 	VMULPD       Y9, Y9, Y9
-	VBROADCASTSD constants<>+4512(SB), Y10
-	VBROADCASTSD constants<>+4512(SB), Y11
-	VFMADD213PD  constants<>+4544(SB), Y0, Y10
-	VFMADD213PD  constants<>+4544(SB), Y1, Y11
+	VBROADCASTSD constants<>+4576(SB), Y10
+	VBROADCASTSD constants<>+4576(SB), Y11
+	VFMADD213PD  constants<>+4608(SB), Y0, Y10
+	VFMADD213PD  constants<>+4608(SB), Y1, Y11
 	VMULPD       Y4, Y10, Y10
 	VMULPD       Y5, Y11, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VBROADCASTSD constants<>+832(SB), Y0
+	VBROADCASTSD constants<>+896(SB), Y0
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y3, Y0, Y3
 	VMULPD       Y6, Y2, Y2
@@ -4956,9 +4956,9 @@ l160:
 	VMULPD       Y5, Y1, Y5
 	VMULPD       Y6, Y4, Y6
 	VMULPD       Y7, Y5, Y7
-	VBROADCASTSD constants<>+1408(SB), Y0
+	VBROADCASTSD constants<>+1472(SB), Y0
 	VBLENDVPD    Y2, Y6, Y0, Y2
-	VBROADCASTSD constants<>+1408(SB), Y0
+	VBROADCASTSD constants<>+1472(SB), Y0
 	VBLENDVPD    Y3, Y7, Y0, Y3
 	VMOVUPD      Y2, (BX)(R11*8)
 	VMOVUPD      Y3, 32(BX)(R11*8)
@@ -5148,60 +5148,60 @@ l37:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
-	VBROADCASTSD     constants<>+64(SB), Z1
-	VFMADD213PD.BCST constants<>+96(SB), Z0, Z1
-	VSUBPD.BCST      constants<>+96(SB), Z1, Z2
+	VBROADCASTSD     constants<>+128(SB), Z1
+	VFMADD213PD.BCST constants<>+160(SB), Z0, Z1
+	VSUBPD.BCST      constants<>+160(SB), Z1, Z2
 	VMOVAPD          Z0, Z3
-	VFMADD231PD.BCST constants<>+128(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+160(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+192(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+224(SB), Z2, Z3
 	VMULPD           Z3, Z3, Z2
-	VBROADCASTSD     constants<>+192(SB), Z4
-	VBROADCASTSD     constants<>+224(SB), Z5
-	VFMADD213PD.BCST constants<>+256(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+288(SB), Z2, Z5
+	VBROADCASTSD     constants<>+256(SB), Z4
+	VBROADCASTSD     constants<>+288(SB), Z5
 	VFMADD213PD.BCST constants<>+320(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+352(SB), Z2, Z5
 	VFMADD213PD.BCST constants<>+384(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+416(SB), Z2, Z5
 	VFMADD213PD.BCST constants<>+448(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+480(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+512(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+544(SB), Z2, Z5
 	VFMADD231PD      Z3, Z4, Z5
 	VFMADD213PD      Z3, Z2, Z5
 	VPSLLQ           $0x34, Z1, Z1
 	VFMADD213PD      Z1, Z1, Z5
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	VPANDQ.BCST      constants<>+576(SB), Z0, Z1
+	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z1, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
 	JZ               l39
-	VBROADCASTSD     constants<>+608(SB), Z1
+	VBROADCASTSD     constants<>+672(SB), Z1
 	VMAXPD           Z0, Z1, Z1
-	VBROADCASTSD     constants<>+576(SB), Z2
+	VBROADCASTSD     constants<>+640(SB), Z2
 	VMINPD           Z1, Z2, Z1
-	VBROADCASTSD     constants<>+64(SB), Z2
-	VFMADD213PD.BCST constants<>+640(SB), Z1, Z2
-	VSUBPD.BCST      constants<>+640(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+128(SB), Z3, Z1
-	VFMADD231PD.BCST constants<>+160(SB), Z3, Z1
+	VBROADCASTSD     constants<>+128(SB), Z2
+	VFMADD213PD.BCST constants<>+704(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+704(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+192(SB), Z3, Z1
+	VFMADD231PD.BCST constants<>+224(SB), Z3, Z1
 	VMULPD           Z1, Z1, Z3
-	VBROADCASTSD     constants<>+192(SB), Z4
-	VBROADCASTSD     constants<>+224(SB), Z6
-	VFMADD213PD.BCST constants<>+256(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+288(SB), Z3, Z6
+	VBROADCASTSD     constants<>+256(SB), Z4
+	VBROADCASTSD     constants<>+288(SB), Z6
 	VFMADD213PD.BCST constants<>+320(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+352(SB), Z3, Z6
 	VFMADD213PD.BCST constants<>+384(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+416(SB), Z3, Z6
 	VFMADD213PD.BCST constants<>+448(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+480(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+512(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+544(SB), Z3, Z6
 	VFMADD231PD      Z1, Z4, Z6
 	VFMADD213PD      Z1, Z3, Z6
 	VPSRLQ           $0x01, Z2, Z1
 	VPSLLQ           $0x34, Z1, Z3
 	VPSUBQ           Z1, Z2, Z1
 	VPSLLQ           $0x34, Z1, Z1
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
+	VPANDQ.BCST      constants<>+576(SB), Z0, Z0
+	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z0, K1
 	VFMADD213PD      Z3, Z3, Z6
 	VMULPD           Z1, Z6, Z1
 	VBLENDMPD        Z1, Z5, K1, Z5
@@ -5230,60 +5230,60 @@ l46:
 	MOVL             8(CX)(DI*8), R10
 	VMOVUPD          (AX)(R9*8), Z0
 	VMULPD           (AX)(R10*8), Z0, Z0
-	VBROADCASTSD     constants<>+64(SB), Z1
-	VFMADD213PD.BCST constants<>+96(SB), Z0, Z1
-	VSUBPD.BCST      constants<>+96(SB), Z1, Z2
+	VBROADCASTSD     constants<>+128(SB), Z1
+	VFMADD213PD.BCST constants<>+160(SB), Z0, Z1
+	VSUBPD.BCST      constants<>+160(SB), Z1, Z2
 	VMOVAPD          Z0, Z3
-	VFMADD231PD.BCST constants<>+128(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+160(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+192(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+224(SB), Z2, Z3
 	VMULPD           Z3, Z3, Z2
-	VBROADCASTSD     constants<>+192(SB), Z4
-	VBROADCASTSD     constants<>+224(SB), Z5
-	VFMADD213PD.BCST constants<>+256(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+288(SB), Z2, Z5
+	VBROADCASTSD     constants<>+256(SB), Z4
+	VBROADCASTSD     constants<>+288(SB), Z5
 	VFMADD213PD.BCST constants<>+320(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+352(SB), Z2, Z5
 	VFMADD213PD.BCST constants<>+384(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+416(SB), Z2, Z5
 	VFMADD213PD.BCST constants<>+448(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+480(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+512(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+544(SB), Z2, Z5
 	VFMADD231PD      Z3, Z4, Z5
 	VFMADD213PD      Z3, Z2, Z5
 	VPSLLQ           $0x34, Z1, Z1
 	VFMADD213PD      Z1, Z1, Z5
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	VPANDQ.BCST      constants<>+576(SB), Z0, Z1
+	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z1, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
 	JZ               l48
-	VBROADCASTSD     constants<>+608(SB), Z1
+	VBROADCASTSD     constants<>+672(SB), Z1
 	VMAXPD           Z0, Z1, Z1
-	VBROADCASTSD     constants<>+576(SB), Z2
+	VBROADCASTSD     constants<>+640(SB), Z2
 	VMINPD           Z1, Z2, Z1
-	VBROADCASTSD     constants<>+64(SB), Z2
-	VFMADD213PD.BCST constants<>+640(SB), Z1, Z2
-	VSUBPD.BCST      constants<>+640(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+128(SB), Z3, Z1
-	VFMADD231PD.BCST constants<>+160(SB), Z3, Z1
+	VBROADCASTSD     constants<>+128(SB), Z2
+	VFMADD213PD.BCST constants<>+704(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+704(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+192(SB), Z3, Z1
+	VFMADD231PD.BCST constants<>+224(SB), Z3, Z1
 	VMULPD           Z1, Z1, Z3
-	VBROADCASTSD     constants<>+192(SB), Z4
-	VBROADCASTSD     constants<>+224(SB), Z6
-	VFMADD213PD.BCST constants<>+256(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+288(SB), Z3, Z6
+	VBROADCASTSD     constants<>+256(SB), Z4
+	VBROADCASTSD     constants<>+288(SB), Z6
 	VFMADD213PD.BCST constants<>+320(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+352(SB), Z3, Z6
 	VFMADD213PD.BCST constants<>+384(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+416(SB), Z3, Z6
 	VFMADD213PD.BCST constants<>+448(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+480(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+512(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+544(SB), Z3, Z6
 	VFMADD231PD      Z1, Z4, Z6
 	VFMADD213PD      Z1, Z3, Z6
 	VPSRLQ           $0x01, Z2, Z1
 	VPSLLQ           $0x34, Z1, Z3
 	VPSUBQ           Z1, Z2, Z1
 	VPSLLQ           $0x34, Z1, Z1
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
+	VPANDQ.BCST      constants<>+576(SB), Z0, Z0
+	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z0, K1
 	VFMADD213PD      Z3, Z3, Z6
 	VMULPD           Z1, Z6, Z1
 	VBLENDMPD        Z1, Z5, K1, Z5
@@ -5310,60 +5310,60 @@ l49:
 	VMOVUPD          (AX)(R10*8), Z1
 	VMOVUPD          (AX)(R11*8), Z2
 	VMULPD           Z1, Z0, Z1
-	VBROADCASTSD     constants<>+64(SB), Z0
-	VFMADD213PD.BCST constants<>+96(SB), Z1, Z0
-	VSUBPD.BCST      constants<>+96(SB), Z0, Z3
+	VBROADCASTSD     constants<>+128(SB), Z0
+	VFMADD213PD.BCST constants<>+160(SB), Z1, Z0
+	VSUBPD.BCST      constants<>+160(SB), Z0, Z3
 	VMOVAPD          Z1, Z4
-	VFMADD231PD.BCST constants<>+128(SB), Z3, Z4
-	VFMADD231PD.BCST constants<>+160(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+192(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+224(SB), Z3, Z4
 	VMULPD           Z4, Z4, Z3
-	VBROADCASTSD     constants<>+192(SB), Z5
-	VBROADCASTSD     constants<>+224(SB), Z6
-	VFMADD213PD.BCST constants<>+256(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+288(SB), Z3, Z6
+	VBROADCASTSD     constants<>+256(SB), Z5
+	VBROADCASTSD     constants<>+288(SB), Z6
 	VFMADD213PD.BCST constants<>+320(SB), Z3, Z5
 	VFMADD213PD.BCST constants<>+352(SB), Z3, Z6
 	VFMADD213PD.BCST constants<>+384(SB), Z3, Z5
 	VFMADD213PD.BCST constants<>+416(SB), Z3, Z6
 	VFMADD213PD.BCST constants<>+448(SB), Z3, Z5
 	VFMADD213PD.BCST constants<>+480(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+512(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+544(SB), Z3, Z6
 	VFMADD231PD      Z4, Z5, Z6
 	VFMADD213PD      Z4, Z3, Z6
 	VPSLLQ           $0x34, Z0, Z0
 	VFMADD213PD      Z0, Z0, Z6
-	VPANDQ.BCST      constants<>+512(SB), Z1, Z0
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
+	VPANDQ.BCST      constants<>+576(SB), Z1, Z0
+	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z0, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
 	JZ               l51
-	VBROADCASTSD     constants<>+608(SB), Z0
+	VBROADCASTSD     constants<>+672(SB), Z0
 	VMAXPD           Z1, Z0, Z0
-	VBROADCASTSD     constants<>+576(SB), Z3
+	VBROADCASTSD     constants<>+640(SB), Z3
 	VMINPD           Z0, Z3, Z0
-	VBROADCASTSD     constants<>+64(SB), Z3
-	VFMADD213PD.BCST constants<>+640(SB), Z0, Z3
-	VSUBPD.BCST      constants<>+640(SB), Z3, Z4
-	VFMADD231PD.BCST constants<>+128(SB), Z4, Z0
-	VFMADD231PD.BCST constants<>+160(SB), Z4, Z0
+	VBROADCASTSD     constants<>+128(SB), Z3
+	VFMADD213PD.BCST constants<>+704(SB), Z0, Z3
+	VSUBPD.BCST      constants<>+704(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+192(SB), Z4, Z0
+	VFMADD231PD.BCST constants<>+224(SB), Z4, Z0
 	VMULPD           Z0, Z0, Z4
-	VBROADCASTSD     constants<>+192(SB), Z5
-	VBROADCASTSD     constants<>+224(SB), Z7
-	VFMADD213PD.BCST constants<>+256(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+288(SB), Z4, Z7
+	VBROADCASTSD     constants<>+256(SB), Z5
+	VBROADCASTSD     constants<>+288(SB), Z7
 	VFMADD213PD.BCST constants<>+320(SB), Z4, Z5
 	VFMADD213PD.BCST constants<>+352(SB), Z4, Z7
 	VFMADD213PD.BCST constants<>+384(SB), Z4, Z5
 	VFMADD213PD.BCST constants<>+416(SB), Z4, Z7
 	VFMADD213PD.BCST constants<>+448(SB), Z4, Z5
 	VFMADD213PD.BCST constants<>+480(SB), Z4, Z7
+	VFMADD213PD.BCST constants<>+512(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+544(SB), Z4, Z7
 	VFMADD231PD      Z0, Z5, Z7
 	VFMADD213PD      Z0, Z4, Z7
 	VPSRLQ           $0x01, Z3, Z0
 	VPSLLQ           $0x34, Z0, Z4
 	VPSUBQ           Z0, Z3, Z0
 	VPSLLQ           $0x34, Z0, Z0
-	VPANDQ.BCST      constants<>+512(SB), Z1, Z1
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	VPANDQ.BCST      constants<>+576(SB), Z1, Z1
+	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z1, K1
 	VFMADD213PD      Z4, Z4, Z7
 	VMULPD           Z0, Z7, Z0
 	VBLENDMPD        Z0, Z6, K1, Z6
@@ -5387,81 +5387,81 @@ l54:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
-	VPADDQ.BCST      constants<>+672(SB), Z0, Z1
+	VPADDQ.BCST      constants<>+736(SB), Z0, Z1
 	VPSRLQ           $0x34, Z1, Z2
-	VPORQ.BCST       constants<>+704(SB), Z2, Z2
-	VSUBPD.BCST      constants<>+736(SB), Z2, Z2
-	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
-	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
-	VBROADCASTSD     constants<>+864(SB), Z3
+	VPORQ.BCST       constants<>+768(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+800(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+832(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+864(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+896(SB), Z1, Z1
+	VBROADCASTSD     constants<>+928(SB), Z3
 	VSUBPD           Z1, Z3, Z3
 	VDIVPD           Z3, Z1, Z3
 	VMULPD           Z3, Z3, Z4
 	VMULPD           Z4, Z4, Z5
-	VBROADCASTSD     constants<>+896(SB), Z6
-	VBROADCASTSD     constants<>+928(SB), Z7
-	VFMADD213PD.BCST constants<>+960(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+992(SB), Z5, Z7
+	VBROADCASTSD     constants<>+960(SB), Z6
+	VBROADCASTSD     constants<>+992(SB), Z7
 	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z6
 	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z7
 	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+1120(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1152(SB), Z5, Z6
 	VFMADD231PD      Z4, Z7, Z6
 	VFMADD213PD      Z1, Z4, Z6
 	VFMADD213PD      Z1, Z3, Z6
-	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z6
-	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z6
-	VPANDQ.BCST      constants<>+512(SB), Z2, Z2
-	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
+	VFMADD231PD.BCST constants<>+1184(SB), Z2, Z6
+	VFMADD231PD.BCST constants<>+1216(SB), Z2, Z6
+	VPANDQ.BCST      constants<>+576(SB), Z2, Z2
+	VCMPPD.BCST      $0x1d, constants<>+1248(SB), Z2, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
 	JZ               l56
-	VBROADCASTSD     constants<>+1216(SB), Z1
+	VBROADCASTSD     constants<>+1280(SB), Z1
 	VCMPPD           $0x11, Z0, Z1, K1
-	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z0, K2
+	VCMPPD.BCST      $0x11, constants<>+1312(SB), Z0, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R9
 	TESTQ            R9, R9
 	JZ               l57
-	VMULPD.BCST      constants<>+1280(SB), Z0, Z1
-	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
+	VMULPD.BCST      constants<>+1344(SB), Z0, Z1
+	VPADDQ.BCST      constants<>+736(SB), Z1, Z1
 	VPSRLQ           $0x34, Z1, Z2
-	VPORQ.BCST       constants<>+704(SB), Z2, Z2
-	VSUBPD.BCST      constants<>+736(SB), Z2, Z2
-	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
-	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+1312(SB), Z2, Z2
-	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
-	VBROADCASTSD     constants<>+864(SB), Z3
+	VPORQ.BCST       constants<>+768(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+800(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+832(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+864(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+1376(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+896(SB), Z1, Z1
+	VBROADCASTSD     constants<>+928(SB), Z3
 	VSUBPD           Z1, Z3, Z3
 	VDIVPD           Z3, Z1, Z3
 	VMULPD           Z3, Z3, Z4
 	VMULPD           Z4, Z4, Z5
-	VBROADCASTSD     constants<>+896(SB), Z7
-	VBROADCASTSD     constants<>+928(SB), Z8
-	VFMADD213PD.BCST constants<>+960(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+992(SB), Z5, Z8
+	VBROADCASTSD     constants<>+960(SB), Z7
+	VBROADCASTSD     constants<>+992(SB), Z8
 	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z7
 	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z8
 	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1120(SB), Z5, Z8
+	VFMADD213PD.BCST constants<>+1152(SB), Z5, Z7
 	VFMADD231PD      Z4, Z8, Z7
 	VFMADD213PD      Z1, Z4, Z7
 	VFMADD213PD      Z1, Z3, Z7
-	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z7
-	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z7
-	VBROADCASTSD     constants<>+1216(SB), Z1
+	VFMADD231PD.BCST constants<>+1184(SB), Z2, Z7
+	VFMADD231PD.BCST constants<>+1216(SB), Z2, Z7
+	VBROADCASTSD     constants<>+1280(SB), Z1
 	VCMPPD           $0x11, Z0, Z1, K1
-	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z0, K2
+	VCMPPD.BCST      $0x11, constants<>+1312(SB), Z0, K2
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z7, Z6, K2, Z6
 
 l57:
-	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z0, K1
+	VCMPPD.BCST    $0x11, constants<>+1408(SB), Z0, K1
 	VBLENDMPD      Z6, Z0, K1, Z6
-	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1376(SB), Z6, K1, Z6
-	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z6
+	VCMPPD.BCST    $0x00, constants<>+1280(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1440(SB), Z6, K1, Z6
+	VCMPPD.BCST    $0x11, constants<>+1280(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1472(SB), Z6, K1, Z6
 
 l56:
 	VMOVUPD Z6, (AX)(R8*8)
@@ -5479,74 +5479,74 @@ l58:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
-	VADDPD.BCST      constants<>+832(SB), Z0, Z1
-	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
+	VADDPD.BCST      constants<>+896(SB), Z0, Z1
+	VPADDQ.BCST      constants<>+736(SB), Z1, Z1
 	VPSRLQ           $0x34, Z1, Z2
-	VPORQ.BCST       constants<>+704(SB), Z2, Z2
-	VSUBPD.BCST      constants<>+736(SB), Z2, Z2
-	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
-	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
-	VADDPD.BCST      constants<>+832(SB), Z0, Z3
+	VPORQ.BCST       constants<>+768(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+800(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+832(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+864(SB), Z1, Z1
+	VADDPD.BCST      constants<>+896(SB), Z0, Z3
 	VPSUBQ           Z3, Z1, Z3
-	VPADDQ.BCST      constants<>+832(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+832(SB), Z3, Z1
+	VPADDQ.BCST      constants<>+896(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+896(SB), Z3, Z1
 	VFMADD231PD      Z3, Z0, Z1
-	VBROADCASTSD     constants<>+864(SB), Z3
+	VBROADCASTSD     constants<>+928(SB), Z3
 	VSUBPD           Z1, Z3, Z3
 	VDIVPD           Z3, Z1, Z3
 	VMULPD           Z3, Z3, Z4
 	VMULPD           Z4, Z4, Z5
-	VBROADCASTSD     constants<>+896(SB), Z6
-	VBROADCASTSD     constants<>+928(SB), Z7
-	VFMADD213PD.BCST constants<>+960(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+992(SB), Z5, Z7
+	VBROADCASTSD     constants<>+960(SB), Z6
+	VBROADCASTSD     constants<>+992(SB), Z7
 	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z6
 	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z7
 	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+1120(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1152(SB), Z5, Z6
 	VFMADD231PD      Z4, Z7, Z6
 	VFMADD213PD      Z1, Z4, Z6
 	VFMADD213PD      Z1, Z3, Z6
-	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z6
-	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z6
-	VPANDQ.BCST      constants<>+512(SB), Z2, Z2
-	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
+	VFMADD231PD.BCST constants<>+1184(SB), Z2, Z6
+	VFMADD231PD.BCST constants<>+1216(SB), Z2, Z6
+	VPANDQ.BCST      constants<>+576(SB), Z2, Z2
+	VCMPPD.BCST      $0x1d, constants<>+1248(SB), Z2, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
 	JZ               l60
-	VPADDQ.BCST      constants<>+672(SB), Z0, Z1
+	VPADDQ.BCST      constants<>+736(SB), Z0, Z1
 	VPSRLQ           $0x34, Z1, Z2
-	VPORQ.BCST       constants<>+704(SB), Z2, Z2
-	VSUBPD.BCST      constants<>+736(SB), Z2, Z2
-	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
-	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
-	VBROADCASTSD     constants<>+864(SB), Z3
+	VPORQ.BCST       constants<>+768(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+800(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+832(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+864(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+896(SB), Z1, Z1
+	VBROADCASTSD     constants<>+928(SB), Z3
 	VSUBPD           Z1, Z3, Z3
 	VDIVPD           Z3, Z1, Z3
 	VMULPD           Z3, Z3, Z4
 	VMULPD           Z4, Z4, Z5
-	VBROADCASTSD     constants<>+896(SB), Z7
-	VBROADCASTSD     constants<>+928(SB), Z8
-	VFMADD213PD.BCST constants<>+960(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+992(SB), Z5, Z8
+	VBROADCASTSD     constants<>+960(SB), Z7
+	VBROADCASTSD     constants<>+992(SB), Z8
 	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z7
 	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z8
 	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1120(SB), Z5, Z8
+	VFMADD213PD.BCST constants<>+1152(SB), Z5, Z7
 	VFMADD231PD      Z4, Z8, Z7
 	VFMADD213PD      Z1, Z4, Z7
 	VFMADD213PD      Z1, Z3, Z7
-	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z7
-	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z7
-	VBROADCASTSD     constants<>+1440(SB), Z1
+	VFMADD231PD.BCST constants<>+1184(SB), Z2, Z7
+	VFMADD231PD.BCST constants<>+1216(SB), Z2, Z7
+	VBROADCASTSD     constants<>+1504(SB), Z1
 	VCMPPD           $0x11, Z0, Z1, K1
 	VBLENDMPD        Z7, Z6, K1, Z6
-	VADDPD.BCST      constants<>+832(SB), Z0, Z0
-	VCMPPD.BCST      $0x11, constants<>+1344(SB), Z0, K1
+	VADDPD.BCST      constants<>+896(SB), Z0, Z0
+	VCMPPD.BCST      $0x11, constants<>+1408(SB), Z0, K1
 	VBLENDMPD        Z6, Z0, K1, Z6
-	VCMPPD.BCST      $0x00, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST   constants<>+1376(SB), Z6, K1, Z6
-	VCMPPD.BCST      $0x11, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST   constants<>+1408(SB), Z6, K1, Z6
+	VCMPPD.BCST      $0x00, constants<>+1280(SB), Z0, K1
+	VBLENDMPD.BCST   constants<>+1440(SB), Z6, K1, Z6
+	VCMPPD.BCST      $0x11, constants<>+1280(SB), Z0, K1
+	VBLENDMPD.BCST   constants<>+1472(SB), Z6, K1, Z6
 
 l60:
 	VMOVUPD Z6, (AX)(R8*8)
@@ -5568,69 +5568,69 @@ l65:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
-	VBROADCASTSD     constants<>+64(SB), Z1
-	VFMADD213PD.BCST constants<>+96(SB), Z0, Z1
-	VSUBPD.BCST      constants<>+96(SB), Z1, Z2
+	VBROADCASTSD     constants<>+128(SB), Z1
+	VFMADD213PD.BCST constants<>+160(SB), Z0, Z1
+	VSUBPD.BCST      constants<>+160(SB), Z1, Z2
 	VMOVAPD          Z0, Z3
-	VFMADD231PD.BCST constants<>+128(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+160(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+192(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+224(SB), Z2, Z3
 	VMULPD           Z3, Z3, Z2
-	VBROADCASTSD     constants<>+192(SB), Z4
-	VBROADCASTSD     constants<>+224(SB), Z5
-	VFMADD213PD.BCST constants<>+256(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+288(SB), Z2, Z5
+	VBROADCASTSD     constants<>+256(SB), Z4
+	VBROADCASTSD     constants<>+288(SB), Z5
 	VFMADD213PD.BCST constants<>+320(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+352(SB), Z2, Z5
 	VFMADD213PD.BCST constants<>+384(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+416(SB), Z2, Z5
 	VFMADD213PD.BCST constants<>+448(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+480(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+512(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+544(SB), Z2, Z5
 	VFMADD231PD      Z3, Z4, Z5
 	VFMADD213PD      Z3, Z2, Z5
 	VPSLLQ           $0x34, Z1, Z1
 	VMOVAPD          Z5, Z2
 	VFMADD213PD      Z1, Z1, Z2
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	VPANDQ.BCST      constants<>+576(SB), Z0, Z1
+	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z1, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
 	JZ               l67
-	VBROADCASTSD     constants<>+608(SB), Z1
+	VBROADCASTSD     constants<>+672(SB), Z1
 	VMAXPD           Z0, Z1, Z1
-	VBROADCASTSD     constants<>+576(SB), Z3
+	VBROADCASTSD     constants<>+640(SB), Z3
 	VMINPD           Z1, Z3, Z1
-	VBROADCASTSD     constants<>+64(SB), Z3
-	VFMADD213PD.BCST constants<>+640(SB), Z1, Z3
-	VSUBPD.BCST      constants<>+640(SB), Z3, Z4
-	VFMADD231PD.BCST constants<>+128(SB), Z4, Z1
-	VFMADD231PD.BCST constants<>+160(SB), Z4, Z1
+	VBROADCASTSD     constants<>+128(SB), Z3
+	VFMADD213PD.BCST constants<>+704(SB), Z1, Z3
+	VSUBPD.BCST      constants<>+704(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+192(SB), Z4, Z1
+	VFMADD231PD.BCST constants<>+224(SB), Z4, Z1
 	VMULPD           Z1, Z1, Z4
-	VBROADCASTSD     constants<>+192(SB), Z6
-	VBROADCASTSD     constants<>+224(SB), Z7
-	VFMADD213PD.BCST constants<>+256(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+288(SB), Z4, Z7
+	VBROADCASTSD     constants<>+256(SB), Z6
+	VBROADCASTSD     constants<>+288(SB), Z7
 	VFMADD213PD.BCST constants<>+320(SB), Z4, Z6
 	VFMADD213PD.BCST constants<>+352(SB), Z4, Z7
 	VFMADD213PD.BCST constants<>+384(SB), Z4, Z6
 	VFMADD213PD.BCST constants<>+416(SB), Z4, Z7
 	VFMADD213PD.BCST constants<>+448(SB), Z4, Z6
 	VFMADD213PD.BCST constants<>+480(SB), Z4, Z7
+	VFMADD213PD.BCST constants<>+512(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+544(SB), Z4, Z7
 	VFMADD231PD      Z1, Z6, Z7
 	VFMADD213PD      Z1, Z4, Z7
 	VPSRLQ           $0x01, Z3, Z1
 	VPSLLQ           $0x34, Z1, Z4
 	VPSUBQ           Z1, Z3, Z1
 	VPSLLQ           $0x34, Z1, Z1
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z3
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z3, K1
+	VPANDQ.BCST      constants<>+576(SB), Z0, Z3
+	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z3, K1
 	VFMADD213PD      Z4, Z4, Z7
 	VMULPD           Z1, Z7, Z1
 	VBLENDMPD        Z1, Z2, K1, Z2
 
 l67:
-	VPANDQ.BCST constants<>+512(SB), Z0, Z0
-	VCMPPD.BCST $0x11, constants<>+1472(SB), Z0, K1
-	VSUBPD.BCST constants<>+832(SB), Z2, Z2
+	VPANDQ.BCST constants<>+576(SB), Z0, Z0
+	VCMPPD.BCST $0x11, constants<>+1536(SB), Z0, K1
+	VSUBPD.BCST constants<>+896(SB), Z2, Z2
 	VBLENDMPD   Z5, Z2, K1, Z5
 	VMOVUPD     Z5, (AX)(R8*8)
 	ADDQ        $0x00000001, DI
@@ -5647,203 +5647,203 @@ l68:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
-	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
-	VADDPD.BCST      constants<>+1504(SB), Z0, Z1
+	VCMPPD.BCST      $0x11, constants<>+1568(SB), Z0, K1
+	VADDPD.BCST      constants<>+1568(SB), Z0, Z1
 	VBLENDMPD        Z1, Z0, K1, Z1
-	VBROADCASTSD     constants<>+832(SB), Z2
+	VBROADCASTSD     constants<>+896(SB), Z2
 	VDIVPD           Z1, Z2, Z2
 	VMULPD           Z2, Z2, Z3
 	VMULPD           Z3, Z3, Z4
-	VBROADCASTSD     constants<>+1536(SB), Z5
-	VBROADCASTSD     constants<>+1568(SB), Z6
-	VFMADD213PD.BCST constants<>+1600(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+1632(SB), Z4, Z6
+	VBROADCASTSD     constants<>+1600(SB), Z5
+	VBROADCASTSD     constants<>+1632(SB), Z6
 	VFMADD213PD.BCST constants<>+1664(SB), Z4, Z5
 	VFMADD213PD.BCST constants<>+1696(SB), Z4, Z6
 	VFMADD213PD.BCST constants<>+1728(SB), Z4, Z5
 	VFMADD213PD.BCST constants<>+1760(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+1792(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+1824(SB), Z4, Z6
 	VFMADD231PD      Z3, Z5, Z6
-	VFMADD213PD.BCST constants<>+1792(SB), Z2, Z6
-	VSUBPD.BCST      constants<>+1824(SB), Z1, Z2
-	VPADDQ.BCST      constants<>+672(SB), Z1, Z3
+	VFMADD213PD.BCST constants<>+1856(SB), Z2, Z6
+	VSUBPD.BCST      constants<>+1888(SB), Z1, Z2
+	VPADDQ.BCST      constants<>+736(SB), Z1, Z3
 	VPSRLQ           $0x34, Z3, Z4
-	VPORQ.BCST       constants<>+704(SB), Z4, Z4
-	VSUBPD.BCST      constants<>+736(SB), Z4, Z4
-	VPANDQ.BCST      constants<>+768(SB), Z3, Z3
-	VPADDQ.BCST      constants<>+800(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+832(SB), Z3, Z3
-	VBROADCASTSD     constants<>+864(SB), Z5
+	VPORQ.BCST       constants<>+768(SB), Z4, Z4
+	VSUBPD.BCST      constants<>+800(SB), Z4, Z4
+	VPANDQ.BCST      constants<>+832(SB), Z3, Z3
+	VPADDQ.BCST      constants<>+864(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+896(SB), Z3, Z3
+	VBROADCASTSD     constants<>+928(SB), Z5
 	VSUBPD           Z3, Z5, Z5
 	VDIVPD           Z5, Z3, Z5
 	VMULPD           Z5, Z5, Z7
 	VMULPD           Z7, Z7, Z8
-	VBROADCASTSD     constants<>+896(SB), Z9
-	VBROADCASTSD     constants<>+928(SB), Z10
-	VFMADD213PD.BCST constants<>+960(SB), Z8, Z9
-	VFMADD213PD.BCST constants<>+992(SB), Z8, Z10
+	VBROADCASTSD     constants<>+960(SB), Z9
+	VBROADCASTSD     constants<>+992(SB), Z10
 	VFMADD213PD.BCST constants<>+1024(SB), Z8, Z9
 	VFMADD213PD.BCST constants<>+1056(SB), Z8, Z10
 	VFMADD213PD.BCST constants<>+1088(SB), Z8, Z9
+	VFMADD213PD.BCST constants<>+1120(SB), Z8, Z10
+	VFMADD213PD.BCST constants<>+1152(SB), Z8, Z9
 	VFMADD231PD      Z7, Z10, Z9
 	VFMADD213PD      Z3, Z7, Z9
 	VFMADD213PD      Z3, Z5, Z9
-	VFMADD231PD.BCST constants<>+1120(SB), Z4, Z9
-	VFMADD231PD.BCST constants<>+1152(SB), Z4, Z9
-	VPANDQ.BCST      constants<>+512(SB), Z4, Z4
-	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z4, K1
+	VFMADD231PD.BCST constants<>+1184(SB), Z4, Z9
+	VFMADD231PD.BCST constants<>+1216(SB), Z4, Z9
+	VPANDQ.BCST      constants<>+576(SB), Z4, Z4
+	VCMPPD.BCST      $0x1d, constants<>+1248(SB), Z4, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
 	JZ               l70
-	VBROADCASTSD     constants<>+1216(SB), Z3
+	VBROADCASTSD     constants<>+1280(SB), Z3
 	VCMPPD           $0x11, Z1, Z3, K1
-	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
+	VCMPPD.BCST      $0x11, constants<>+1312(SB), Z1, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R9
 	TESTQ            R9, R9
 	JZ               l71
-	VMULPD.BCST      constants<>+1280(SB), Z1, Z3
-	VPADDQ.BCST      constants<>+672(SB), Z3, Z3
+	VMULPD.BCST      constants<>+1344(SB), Z1, Z3
+	VPADDQ.BCST      constants<>+736(SB), Z3, Z3
 	VPSRLQ           $0x34, Z3, Z4
-	VPORQ.BCST       constants<>+704(SB), Z4, Z4
-	VSUBPD.BCST      constants<>+736(SB), Z4, Z4
-	VPANDQ.BCST      constants<>+768(SB), Z3, Z3
-	VPADDQ.BCST      constants<>+800(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+1312(SB), Z4, Z4
-	VSUBPD.BCST      constants<>+832(SB), Z3, Z3
-	VBROADCASTSD     constants<>+864(SB), Z5
+	VPORQ.BCST       constants<>+768(SB), Z4, Z4
+	VSUBPD.BCST      constants<>+800(SB), Z4, Z4
+	VPANDQ.BCST      constants<>+832(SB), Z3, Z3
+	VPADDQ.BCST      constants<>+864(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+1376(SB), Z4, Z4
+	VSUBPD.BCST      constants<>+896(SB), Z3, Z3
+	VBROADCASTSD     constants<>+928(SB), Z5
 	VSUBPD           Z3, Z5, Z5
 	VDIVPD           Z5, Z3, Z5
 	VMULPD           Z5, Z5, Z7
 	VMULPD           Z7, Z7, Z8
-	VBROADCASTSD     constants<>+896(SB), Z10
-	VBROADCASTSD     constants<>+928(SB), Z11
-	VFMADD213PD.BCST constants<>+960(SB), Z8, Z10
-	VFMADD213PD.BCST constants<>+992(SB), Z8, Z11
+	VBROADCASTSD     constants<>+960(SB), Z10
+	VBROADCASTSD     constants<>+992(SB), Z11
 	VFMADD213PD.BCST constants<>+1024(SB), Z8, Z10
 	VFMADD213PD.BCST constants<>+1056(SB), Z8, Z11
 	VFMADD213PD.BCST constants<>+1088(SB), Z8, Z10
+	VFMADD213PD.BCST constants<>+1120(SB), Z8, Z11
+	VFMADD213PD.BCST constants<>+1152(SB), Z8, Z10
 	VFMADD231PD      Z7, Z11, Z10
 	VFMADD213PD      Z3, Z7, Z10
 	VFMADD213PD      Z3, Z5, Z10
-	VFMADD231PD.BCST constants<>+1120(SB), Z4, Z10
-	VFMADD231PD.BCST constants<>+1152(SB), Z4, Z10
-	VBROADCASTSD     constants<>+1216(SB), Z3
+	VFMADD231PD.BCST constants<>+1184(SB), Z4, Z10
+	VFMADD231PD.BCST constants<>+1216(SB), Z4, Z10
+	VBROADCASTSD     constants<>+1280(SB), Z3
 	VCMPPD           $0x11, Z1, Z3, K1
-	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
+	VCMPPD.BCST      $0x11, constants<>+1312(SB), Z1, K2
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z10, Z9, K2, Z9
 
 l71:
-	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z1, K1
+	VCMPPD.BCST    $0x11, constants<>+1408(SB), Z1, K1
 	VBLENDMPD      Z9, Z1, K1, Z9
-	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z1, K1
-	VBLENDMPD.BCST constants<>+1376(SB), Z9, K1, Z9
-	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z1, K1
-	VBLENDMPD.BCST constants<>+1408(SB), Z9, K1, Z9
+	VCMPPD.BCST    $0x00, constants<>+1280(SB), Z1, K1
+	VBLENDMPD.BCST constants<>+1440(SB), Z9, K1, Z9
+	VCMPPD.BCST    $0x11, constants<>+1280(SB), Z1, K1
+	VBLENDMPD.BCST constants<>+1472(SB), Z9, K1, Z9
 
 l70:
-	VSUBPD.BCST      constants<>+832(SB), Z9, Z9
+	VSUBPD.BCST      constants<>+896(SB), Z9, Z9
 	VFMADD231PD      Z9, Z2, Z6
-	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
+	VCMPPD.BCST      $0x11, constants<>+1568(SB), Z0, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
 	JZ               l72
-	VADDPD.BCST      constants<>+1856(SB), Z0, Z1
+	VADDPD.BCST      constants<>+1920(SB), Z0, Z1
 	VMULPD           Z1, Z0, Z1
 	VMOVAPD          Z1, Z2
-	VADDPD.BCST      constants<>+1888(SB), Z1, Z3
+	VADDPD.BCST      constants<>+1952(SB), Z1, Z3
 	VMULPD           Z3, Z2, Z2
-	VADDPD.BCST      constants<>+1920(SB), Z1, Z3
+	VADDPD.BCST      constants<>+1984(SB), Z1, Z3
 	VMULPD           Z3, Z2, Z2
-	VADDPD.BCST      constants<>+1952(SB), Z1, Z1
+	VADDPD.BCST      constants<>+2016(SB), Z1, Z1
 	VMULPD           Z1, Z2, Z2
-	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
-	VBROADCASTSD     constants<>+832(SB), Z1
+	VCMPPD.BCST      $0x11, constants<>+1568(SB), Z0, K1
+	VBROADCASTSD     constants<>+896(SB), Z1
 	VBLENDMPD        Z2, Z1, K1, Z2
-	VPADDQ.BCST      constants<>+672(SB), Z2, Z1
+	VPADDQ.BCST      constants<>+736(SB), Z2, Z1
 	VPSRLQ           $0x34, Z1, Z3
-	VPORQ.BCST       constants<>+704(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+736(SB), Z3, Z3
-	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
-	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
-	VBROADCASTSD     constants<>+864(SB), Z4
+	VPORQ.BCST       constants<>+768(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+800(SB), Z3, Z3
+	VPANDQ.BCST      constants<>+832(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+864(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+896(SB), Z1, Z1
+	VBROADCASTSD     constants<>+928(SB), Z4
 	VSUBPD           Z1, Z4, Z4
 	VDIVPD           Z4, Z1, Z4
 	VMULPD           Z4, Z4, Z5
 	VMULPD           Z5, Z5, Z7
-	VBROADCASTSD     constants<>+896(SB), Z8
-	VBROADCASTSD     constants<>+928(SB), Z9
-	VFMADD213PD.BCST constants<>+960(SB), Z7, Z8
-	VFMADD213PD.BCST constants<>+992(SB), Z7, Z9
+	VBROADCASTSD     constants<>+960(SB), Z8
+	VBROADCASTSD     constants<>+992(SB), Z9
 	VFMADD213PD.BCST constants<>+1024(SB), Z7, Z8
 	VFMADD213PD.BCST constants<>+1056(SB), Z7, Z9
 	VFMADD213PD.BCST constants<>+1088(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+1120(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+1152(SB), Z7, Z8
 	VFMADD231PD      Z5, Z9, Z8
 	VFMADD213PD      Z1, Z5, Z8
 	VFMADD213PD      Z1, Z4, Z8
-	VFMADD231PD.BCST constants<>+1120(SB), Z3, Z8
-	VFMADD231PD.BCST constants<>+1152(SB), Z3, Z8
-	VPANDQ.BCST      constants<>+512(SB), Z3, Z3
-	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z3, K1
+	VFMADD231PD.BCST constants<>+1184(SB), Z3, Z8
+	VFMADD231PD.BCST constants<>+1216(SB), Z3, Z8
+	VPANDQ.BCST      constants<>+576(SB), Z3, Z3
+	VCMPPD.BCST      $0x1d, constants<>+1248(SB), Z3, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
 	JZ               l73
-	VBROADCASTSD     constants<>+1216(SB), Z1
+	VBROADCASTSD     constants<>+1280(SB), Z1
 	VCMPPD           $0x11, Z2, Z1, K1
-	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z2, K2
+	VCMPPD.BCST      $0x11, constants<>+1312(SB), Z2, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R9
 	TESTQ            R9, R9
 	JZ               l74
-	VMULPD.BCST      constants<>+1280(SB), Z2, Z1
-	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
+	VMULPD.BCST      constants<>+1344(SB), Z2, Z1
+	VPADDQ.BCST      constants<>+736(SB), Z1, Z1
 	VPSRLQ           $0x34, Z1, Z3
-	VPORQ.BCST       constants<>+704(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+736(SB), Z3, Z3
-	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
-	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+1312(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
-	VBROADCASTSD     constants<>+864(SB), Z4
+	VPORQ.BCST       constants<>+768(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+800(SB), Z3, Z3
+	VPANDQ.BCST      constants<>+832(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+864(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+1376(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+896(SB), Z1, Z1
+	VBROADCASTSD     constants<>+928(SB), Z4
 	VSUBPD           Z1, Z4, Z4
 	VDIVPD           Z4, Z1, Z4
 	VMULPD           Z4, Z4, Z5
 	VMULPD           Z5, Z5, Z7
-	VBROADCASTSD     constants<>+896(SB), Z9
-	VBROADCASTSD     constants<>+928(SB), Z10
-	VFMADD213PD.BCST constants<>+960(SB), Z7, Z9
-	VFMADD213PD.BCST constants<>+992(SB), Z7, Z10
+	VBROADCASTSD     constants<>+960(SB), Z9
+	VBROADCASTSD     constants<>+992(SB), Z10
 	VFMADD213PD.BCST constants<>+1024(SB), Z7, Z9
 	VFMADD213PD.BCST constants<>+1056(SB), Z7, Z10
 	VFMADD213PD.BCST constants<>+1088(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+1120(SB), Z7, Z10
+	VFMADD213PD.BCST constants<>+1152(SB), Z7, Z9
 	VFMADD231PD      Z5, Z10, Z9
 	VFMADD213PD      Z1, Z5, Z9
 	VFMADD213PD      Z1, Z4, Z9
-	VFMADD231PD.BCST constants<>+1120(SB), Z3, Z9
-	VFMADD231PD.BCST constants<>+1152(SB), Z3, Z9
-	VBROADCASTSD     constants<>+1216(SB), Z1
+	VFMADD231PD.BCST constants<>+1184(SB), Z3, Z9
+	VFMADD231PD.BCST constants<>+1216(SB), Z3, Z9
+	VBROADCASTSD     constants<>+1280(SB), Z1
 	VCMPPD           $0x11, Z2, Z1, K1
-	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z2, K2
+	VCMPPD.BCST      $0x11, constants<>+1312(SB), Z2, K2
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z9, Z8, K2, Z8
 
 l74:
-	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z2, K1
+	VCMPPD.BCST    $0x11, constants<>+1408(SB), Z2, K1
 	VBLENDMPD      Z8, Z2, K1, Z8
-	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z2, K1
-	VBLENDMPD.BCST constants<>+1376(SB), Z8, K1, Z8
-	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z2, K1
-	VBLENDMPD.BCST constants<>+1408(SB), Z8, K1, Z8
+	VCMPPD.BCST    $0x00, constants<>+1280(SB), Z2, K1
+	VBLENDMPD.BCST constants<>+1440(SB), Z8, K1, Z8
+	VCMPPD.BCST    $0x11, constants<>+1280(SB), Z2, K1
+	VBLENDMPD.BCST constants<>+1472(SB), Z8, K1, Z8
 
 l73:
 	VSUBPD         Z8, Z6, Z6
-	VCMPPD.BCST    $0x00, constants<>+832(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z6
-	VCMPPD.BCST    $0x00, constants<>+1984(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z6
-	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z6
+	VCMPPD.BCST    $0x00, constants<>+896(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1280(SB), Z6, K1, Z6
+	VCMPPD.BCST    $0x00, constants<>+2048(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1280(SB), Z6, K1, Z6
+	VCMPPD.BCST    $0x11, constants<>+1280(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1472(SB), Z6, K1, Z6
 
 l72:
 	VMOVUPD Z6, (AX)(R8*8)
@@ -5863,36 +5863,36 @@ l77:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
-	VBROADCASTSD     constants<>+2016(SB), Z1
-	VFMADD213PD.BCST constants<>+1216(SB), Z0, Z1
-	VADDPD.BCST      constants<>+2048(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+2048(SB), Z1, Z2
-	VSUBPD.BCST      constants<>+1216(SB), Z2, Z2
+	VBROADCASTSD     constants<>+2080(SB), Z1
+	VFMADD213PD.BCST constants<>+1280(SB), Z0, Z1
+	VADDPD.BCST      constants<>+2112(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+2112(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+1280(SB), Z2, Z2
 	VMOVAPD          Z0, Z3
-	VFMADD231PD.BCST constants<>+2080(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+2112(SB), Z2, Z3
 	VFMADD231PD.BCST constants<>+2144(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2176(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2208(SB), Z2, Z3
 	VMULPD           Z3, Z3, Z2
-	VBROADCASTSD     constants<>+2176(SB), Z4
-	VFMADD213PD.BCST constants<>+2208(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2240(SB), Z2, Z4
+	VBROADCASTSD     constants<>+2240(SB), Z4
 	VFMADD213PD.BCST constants<>+2272(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2304(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2336(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2368(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2400(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2432(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+832(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2464(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2496(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+896(SB), Z2, Z4
 	VMULPD           Z3, Z4, Z3
-	VBROADCASTSD     constants<>+2464(SB), Z2
+	VBROADCASTSD     constants<>+2528(SB), Z2
 	VMAXPD           Z3, Z2, Z3
-	VBROADCASTSD     constants<>+832(SB), Z2
+	VBROADCASTSD     constants<>+896(SB), Z2
 	VMINPD           Z3, Z2, Z3
 	VPSLLQ           $0x3f, Z1, Z1
 	VPXORQ           Z1, Z3, Z1
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
-	VCMPPD.BCST      $0x11, constants<>+2496(SB), Z0, K1
-	VBROADCASTSD     constants<>+1408(SB), Z0
+	VPANDQ.BCST      constants<>+576(SB), Z0, Z0
+	VCMPPD.BCST      $0x11, constants<>+2560(SB), Z0, K1
+	VBROADCASTSD     constants<>+1472(SB), Z0
 	VBLENDMPD        Z1, Z0, K1, Z1
 	VMOVUPD          Z1, (AX)(R8*8)
 	ADDQ             $0x00000001, DI
@@ -5911,36 +5911,36 @@ l81:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
-	VBROADCASTSD     constants<>+2016(SB), Z1
-	VFMADD213PD.BCST constants<>+1824(SB), Z0, Z1
-	VADDPD.BCST      constants<>+2048(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+2048(SB), Z1, Z2
-	VSUBPD.BCST      constants<>+1824(SB), Z2, Z2
+	VBROADCASTSD     constants<>+2080(SB), Z1
+	VFMADD213PD.BCST constants<>+1888(SB), Z0, Z1
+	VADDPD.BCST      constants<>+2112(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+2112(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+1888(SB), Z2, Z2
 	VMOVAPD          Z0, Z3
-	VFMADD231PD.BCST constants<>+2080(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+2112(SB), Z2, Z3
 	VFMADD231PD.BCST constants<>+2144(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2176(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2208(SB), Z2, Z3
 	VMULPD           Z3, Z3, Z2
-	VBROADCASTSD     constants<>+2176(SB), Z4
-	VFMADD213PD.BCST constants<>+2208(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2240(SB), Z2, Z4
+	VBROADCASTSD     constants<>+2240(SB), Z4
 	VFMADD213PD.BCST constants<>+2272(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2304(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2336(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2368(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2400(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2432(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+832(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2464(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2496(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+896(SB), Z2, Z4
 	VMULPD           Z3, Z4, Z3
-	VBROADCASTSD     constants<>+2464(SB), Z2
+	VBROADCASTSD     constants<>+2528(SB), Z2
 	VMAXPD           Z3, Z2, Z3
-	VBROADCASTSD     constants<>+832(SB), Z2
+	VBROADCASTSD     constants<>+896(SB), Z2
 	VMINPD           Z3, Z2, Z3
 	VPSLLQ           $0x3f, Z1, Z1
 	VPXORQ           Z1, Z3, Z1
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
-	VCMPPD.BCST      $0x11, constants<>+2496(SB), Z0, K1
-	VBROADCASTSD     constants<>+1408(SB), Z0
+	VPANDQ.BCST      constants<>+576(SB), Z0, Z0
+	VCMPPD.BCST      $0x11, constants<>+2560(SB), Z0, K1
+	VBROADCASTSD     constants<>+1472(SB), Z0
 	VBLENDMPD        Z1, Z0, K1, Z1
 	VMOVUPD          Z1, (AX)(R8*8)
 	ADDQ             $0x00000001, DI
@@ -5981,7 +5981,7 @@ l93:
 	MOVL        (CX)(DI*8), R8
 	MOVL        4(CX)(DI*8), R9
 	VMOVUPD     (AX)(R9*8), Z0
-	VPANDQ.BCST constants<>+512(SB), Z0, Z0
+	VPANDQ.BCST constants<>+576(SB), Z0, Z0
 	VMOVUPD     Z0, (AX)(R8*8)
 	ADDQ        $0x00000001, DI
 	CMPQ        DI, 16(SI)
@@ -6019,7 +6019,7 @@ l99:
 	VMOVUPD        (AX)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
 	VMINPD         Z1, Z0, Z1
-	VBLENDMPD.BCST constants<>+1408(SB), Z1, K1, Z1
+	VBLENDMPD.BCST constants<>+1472(SB), Z1, K1, Z1
 	VMOVUPD        Z1, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
@@ -6039,7 +6039,7 @@ l101:
 	VMOVUPD        (AX)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
 	VMAXPD         Z1, Z0, Z1
-	VBLENDMPD.BCST constants<>+1408(SB), Z1, K1, Z1
+	VBLENDMPD.BCST constants<>+1472(SB), Z1, K1, Z1
 	VMOVUPD        Z1, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
@@ -6063,9 +6063,9 @@ l107:
 	VMOVUPD        (AX)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
 	VCMPPD         $0x11, Z1, Z0, K2
-	VBROADCASTSD   constants<>+1216(SB), Z0
-	VBLENDMPD.BCST constants<>+832(SB), Z0, K2, Z0
-	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+1280(SB), Z0
+	VBLENDMPD.BCST constants<>+896(SB), Z0, K2, Z0
+	VBLENDMPD.BCST constants<>+1472(SB), Z0, K1, Z0
 	VMOVUPD        Z0, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
@@ -6085,9 +6085,9 @@ l109:
 	VMOVUPD        (AX)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
 	VCMPPD         $0x12, Z1, Z0, K2
-	VBROADCASTSD   constants<>+1216(SB), Z0
-	VBLENDMPD.BCST constants<>+832(SB), Z0, K2, Z0
-	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+1280(SB), Z0
+	VBLENDMPD.BCST constants<>+896(SB), Z0, K2, Z0
+	VBLENDMPD.BCST constants<>+1472(SB), Z0, K1, Z0
 	VMOVUPD        Z0, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
@@ -6109,9 +6109,9 @@ l113:
 	VMOVUPD        (AX)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
 	VCMPPD         $0x00, Z1, Z0, K2
-	VBROADCASTSD   constants<>+1216(SB), Z0
-	VBLENDMPD.BCST constants<>+832(SB), Z0, K2, Z0
-	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+1280(SB), Z0
+	VBLENDMPD.BCST constants<>+896(SB), Z0, K2, Z0
+	VBLENDMPD.BCST constants<>+1472(SB), Z0, K1, Z0
 	VMOVUPD        Z0, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
@@ -6133,9 +6133,9 @@ l117:
 	VMOVUPD     (AX)(R9*8), Z0
 	VMOVUPD     (AX)(R10*8), Z1
 	VMOVUPD     (AX)(R11*8), Z2
-	VCMPPD.BCST $0x00, constants<>+1216(SB), Z0, K1
+	VCMPPD.BCST $0x00, constants<>+1280(SB), Z0, K1
 	VBLENDMPD   Z2, Z1, K1, Z2
-	VCMPPD.BCST $0x03, constants<>+1216(SB), Z0, K1
+	VCMPPD.BCST $0x03, constants<>+1280(SB), Z0, K1
 	VBLENDMPD   Z0, Z2, K1, Z0
 	VMOVUPD     Z0, (AX)(R8*8)
 	ADDQ        $0x00000002, DI
@@ -6155,7 +6155,7 @@ l119:
 	MOVL        12(CX)(DI*8), R11
 	VMOVUPD     (AX)(R9*8), Z0
 	VMOVUPD     (AX)(R10*8), Z1
-	VMULPD.BCST constants<>+2464(SB), Z0, Z0
+	VMULPD.BCST constants<>+2528(SB), Z0, Z0
 	VFMADD213PD (AX)(R11*8), Z1, Z0
 	VMOVUPD     Z0, (AX)(R8*8)
 	ADDQ        $0x00000002, DI
@@ -6178,11 +6178,11 @@ l127:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	VMOVUPD        (AX)(R9*8), Z0
-	VPANDQ.BCST    constants<>+512(SB), Z0, Z0
-	VBROADCASTSD   constants<>+1344(SB), Z1
+	VPANDQ.BCST    constants<>+576(SB), Z0, Z0
+	VBROADCASTSD   constants<>+1408(SB), Z1
 	VCMPPD         $0x11, Z1, Z0, K1
-	VBROADCASTSD   constants<>+1216(SB), Z0
-	VBLENDMPD.BCST constants<>+832(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+1280(SB), Z0
+	VBLENDMPD.BCST constants<>+896(SB), Z0, K1, Z0
 	VMOVUPD        Z0, (AX)(R8*8)
 	ADDQ           $0x00000001, DI
 	CMPQ           DI, 16(SI)
@@ -6223,11 +6223,11 @@ l133:
 	VMOVUPD      (AX)(R9*8), Z0
 	VMOVUPD      (AX)(R10*8), Z1
 	VRNDSCALEPD  $0x09, Z0, Z2
-	VPANDQ.BCST  constants<>+512(SB), Z0, Z3
-	VMINPD.BCST  constants<>+2528(SB), Z3, Z3
+	VPANDQ.BCST  constants<>+576(SB), Z0, Z3
+	VMINPD.BCST  constants<>+2592(SB), Z3, Z3
 	VCMPPD       $0x00, Z3, Z2, K1
 	VMULPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+1408(SB), Z0
+	VBROADCASTSD constants<>+1472(SB), Z0
 	VBLENDMPD    Z1, Z0, K1, Z1
 	VMOVUPD      Z1, (AX)(R8*8)
 	ADDQ         $0x00000002, DI
@@ -6244,23 +6244,23 @@ l135:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
-	VBROADCASTSD     constants<>+1984(SB), Z1
+	VBROADCASTSD     constants<>+2048(SB), Z1
 	VSUBPD           Z0, Z1, Z1
-	VBROADCASTSD     constants<>+832(SB), Z2
+	VBROADCASTSD     constants<>+896(SB), Z2
 	VDIVPD           Z1, Z2, Z1
 	VMULPD           Z1, Z0, Z0
 	VMULPD           Z0, Z0, Z0
 	VMULPD           Z0, Z0, Z2
-	VBROADCASTSD     constants<>+2560(SB), Z3
-	VBROADCASTSD     constants<>+2592(SB), Z4
-	VFMADD213PD.BCST constants<>+2624(SB), Z2, Z3
-	VFMADD213PD.BCST constants<>+2656(SB), Z2, Z4
+	VBROADCASTSD     constants<>+2624(SB), Z3
+	VBROADCASTSD     constants<>+2656(SB), Z4
 	VFMADD213PD.BCST constants<>+2688(SB), Z2, Z3
 	VFMADD213PD.BCST constants<>+2720(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2752(SB), Z2, Z3
 	VFMADD213PD.BCST constants<>+2784(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2816(SB), Z2, Z3
-	VFMADD213PD.BCST constants<>+1984(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2848(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2880(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+2048(SB), Z2, Z4
 	VFMADD231PD      Z0, Z3, Z4
 	VMULPD           Z1, Z4, Z1
 	VMOVUPD          Z1, (AX)(R8*8)
@@ -6283,78 +6283,76 @@ l141:
 	MOVL             4(CX)(DI*8), R9
 	MOVL             8(CX)(DI*8), R10
 	MOVL             12(CX)(DI*8), R11
-	VBROADCASTSD     constants<>+2464(SB), Z0
-	VBROADCASTSD     constants<>+832(SB), Z1
+	VBROADCASTSD     constants<>+2528(SB), Z0
+	VBROADCASTSD     constants<>+896(SB), Z1
 	VSUBPD           (AX)(R9*8), Z1, Z1
-	VMINPD.BCST      constants<>+2848(SB), Z1, Z1
+	VMINPD.BCST      constants<>+2912(SB), Z1, Z1
 	VCMPPD           $0x12, (AX)(R10*8), Z1, K1
 	VMOVUPD          (AX)(R10*8), Z1
-	VCMPPD.BCST      $0x11, constants<>+1888(SB), Z1, K2
+	VCMPPD.BCST      $0x11, constants<>+1952(SB), Z1, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R12
 	TESTQ            R12, R12
 	JZ               l143
 	VMOVUPD          (AX)(R10*8), Z1
-	VMULPD.BCST      constants<>+2880(SB), Z1, Z1
+	VMULPD.BCST      constants<>+2944(SB), Z1, Z1
 	VMULPD           (AX)(R11*8), Z1, Z1
-	VSUBPD.BCST      constants<>+2912(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+2976(SB), Z1, Z1
 	VMULPD           Z1, Z1, Z2
-	VBROADCASTSD     constants<>+2944(SB), Z3
-	VBROADCASTSD     constants<>+2976(SB), Z4
-	VFMADD213PD.BCST constants<>+3008(SB), Z2, Z3
-	VFMADD213PD.BCST constants<>+3040(SB), Z2, Z4
+	VBROADCASTSD     constants<>+3008(SB), Z3
+	VBROADCASTSD     constants<>+3040(SB), Z4
 	VFMADD213PD.BCST constants<>+3072(SB), Z2, Z3
 	VFMADD213PD.BCST constants<>+3104(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+3136(SB), Z2, Z3
 	VFMADD213PD.BCST constants<>+3168(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+3200(SB), Z2, Z3
 	VFMADD213PD.BCST constants<>+3232(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+832(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3264(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3296(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+896(SB), Z2, Z3
 	VFMADD231PD      Z1, Z4, Z3
 	VMULPD           Z3, Z3, Z3
 	VMULPD           Z3, Z3, Z3
 	VMULPD           Z3, Z3, Z3
 	VMULPD           Z3, Z3, Z3
 	VMOVUPD          (AX)(R9*8), Z1
-	VFMADD213PD.BCST constants<>+2464(SB), Z1, Z3
+	VFMADD213PD.BCST constants<>+2528(SB), Z1, Z3
 	VBLENDMPD        Z3, Z0, K2, Z0
 
 l143:
 	VMOVUPD          (AX)(R10*8), Z1
-	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K1
+	VCMPPD.BCST      $0x1d, constants<>+1952(SB), Z1, K1
 	KMOVB            K1, R11
 	TESTQ            R11, R11
 	JZ               l144
 	VMOVUPD          (AX)(R9*8), Z1
 	VMOVAPD          Z1, Z2
-	VBROADCASTSD     constants<>+3264(SB), Z3
-	VFMADD213PD.BCST constants<>+3296(SB), Z3, Z2
+	VBROADCASTSD     constants<>+3328(SB), Z3
+	VFMADD213PD.BCST constants<>+3360(SB), Z3, Z2
 	VMULPD           Z1, Z2, Z2
-	VPADDQ.BCST      constants<>+672(SB), Z2, Z2
+	VPADDQ.BCST      constants<>+736(SB), Z2, Z2
 	VPSRLQ           $0x34, Z2, Z3
-	VPORQ.BCST       constants<>+704(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+736(SB), Z3, Z3
-	VPANDQ.BCST      constants<>+768(SB), Z2, Z2
-	VPADDQ.BCST      constants<>+800(SB), Z2, Z2
-	VSUBPD.BCST      constants<>+832(SB), Z2, Z2
+	VPORQ.BCST       constants<>+768(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+800(SB), Z3, Z3
+	VPANDQ.BCST      constants<>+832(SB), Z2, Z2
+	VPADDQ.BCST      constants<>+864(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+896(SB), Z2, Z2
 	VMULPD           Z2, Z2, Z4
-	VBROADCASTSD     constants<>+3328(SB), Z5
-	VBROADCASTSD     constants<>+3360(SB), Z6
-	VFMADD213PD.BCST constants<>+3392(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3424(SB), Z4, Z6
+	VBROADCASTSD     constants<>+3392(SB), Z5
+	VBROADCASTSD     constants<>+3424(SB), Z6
 	VFMADD213PD.BCST constants<>+3456(SB), Z4, Z5
 	VFMADD213PD.BCST constants<>+3488(SB), Z4, Z6
 	VFMADD213PD.BCST constants<>+3520(SB), Z4, Z5
 	VFMADD213PD.BCST constants<>+3552(SB), Z4, Z6
 	VFMADD213PD.BCST constants<>+3584(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3616(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3648(SB), Z4, Z5
 	VFMADD231PD      Z2, Z6, Z5
-	VMULPD.BCST      constants<>+3616(SB), Z3, Z3
+	VMULPD.BCST      constants<>+3680(SB), Z3, Z3
 	VFMADD213PD      Z3, Z2, Z5
 	VMULPD           Z5, Z5, Z2
-	VBROADCASTSD     constants<>+3648(SB), Z3
-	VBROADCASTSD     constants<>+3680(SB), Z4
-	VFMADD213PD.BCST constants<>+3712(SB), Z2, Z3
-	VFMADD213PD.BCST constants<>+3744(SB), Z2, Z4
+	VBROADCASTSD     constants<>+3712(SB), Z3
+	VBROADCASTSD     constants<>+3744(SB), Z4
 	VFMADD213PD.BCST constants<>+3776(SB), Z2, Z3
 	VFMADD213PD.BCST constants<>+3808(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+3840(SB), Z2, Z3
@@ -6363,15 +6361,17 @@ l143:
 	VFMADD213PD.BCST constants<>+3936(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+3968(SB), Z2, Z3
 	VFMADD213PD.BCST constants<>+4000(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+4032(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+4064(SB), Z2, Z4
 	VFMADD231PD      Z5, Z3, Z4
-	VBROADCASTSD     constants<>+1984(SB), Z2
-	VFMADD213PD.BCST constants<>+2464(SB), Z2, Z1
+	VBROADCASTSD     constants<>+2048(SB), Z2
+	VFMADD213PD.BCST constants<>+2528(SB), Z2, Z1
 	VMULPD           Z1, Z4, Z4
-	VCMPPD.BCST      $0x1d, constants<>+4032(SB), Z5, K1
-	VBROADCASTSD     constants<>+1408(SB), Z1
+	VCMPPD.BCST      $0x1d, constants<>+4096(SB), Z5, K1
+	VBROADCASTSD     constants<>+1472(SB), Z1
 	VBLENDMPD        Z4, Z1, K1, Z4
 	VMOVUPD          (AX)(R10*8), Z1
-	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K1
+	VCMPPD.BCST      $0x1d, constants<>+1952(SB), Z1, K1
 	VBLENDMPD        Z4, Z0, K1, Z0
 
 l144:
@@ -6392,113 +6392,113 @@ l145:
 	MOVL           8(CX)(DI*8), R10
 	MOVL           12(CX)(DI*8), R11
 	VMOVUPD        (AX)(R10*8), Z0
-	VCMPPD.BCST    $0x1d, constants<>+1888(SB), Z0, K1
-	VBROADCASTSD   constants<>+1216(SB), Z0
+	VCMPPD.BCST    $0x1d, constants<>+1952(SB), Z0, K1
+	VBROADCASTSD   constants<>+1280(SB), Z0
 	VCMPPD         $0x12, (AX)(R10*8), Z0, K2
 	KANDNW         K2, K1, K2
-	VBROADCASTSD   constants<>+1408(SB), Z0
-	VBLENDMPD.BCST constants<>+1216(SB), Z0, K2, Z0
-	VBROADCASTSD   constants<>+1216(SB), Z1
+	VBROADCASTSD   constants<>+1472(SB), Z0
+	VBLENDMPD.BCST constants<>+1280(SB), Z0, K2, Z0
+	VBROADCASTSD   constants<>+1280(SB), Z1
 	VCMPPD         $0x11, (AX)(R9*8), Z1, K1
 	KANDW          K1, K2, K1
 	KMOVB          K1, R12
 	TESTQ          R12, R12
 	JZ             l147
-	VBROADCASTSD   constants<>+2464(SB), Z1
+	VBROADCASTSD   constants<>+2528(SB), Z1
 	VBLENDMPD      (AX)(R9*8), Z1, K1, Z1
-	VPORQ.BCST     constants<>+704(SB), Z0, Z0
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD   constants<>+832(SB), Z2
+	VPORQ.BCST     constants<>+768(SB), Z0, Z0
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+896(SB), Z2
 	VSUBPD         (AX)(R11*8), Z2, Z2
-	VBROADCASTSD   constants<>+832(SB), Z3
+	VBROADCASTSD   constants<>+896(SB), Z3
 	VDIVPD         Z2, Z3, Z2
 	VMULPD         (AX)(R10*8), Z2, Z3
 	VMULPD         (AX)(R11*8), Z2, Z2
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z4
-	VMULPD.BCST    constants<>+2464(SB), Z4, Z4
-	VBROADCASTSD   constants<>+832(SB), Z5
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z4
+	VMULPD.BCST    constants<>+2528(SB), Z4, Z4
+	VBROADCASTSD   constants<>+896(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
 	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD   constants<>+1984(SB), Z5
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+2048(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
 	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD   constants<>+4096(SB), Z5
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+4160(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
 	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
 	KMOVB          K1, R12
 	TESTQ          R12, R12
 	JZ             l148
-	VBROADCASTSD   constants<>+3296(SB), Z5
+	VBROADCASTSD   constants<>+3360(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
 	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD   constants<>+4128(SB), Z5
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+4192(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
 	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD   constants<>+1888(SB), Z5
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+1952(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
 	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
 	KMOVB          K1, R12
 	TESTQ          R12, R12
 	JZ             l149
-	VBROADCASTSD   constants<>+1856(SB), Z5
+	VBROADCASTSD   constants<>+1920(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
 	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD   constants<>+1504(SB), Z5
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+1568(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
 	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD   constants<>+4160(SB), Z5
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+4224(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
 	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
 	KMOVB          K1, R12
 	TESTQ          R12, R12
 	JZ             l150
-	VBROADCASTSD   constants<>+4160(SB), Z5
+	VBROADCASTSD   constants<>+4224(SB), Z5
 
 l151:
-	VADDPD.BCST constants<>+832(SB), Z5, Z5
+	VADDPD.BCST constants<>+896(SB), Z5, Z5
 	VFMADD213PD Z4, Z5, Z1
 	VSUBPD      Z2, Z3, Z3
-	VMAXPD.BCST constants<>+1216(SB), Z3, Z6
+	VMAXPD.BCST constants<>+1280(SB), Z3, Z6
 	VMULPD      Z6, Z4, Z4
-	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST constants<>+4064(SB), Z0, K1, Z0
-	VCMPPD.BCST $0x11, constants<>+4192(SB), Z5, K2
+	VCMPPD.BCST $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST constants<>+4128(SB), Z0, K1, Z0
+	VCMPPD.BCST $0x11, constants<>+4256(SB), Z5, K2
 	KANDW       K2, K1, K2
 	KMOVB       K2, R12
 	TESTQ       R12, R12
@@ -6507,57 +6507,57 @@ l151:
 l150:
 l149:
 l148:
-	VSUBPD.BCST constants<>+704(SB), Z0, Z0
+	VSUBPD.BCST constants<>+768(SB), Z0, Z0
 
 l147:
 	VMOVUPD          (AX)(R10*8), Z1
-	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K1
+	VCMPPD.BCST      $0x1d, constants<>+1952(SB), Z1, K1
 	KMOVB            K1, R12
 	TESTQ            R12, R12
 	JZ               l152
 	VMOVUPD          (AX)(R9*8), Z1
-	VBROADCASTSD     constants<>+832(SB), Z2
+	VBROADCASTSD     constants<>+896(SB), Z2
 	VSUBPD           (AX)(R11*8), Z2, Z2
 	VMULPD           Z1, Z1, Z1
 	VMULPD           (AX)(R11*8), Z2, Z3
-	VBROADCASTSD     constants<>+4224(SB), Z4
-	VFMADD213PD.BCST constants<>+4256(SB), Z1, Z4
-	VFMADD213PD.BCST constants<>+4288(SB), Z1, Z4
-	VADDPD.BCST      constants<>+1984(SB), Z3, Z5
+	VBROADCASTSD     constants<>+4288(SB), Z4
+	VFMADD213PD.BCST constants<>+4320(SB), Z1, Z4
+	VFMADD213PD.BCST constants<>+4352(SB), Z1, Z4
+	VADDPD.BCST      constants<>+2048(SB), Z3, Z5
 	VMULPD           Z5, Z4, Z4
-	VBROADCASTSD     constants<>+4320(SB), Z5
-	VFMADD213PD.BCST constants<>+4352(SB), Z1, Z5
-	VBROADCASTSD     constants<>+4384(SB), Z6
-	VFMADD213PD.BCST constants<>+4320(SB), Z1, Z6
+	VBROADCASTSD     constants<>+4384(SB), Z5
+	VFMADD213PD.BCST constants<>+4416(SB), Z1, Z5
+	VBROADCASTSD     constants<>+4448(SB), Z6
+	VFMADD213PD.BCST constants<>+4384(SB), Z1, Z6
 	VFMADD213PD      Z6, Z5, Z3
 	VMULPD           (AX)(R9*8), Z3, Z3
 	VSUBPD           (AX)(R11*8), Z2, Z5
 	VMULPD           Z5, Z4, Z4
-	VBROADCASTSD     constants<>+4416(SB), Z6
-	VFMADD213PD.BCST constants<>+2432(SB), Z1, Z6
-	VFMADD213PD.BCST constants<>+1824(SB), Z6, Z5
+	VBROADCASTSD     constants<>+4480(SB), Z6
+	VFMADD213PD.BCST constants<>+2496(SB), Z1, Z6
+	VFMADD213PD.BCST constants<>+1888(SB), Z6, Z5
 	VADDPD           (AX)(R10*8), Z5, Z5
 	VMULPD           (AX)(R10*8), Z2, Z2
-	VBROADCASTSD     constants<>+832(SB), Z6
+	VBROADCASTSD     constants<>+896(SB), Z6
 	VDIVPD           Z2, Z6, Z6
 	VSQRTPD          Z2, Z2
 	VFMADD213PD      (AX)(R9*8), Z6, Z3
 	VFMADD231PD      Z6, Z4, Z5
 	VFMADD231PD      Z2, Z3, Z5
-	VFMADD213PD.BCST constants<>+832(SB), Z1, Z1
-	VMULPD.BCST      constants<>+2848(SB), Z6, Z3
+	VFMADD213PD.BCST constants<>+896(SB), Z1, Z1
+	VMULPD.BCST      constants<>+2912(SB), Z6, Z3
 	VMULPD           Z3, Z1, Z1
-	VFMADD213PD.BCST constants<>+4448(SB), Z6, Z1
+	VFMADD213PD.BCST constants<>+4512(SB), Z6, Z1
 	VMULPD           Z2, Z1, Z3
 	VSUBPD           Z3, Z5, Z3
-	VMAXPD.BCST      constants<>+1216(SB), Z3, Z3
+	VMAXPD.BCST      constants<>+1280(SB), Z3, Z3
 	VFMADD231PD      Z2, Z1, Z5
-	VBROADCASTSD     constants<>+1216(SB), Z1
+	VBROADCASTSD     constants<>+1280(SB), Z1
 	VMAXPD           Z5, Z1, Z5
 	VRNDSCALEPD      $0x09, Z5, Z5
 	VCMPPD           $0x12, Z3, Z5, K1
 	VMOVUPD          (AX)(R10*8), Z1
-	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K2
+	VCMPPD.BCST      $0x1d, constants<>+1952(SB), Z1, K2
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z5, Z0, K2, Z0
 
@@ -6583,12 +6583,12 @@ l155:
 	VMOVUPD      (AX)(R10*8), Z1
 	VMINPD       Z1, Z0, Z2
 	VADDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+1248(SB), Z0
+	VBROADCASTSD constants<>+1312(SB), Z0
 	VMAXPD       Z1, Z0, Z1
-	VMAXPD.BCST  constants<>+1216(SB), Z2, Z0
+	VMAXPD.BCST  constants<>+1280(SB), Z2, Z0
 	VDIVPD       Z1, Z0, Z1
-	VCMPPD.BCST  $0x1d, constants<>+4480(SB), Z2, K1
-	VBROADCASTSD constants<>+1408(SB), Z0
+	VCMPPD.BCST  $0x1d, constants<>+4544(SB), Z2, K1
+	VBROADCASTSD constants<>+1472(SB), Z0
 	VBLENDMPD    Z1, Z0, K1, Z1
 	VMOVUPD      Z1, (AX)(R8*8)
 	ADDQ         $0x00000002, DI
@@ -6635,21 +6635,21 @@ l161:
 	VMOVUPD          (AX)(R9*8), Z0
 	VMOVUPD          (AX)(R10*8), Z1
 	VMOVUPD          (AX)(R11*8), Z2
-	VADDPD.BCST      constants<>+832(SB), Z0, Z3
+	VADDPD.BCST      constants<>+896(SB), Z0, Z3
 	VMULPD           Z0, Z0, Z4
 	VMULPD           Z4, Z4, Z4
-	VBROADCASTSD     constants<>+4512(SB), Z5
-	VFMADD213PD.BCST constants<>+4544(SB), Z0, Z5
+	VBROADCASTSD     constants<>+4576(SB), Z5
+	VFMADD213PD.BCST constants<>+4608(SB), Z0, Z5
 	VMULPD           Z2, Z5, Z5
 	VMULPD           Z5, Z4, Z4
-	VBROADCASTSD     constants<>+832(SB), Z0
+	VBROADCASTSD     constants<>+896(SB), Z0
 	VSUBPD           Z1, Z0, Z1
 	VMULPD           Z3, Z1, Z1
 	VCMPPD           $0x11, Z1, Z4, K1
 	VMULPD           Z3, Z3, Z0
 	VMULPD           Z2, Z0, Z2
 	VMULPD           Z3, Z2, Z3
-	VBROADCASTSD     constants<>+1408(SB), Z0
+	VBROADCASTSD     constants<>+1472(SB), Z0
 	VBLENDMPD        Z3, Z0, K1, Z3
 	VMOVUPD          Z3, (AX)(R8*8)
 	ADDQ             $0x00000002, DI
@@ -6885,28 +6885,24 @@ l37:
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
 	VMOVUPD      32(AX)(R9*8), Y1
-	VBROADCASTSD constants<>+64(SB), Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+96(SB), Y0, Y2
-	VFMADD213PD  constants<>+96(SB), Y1, Y3
-	VSUBPD       constants<>+96(SB), Y2, Y4
-	VSUBPD       constants<>+96(SB), Y3, Y5
+	VBROADCASTSD constants<>+128(SB), Y2
+	VBROADCASTSD constants<>+128(SB), Y3
+	VFMADD213PD  constants<>+160(SB), Y0, Y2
+	VFMADD213PD  constants<>+160(SB), Y1, Y3
+	VSUBPD       constants<>+160(SB), Y2, Y4
+	VSUBPD       constants<>+160(SB), Y3, Y5
 	VMOVAPD      Y0, Y6
 	VMOVAPD      Y1, Y7
-	VFMADD231PD  constants<>+128(SB), Y4, Y6
-	VFMADD231PD  constants<>+128(SB), Y5, Y7
-	VFMADD231PD  constants<>+160(SB), Y4, Y6
-	VFMADD231PD  constants<>+160(SB), Y5, Y7
+	VFMADD231PD  constants<>+192(SB), Y4, Y6
+	VFMADD231PD  constants<>+192(SB), Y5, Y7
+	VFMADD231PD  constants<>+224(SB), Y4, Y6
+	VFMADD231PD  constants<>+224(SB), Y5, Y7
 	VMULPD       Y6, Y6, Y4
 	VMULPD       Y7, Y7, Y5
-	VBROADCASTSD constants<>+192(SB), Y8
-	VBROADCASTSD constants<>+192(SB), Y9
-	VBROADCASTSD constants<>+224(SB), Y10
-	VBROADCASTSD constants<>+224(SB), Y11
-	VFMADD213PD  constants<>+256(SB), Y4, Y8
-	VFMADD213PD  constants<>+256(SB), Y5, Y9
-	VFMADD213PD  constants<>+288(SB), Y4, Y10
-	VFMADD213PD  constants<>+288(SB), Y5, Y11
+	VBROADCASTSD constants<>+256(SB), Y8
+	VBROADCASTSD constants<>+256(SB), Y9
+	VBROADCASTSD constants<>+288(SB), Y10
+	VBROADCASTSD constants<>+288(SB), Y11
 	VFMADD213PD  constants<>+320(SB), Y4, Y8
 	VFMADD213PD  constants<>+320(SB), Y5, Y9
 	VFMADD213PD  constants<>+352(SB), Y4, Y10
@@ -6919,6 +6915,10 @@ l37:
 	VFMADD213PD  constants<>+448(SB), Y5, Y9
 	VFMADD213PD  constants<>+480(SB), Y4, Y10
 	VFMADD213PD  constants<>+480(SB), Y5, Y11
+	VFMADD213PD  constants<>+512(SB), Y4, Y8
+	VFMADD213PD  constants<>+512(SB), Y5, Y9
+	VFMADD213PD  constants<>+544(SB), Y4, Y10
+	VFMADD213PD  constants<>+544(SB), Y5, Y11
 	VFMADD231PD  Y6, Y8, Y10
 	VFMADD231PD  Y7, Y9, Y11
 	VFMADD213PD  Y6, Y4, Y10
@@ -6927,73 +6927,73 @@ l37:
 	VPSLLQ       $0x34, Y3, Y3
 	VFMADD213PD  Y2, Y2, Y10
 	VFMADD213PD  Y3, Y3, Y11
-	VPAND        constants<>+512(SB), Y0, Y2
-	VPAND        constants<>+512(SB), Y1, Y3
-	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
-	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPAND        constants<>+576(SB), Y0, Y2
+	VPAND        constants<>+576(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+608(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+608(SB), Y3, Y3
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R9
 	TESTQ        R9, R9
 	JZ           l39
-	VBROADCASTSD constants<>+608(SB), Y2
+	VBROADCASTSD constants<>+672(SB), Y2
 	VMAXPD       Y0, Y2, Y2
-	VBROADCASTSD constants<>+576(SB), Y3
+	VBROADCASTSD constants<>+640(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+640(SB), Y2, Y3
-	VSUBPD       constants<>+640(SB), Y3, Y4
-	VFMADD231PD  constants<>+128(SB), Y4, Y2
-	VFMADD231PD  constants<>+160(SB), Y4, Y2
+	VBROADCASTSD constants<>+128(SB), Y3
+	VFMADD213PD  constants<>+704(SB), Y2, Y3
+	VSUBPD       constants<>+704(SB), Y3, Y4
+	VFMADD231PD  constants<>+192(SB), Y4, Y2
+	VFMADD231PD  constants<>+224(SB), Y4, Y2
 	VMULPD       Y2, Y2, Y4
-	VBROADCASTSD constants<>+192(SB), Y5
-	VBROADCASTSD constants<>+224(SB), Y6
-	VFMADD213PD  constants<>+256(SB), Y4, Y5
-	VFMADD213PD  constants<>+288(SB), Y4, Y6
+	VBROADCASTSD constants<>+256(SB), Y5
+	VBROADCASTSD constants<>+288(SB), Y6
 	VFMADD213PD  constants<>+320(SB), Y4, Y5
 	VFMADD213PD  constants<>+352(SB), Y4, Y6
 	VFMADD213PD  constants<>+384(SB), Y4, Y5
 	VFMADD213PD  constants<>+416(SB), Y4, Y6
 	VFMADD213PD  constants<>+448(SB), Y4, Y5
 	VFMADD213PD  constants<>+480(SB), Y4, Y6
+	VFMADD213PD  constants<>+512(SB), Y4, Y5
+	VFMADD213PD  constants<>+544(SB), Y4, Y6
 	VFMADD231PD  Y2, Y5, Y6
 	VFMADD213PD  Y2, Y4, Y6
 	VPSRLQ       $0x01, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y4
 	VPSUBQ       Y2, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y2
-	VPAND        constants<>+512(SB), Y0, Y0
-	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
+	VPAND        constants<>+576(SB), Y0, Y0
+	VCMPPD       $0x1d, constants<>+608(SB), Y0, Y0
 	VFMADD213PD  Y4, Y4, Y6
 	VMULPD       Y2, Y6, Y2
 	VBLENDVPD    Y0, Y2, Y10, Y10
-	VBROADCASTSD constants<>+608(SB), Y0
+	VBROADCASTSD constants<>+672(SB), Y0
 	VMAXPD       Y1, Y0, Y0
-	VBROADCASTSD constants<>+576(SB), Y2
+	VBROADCASTSD constants<>+640(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VBROADCASTSD constants<>+64(SB), Y2
-	VFMADD213PD  constants<>+640(SB), Y0, Y2
-	VSUBPD       constants<>+640(SB), Y2, Y3
-	VFMADD231PD  constants<>+128(SB), Y3, Y0
-	VFMADD231PD  constants<>+160(SB), Y3, Y0
+	VBROADCASTSD constants<>+128(SB), Y2
+	VFMADD213PD  constants<>+704(SB), Y0, Y2
+	VSUBPD       constants<>+704(SB), Y2, Y3
+	VFMADD231PD  constants<>+192(SB), Y3, Y0
+	VFMADD231PD  constants<>+224(SB), Y3, Y0
 	VMULPD       Y0, Y0, Y3
-	VBROADCASTSD constants<>+192(SB), Y4
-	VBROADCASTSD constants<>+224(SB), Y5
-	VFMADD213PD  constants<>+256(SB), Y3, Y4
-	VFMADD213PD  constants<>+288(SB), Y3, Y5
+	VBROADCASTSD constants<>+256(SB), Y4
+	VBROADCASTSD constants<>+288(SB), Y5
 	VFMADD213PD  constants<>+320(SB), Y3, Y4
 	VFMADD213PD  constants<>+352(SB), Y3, Y5
 	VFMADD213PD  constants<>+384(SB), Y3, Y4
 	VFMADD213PD  constants<>+416(SB), Y3, Y5
 	VFMADD213PD  constants<>+448(SB), Y3, Y4
 	VFMADD213PD  constants<>+480(SB), Y3, Y5
+	VFMADD213PD  constants<>+512(SB), Y3, Y4
+	VFMADD213PD  constants<>+544(SB), Y3, Y5
 	VFMADD231PD  Y0, Y4, Y5
 	VFMADD213PD  Y0, Y3, Y5
 	VPSRLQ       $0x01, Y2, Y0
 	VPSLLQ       $0x34, Y0, Y3
 	VPSUBQ       Y0, Y2, Y0
 	VPSLLQ       $0x34, Y0, Y0
-	VPAND        constants<>+512(SB), Y1, Y1
-	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
+	VPAND        constants<>+576(SB), Y1, Y1
+	VCMPPD       $0x1d, constants<>+608(SB), Y1, Y1
 	VFMADD213PD  Y3, Y3, Y5
 	VMULPD       Y0, Y5, Y0
 	VBLENDVPD    Y1, Y0, Y11, Y11
@@ -7025,28 +7025,24 @@ l46:
 	VMOVUPD      32(AX)(R9*8), Y1
 	VMULPD       (AX)(R10*8), Y0, Y0
 	VMULPD       32(AX)(R10*8), Y1, Y1
-	VBROADCASTSD constants<>+64(SB), Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+96(SB), Y0, Y2
-	VFMADD213PD  constants<>+96(SB), Y1, Y3
-	VSUBPD       constants<>+96(SB), Y2, Y4
-	VSUBPD       constants<>+96(SB), Y3, Y5
+	VBROADCASTSD constants<>+128(SB), Y2
+	VBROADCASTSD constants<>+128(SB), Y3
+	VFMADD213PD  constants<>+160(SB), Y0, Y2
+	VFMADD213PD  constants<>+160(SB), Y1, Y3
+	VSUBPD       constants<>+160(SB), Y2, Y4
+	VSUBPD       constants<>+160(SB), Y3, Y5
 	VMOVAPD      Y0, Y6
 	VMOVAPD      Y1, Y7
-	VFMADD231PD  constants<>+128(SB), Y4, Y6
-	VFMADD231PD  constants<>+128(SB), Y5, Y7
-	VFMADD231PD  constants<>+160(SB), Y4, Y6
-	VFMADD231PD  constants<>+160(SB), Y5, Y7
+	VFMADD231PD  constants<>+192(SB), Y4, Y6
+	VFMADD231PD  constants<>+192(SB), Y5, Y7
+	VFMADD231PD  constants<>+224(SB), Y4, Y6
+	VFMADD231PD  constants<>+224(SB), Y5, Y7
 	VMULPD       Y6, Y6, Y4
 	VMULPD       Y7, Y7, Y5
-	VBROADCASTSD constants<>+192(SB), Y8
-	VBROADCASTSD constants<>+192(SB), Y9
-	VBROADCASTSD constants<>+224(SB), Y10
-	VBROADCASTSD constants<>+224(SB), Y11
-	VFMADD213PD  constants<>+256(SB), Y4, Y8
-	VFMADD213PD  constants<>+256(SB), Y5, Y9
-	VFMADD213PD  constants<>+288(SB), Y4, Y10
-	VFMADD213PD  constants<>+288(SB), Y5, Y11
+	VBROADCASTSD constants<>+256(SB), Y8
+	VBROADCASTSD constants<>+256(SB), Y9
+	VBROADCASTSD constants<>+288(SB), Y10
+	VBROADCASTSD constants<>+288(SB), Y11
 	VFMADD213PD  constants<>+320(SB), Y4, Y8
 	VFMADD213PD  constants<>+320(SB), Y5, Y9
 	VFMADD213PD  constants<>+352(SB), Y4, Y10
@@ -7059,6 +7055,10 @@ l46:
 	VFMADD213PD  constants<>+448(SB), Y5, Y9
 	VFMADD213PD  constants<>+480(SB), Y4, Y10
 	VFMADD213PD  constants<>+480(SB), Y5, Y11
+	VFMADD213PD  constants<>+512(SB), Y4, Y8
+	VFMADD213PD  constants<>+512(SB), Y5, Y9
+	VFMADD213PD  constants<>+544(SB), Y4, Y10
+	VFMADD213PD  constants<>+544(SB), Y5, Y11
 	VFMADD231PD  Y6, Y8, Y10
 	VFMADD231PD  Y7, Y9, Y11
 	VFMADD213PD  Y6, Y4, Y10
@@ -7067,73 +7067,73 @@ l46:
 	VPSLLQ       $0x34, Y3, Y3
 	VFMADD213PD  Y2, Y2, Y10
 	VFMADD213PD  Y3, Y3, Y11
-	VPAND        constants<>+512(SB), Y0, Y2
-	VPAND        constants<>+512(SB), Y1, Y3
-	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
-	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPAND        constants<>+576(SB), Y0, Y2
+	VPAND        constants<>+576(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+608(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+608(SB), Y3, Y3
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R9
 	TESTQ        R9, R9
 	JZ           l48
-	VBROADCASTSD constants<>+608(SB), Y2
+	VBROADCASTSD constants<>+672(SB), Y2
 	VMAXPD       Y0, Y2, Y2
-	VBROADCASTSD constants<>+576(SB), Y3
+	VBROADCASTSD constants<>+640(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+640(SB), Y2, Y3
-	VSUBPD       constants<>+640(SB), Y3, Y4
-	VFMADD231PD  constants<>+128(SB), Y4, Y2
-	VFMADD231PD  constants<>+160(SB), Y4, Y2
+	VBROADCASTSD constants<>+128(SB), Y3
+	VFMADD213PD  constants<>+704(SB), Y2, Y3
+	VSUBPD       constants<>+704(SB), Y3, Y4
+	VFMADD231PD  constants<>+192(SB), Y4, Y2
+	VFMADD231PD  constants<>+224(SB), Y4, Y2
 	VMULPD       Y2, Y2, Y4
-	VBROADCASTSD constants<>+192(SB), Y5
-	VBROADCASTSD constants<>+224(SB), Y6
-	VFMADD213PD  constants<>+256(SB), Y4, Y5
-	VFMADD213PD  constants<>+288(SB), Y4, Y6
+	VBROADCASTSD constants<>+256(SB), Y5
+	VBROADCASTSD constants<>+288(SB), Y6
 	VFMADD213PD  constants<>+320(SB), Y4, Y5
 	VFMADD213PD  constants<>+352(SB), Y4, Y6
 	VFMADD213PD  constants<>+384(SB), Y4, Y5
 	VFMADD213PD  constants<>+416(SB), Y4, Y6
 	VFMADD213PD  constants<>+448(SB), Y4, Y5
 	VFMADD213PD  constants<>+480(SB), Y4, Y6
+	VFMADD213PD  constants<>+512(SB), Y4, Y5
+	VFMADD213PD  constants<>+544(SB), Y4, Y6
 	VFMADD231PD  Y2, Y5, Y6
 	VFMADD213PD  Y2, Y4, Y6
 	VPSRLQ       $0x01, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y4
 	VPSUBQ       Y2, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y2
-	VPAND        constants<>+512(SB), Y0, Y0
-	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
+	VPAND        constants<>+576(SB), Y0, Y0
+	VCMPPD       $0x1d, constants<>+608(SB), Y0, Y0
 	VFMADD213PD  Y4, Y4, Y6
 	VMULPD       Y2, Y6, Y2
 	VBLENDVPD    Y0, Y2, Y10, Y10
-	VBROADCASTSD constants<>+608(SB), Y0
+	VBROADCASTSD constants<>+672(SB), Y0
 	VMAXPD       Y1, Y0, Y0
-	VBROADCASTSD constants<>+576(SB), Y2
+	VBROADCASTSD constants<>+640(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VBROADCASTSD constants<>+64(SB), Y2
-	VFMADD213PD  constants<>+640(SB), Y0, Y2
-	VSUBPD       constants<>+640(SB), Y2, Y3
-	VFMADD231PD  constants<>+128(SB), Y3, Y0
-	VFMADD231PD  constants<>+160(SB), Y3, Y0
+	VBROADCASTSD constants<>+128(SB), Y2
+	VFMADD213PD  constants<>+704(SB), Y0, Y2
+	VSUBPD       constants<>+704(SB), Y2, Y3
+	VFMADD231PD  constants<>+192(SB), Y3, Y0
+	VFMADD231PD  constants<>+224(SB), Y3, Y0
 	VMULPD       Y0, Y0, Y3
-	VBROADCASTSD constants<>+192(SB), Y4
-	VBROADCASTSD constants<>+224(SB), Y5
-	VFMADD213PD  constants<>+256(SB), Y3, Y4
-	VFMADD213PD  constants<>+288(SB), Y3, Y5
+	VBROADCASTSD constants<>+256(SB), Y4
+	VBROADCASTSD constants<>+288(SB), Y5
 	VFMADD213PD  constants<>+320(SB), Y3, Y4
 	VFMADD213PD  constants<>+352(SB), Y3, Y5
 	VFMADD213PD  constants<>+384(SB), Y3, Y4
 	VFMADD213PD  constants<>+416(SB), Y3, Y5
 	VFMADD213PD  constants<>+448(SB), Y3, Y4
 	VFMADD213PD  constants<>+480(SB), Y3, Y5
+	VFMADD213PD  constants<>+512(SB), Y3, Y4
+	VFMADD213PD  constants<>+544(SB), Y3, Y5
 	VFMADD231PD  Y0, Y4, Y5
 	VFMADD213PD  Y0, Y3, Y5
 	VPSRLQ       $0x01, Y2, Y0
 	VPSLLQ       $0x34, Y0, Y3
 	VPSUBQ       Y0, Y2, Y0
 	VPSLLQ       $0x34, Y0, Y0
-	VPAND        constants<>+512(SB), Y1, Y1
-	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
+	VPAND        constants<>+576(SB), Y1, Y1
+	VCMPPD       $0x1d, constants<>+608(SB), Y1, Y1
 	VFMADD213PD  Y3, Y3, Y5
 	VMULPD       Y0, Y5, Y0
 	VBLENDVPD    Y1, Y0, Y11, Y11
@@ -7165,28 +7165,24 @@ l49:
 	VMOVUPD      32(AX)(R11*8), Y5
 	VMULPD       Y2, Y0, Y2
 	VMULPD       Y3, Y1, Y3
-	VBROADCASTSD constants<>+64(SB), Y0
-	VBROADCASTSD constants<>+64(SB), Y1
-	VFMADD213PD  constants<>+96(SB), Y2, Y0
-	VFMADD213PD  constants<>+96(SB), Y3, Y1
-	VSUBPD       constants<>+96(SB), Y0, Y6
-	VSUBPD       constants<>+96(SB), Y1, Y7
+	VBROADCASTSD constants<>+128(SB), Y0
+	VBROADCASTSD constants<>+128(SB), Y1
+	VFMADD213PD  constants<>+160(SB), Y2, Y0
+	VFMADD213PD  constants<>+160(SB), Y3, Y1
+	VSUBPD       constants<>+160(SB), Y0, Y6
+	VSUBPD       constants<>+160(SB), Y1, Y7
 	VMOVAPD      Y2, Y8
 	VMOVAPD      Y3, Y9
-	VFMADD231PD  constants<>+128(SB), Y6, Y8
-	VFMADD231PD  constants<>+128(SB), Y7, Y9
-	VFMADD231PD  constants<>+160(SB), Y6, Y8
-	VFMADD231PD  constants<>+160(SB), Y7, Y9
+	VFMADD231PD  constants<>+192(SB), Y6, Y8
+	VFMADD231PD  constants<>+192(SB), Y7, Y9
+	VFMADD231PD  constants<>+224(SB), Y6, Y8
+	VFMADD231PD  constants<>+224(SB), Y7, Y9
 	VMULPD       Y8, Y8, Y6
 	VMULPD       Y9, Y9, Y7
-	VBROADCASTSD constants<>+192(SB), Y10
-	VBROADCASTSD constants<>+192(SB), Y11
-	VBROADCASTSD constants<>+224(SB), Y12
-	VBROADCASTSD constants<>+224(SB), Y13
-	VFMADD213PD  constants<>+256(SB), Y6, Y10
-	VFMADD213PD  constants<>+256(SB), Y7, Y11
-	VFMADD213PD  constants<>+288(SB), Y6, Y12
-	VFMADD213PD  constants<>+288(SB), Y7, Y13
+	VBROADCASTSD constants<>+256(SB), Y10
+	VBROADCASTSD constants<>+256(SB), Y11
+	VBROADCASTSD constants<>+288(SB), Y12
+	VBROADCASTSD constants<>+288(SB), Y13
 	VFMADD213PD  constants<>+320(SB), Y6, Y10
 	VFMADD213PD  constants<>+320(SB), Y7, Y11
 	VFMADD213PD  constants<>+352(SB), Y6, Y12
@@ -7199,6 +7195,10 @@ l49:
 	VFMADD213PD  constants<>+448(SB), Y7, Y11
 	VFMADD213PD  constants<>+480(SB), Y6, Y12
 	VFMADD213PD  constants<>+480(SB), Y7, Y13
+	VFMADD213PD  constants<>+512(SB), Y6, Y10
+	VFMADD213PD  constants<>+512(SB), Y7, Y11
+	VFMADD213PD  constants<>+544(SB), Y6, Y12
+	VFMADD213PD  constants<>+544(SB), Y7, Y13
 	VFMADD231PD  Y8, Y10, Y12
 	VFMADD231PD  Y9, Y11, Y13
 	VFMADD213PD  Y8, Y6, Y12
@@ -7207,73 +7207,73 @@ l49:
 	VPSLLQ       $0x34, Y1, Y1
 	VFMADD213PD  Y0, Y0, Y12
 	VFMADD213PD  Y1, Y1, Y13
-	VPAND        constants<>+512(SB), Y2, Y0
-	VPAND        constants<>+512(SB), Y3, Y1
-	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
-	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
+	VPAND        constants<>+576(SB), Y2, Y0
+	VPAND        constants<>+576(SB), Y3, Y1
+	VCMPPD       $0x1d, constants<>+608(SB), Y0, Y0
+	VCMPPD       $0x1d, constants<>+608(SB), Y1, Y1
 	VPOR         Y0, Y1, Y0
 	VMOVMSKPD    Y0, R9
 	TESTQ        R9, R9
 	JZ           l51
-	VBROADCASTSD constants<>+608(SB), Y0
+	VBROADCASTSD constants<>+672(SB), Y0
 	VMAXPD       Y2, Y0, Y0
-	VBROADCASTSD constants<>+576(SB), Y1
+	VBROADCASTSD constants<>+640(SB), Y1
 	VMINPD       Y0, Y1, Y0
-	VBROADCASTSD constants<>+64(SB), Y1
-	VFMADD213PD  constants<>+640(SB), Y0, Y1
-	VSUBPD       constants<>+640(SB), Y1, Y6
-	VFMADD231PD  constants<>+128(SB), Y6, Y0
-	VFMADD231PD  constants<>+160(SB), Y6, Y0
+	VBROADCASTSD constants<>+128(SB), Y1
+	VFMADD213PD  constants<>+704(SB), Y0, Y1
+	VSUBPD       constants<>+704(SB), Y1, Y6
+	VFMADD231PD  constants<>+192(SB), Y6, Y0
+	VFMADD231PD  constants<>+224(SB), Y6, Y0
 	VMULPD       Y0, Y0, Y6
-	VBROADCASTSD constants<>+192(SB), Y7
-	VBROADCASTSD constants<>+224(SB), Y8
-	VFMADD213PD  constants<>+256(SB), Y6, Y7
-	VFMADD213PD  constants<>+288(SB), Y6, Y8
+	VBROADCASTSD constants<>+256(SB), Y7
+	VBROADCASTSD constants<>+288(SB), Y8
 	VFMADD213PD  constants<>+320(SB), Y6, Y7
 	VFMADD213PD  constants<>+352(SB), Y6, Y8
 	VFMADD213PD  constants<>+384(SB), Y6, Y7
 	VFMADD213PD  constants<>+416(SB), Y6, Y8
 	VFMADD213PD  constants<>+448(SB), Y6, Y7
 	VFMADD213PD  constants<>+480(SB), Y6, Y8
+	VFMADD213PD  constants<>+512(SB), Y6, Y7
+	VFMADD213PD  constants<>+544(SB), Y6, Y8
 	VFMADD231PD  Y0, Y7, Y8
 	VFMADD213PD  Y0, Y6, Y8
 	VPSRLQ       $0x01, Y1, Y0
 	VPSLLQ       $0x34, Y0, Y6
 	VPSUBQ       Y0, Y1, Y0
 	VPSLLQ       $0x34, Y0, Y0
-	VPAND        constants<>+512(SB), Y2, Y2
-	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
+	VPAND        constants<>+576(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+608(SB), Y2, Y2
 	VFMADD213PD  Y6, Y6, Y8
 	VMULPD       Y0, Y8, Y0
 	VBLENDVPD    Y2, Y0, Y12, Y12
-	VBROADCASTSD constants<>+608(SB), Y0
+	VBROADCASTSD constants<>+672(SB), Y0
 	VMAXPD       Y3, Y0, Y0
-	VBROADCASTSD constants<>+576(SB), Y1
+	VBROADCASTSD constants<>+640(SB), Y1
 	VMINPD       Y0, Y1, Y0
-	VBROADCASTSD constants<>+64(SB), Y1
-	VFMADD213PD  constants<>+640(SB), Y0, Y1
-	VSUBPD       constants<>+640(SB), Y1, Y2
-	VFMADD231PD  constants<>+128(SB), Y2, Y0
-	VFMADD231PD  constants<>+160(SB), Y2, Y0
+	VBROADCASTSD constants<>+128(SB), Y1
+	VFMADD213PD  constants<>+704(SB), Y0, Y1
+	VSUBPD       constants<>+704(SB), Y1, Y2
+	VFMADD231PD  constants<>+192(SB), Y2, Y0
+	VFMADD231PD  constants<>+224(SB), Y2, Y0
 	VMULPD       Y0, Y0, Y2
-	VBROADCASTSD constants<>+192(SB), Y6
-	VBROADCASTSD constants<>+224(SB), Y7
-	VFMADD213PD  constants<>+256(SB), Y2, Y6
-	VFMADD213PD  constants<>+288(SB), Y2, Y7
+	VBROADCASTSD constants<>+256(SB), Y6
+	VBROADCASTSD constants<>+288(SB), Y7
 	VFMADD213PD  constants<>+320(SB), Y2, Y6
 	VFMADD213PD  constants<>+352(SB), Y2, Y7
 	VFMADD213PD  constants<>+384(SB), Y2, Y6
 	VFMADD213PD  constants<>+416(SB), Y2, Y7
 	VFMADD213PD  constants<>+448(SB), Y2, Y6
 	VFMADD213PD  constants<>+480(SB), Y2, Y7
+	VFMADD213PD  constants<>+512(SB), Y2, Y6
+	VFMADD213PD  constants<>+544(SB), Y2, Y7
 	VFMADD231PD  Y0, Y6, Y7
 	VFMADD213PD  Y0, Y2, Y7
 	VPSRLQ       $0x01, Y1, Y0
 	VPSLLQ       $0x34, Y0, Y2
 	VPSUBQ       Y0, Y1, Y0
 	VPSLLQ       $0x34, Y0, Y0
-	VPAND        constants<>+512(SB), Y3, Y3
-	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPAND        constants<>+576(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+608(SB), Y3, Y3
 	VFMADD213PD  Y2, Y2, Y7
 	VMULPD       Y0, Y7, Y0
 	VBLENDVPD    Y3, Y0, Y13, Y13
@@ -7300,21 +7300,21 @@ l54:
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
 	VMOVUPD      32(AX)(R9*8), Y1
-	VPADDQ       constants<>+672(SB), Y0, Y2
-	VPADDQ       constants<>+672(SB), Y1, Y3
+	VPADDQ       constants<>+736(SB), Y0, Y2
+	VPADDQ       constants<>+736(SB), Y1, Y3
 	VPSRLQ       $0x34, Y2, Y4
 	VPSRLQ       $0x34, Y3, Y5
-	VPOR         constants<>+704(SB), Y4, Y4
-	VPOR         constants<>+704(SB), Y5, Y5
-	VSUBPD       constants<>+736(SB), Y4, Y4
-	VSUBPD       constants<>+736(SB), Y5, Y5
-	VPAND        constants<>+768(SB), Y2, Y2
-	VPAND        constants<>+768(SB), Y3, Y3
-	VPADDQ       constants<>+800(SB), Y2, Y2
-	VPADDQ       constants<>+800(SB), Y3, Y3
-	VSUBPD       constants<>+832(SB), Y2, Y2
-	VSUBPD       constants<>+832(SB), Y3, Y3
-	VBROADCASTSD constants<>+864(SB), Y6
+	VPOR         constants<>+768(SB), Y4, Y4
+	VPOR         constants<>+768(SB), Y5, Y5
+	VSUBPD       constants<>+800(SB), Y4, Y4
+	VSUBPD       constants<>+800(SB), Y5, Y5
+	VPAND        constants<>+832(SB), Y2, Y2
+	VPAND        constants<>+832(SB), Y3, Y3
+	VPADDQ       constants<>+864(SB), Y2, Y2
+	VPADDQ       constants<>+864(SB), Y3, Y3
+	VSUBPD       constants<>+896(SB), Y2, Y2
+	VSUBPD       constants<>+896(SB), Y3, Y3
+	VBROADCASTSD constants<>+928(SB), Y6
 	VSUBPD       Y2, Y6, Y7
 	VSUBPD       Y3, Y6, Y6
 	VDIVPD       Y7, Y2, Y7
@@ -7323,130 +7323,130 @@ l54:
 	VMULPD       Y6, Y6, Y9
 	VMULPD       Y8, Y8, Y10
 	VMULPD       Y9, Y9, Y11
-	VBROADCASTSD constants<>+896(SB), Y12
-	VBROADCASTSD constants<>+896(SB), Y13
-	VBROADCASTSD constants<>+928(SB), Y14
-	VBROADCASTSD constants<>+928(SB), Y15
-	VFMADD213PD  constants<>+960(SB), Y10, Y12
-	VFMADD213PD  constants<>+960(SB), Y11, Y13
-	VFMADD213PD  constants<>+992(SB), Y10, Y14
-	VFMADD213PD  constants<>+992(SB), Y11, Y15
+	VBROADCASTSD constants<>+960(SB), Y12
+	VBROADCASTSD constants<>+960(SB), Y13
+	VBROADCASTSD constants<>+992(SB), Y14
+	VBROADCASTSD constants<>+992(SB), Y15
 	VFMADD213PD  constants<>+1024(SB), Y10, Y12
 	VFMADD213PD  constants<>+1024(SB), Y11, Y13
 	VFMADD213PD  constants<>+1056(SB), Y10, Y14
 	VFMADD213PD  constants<>+1056(SB), Y11, Y15
 	VFMADD213PD  constants<>+1088(SB), Y10, Y12
 	VFMADD213PD  constants<>+1088(SB), Y11, Y13
+	VFMADD213PD  constants<>+1120(SB), Y10, Y14
+	VFMADD213PD  constants<>+1120(SB), Y11, Y15
+	VFMADD213PD  constants<>+1152(SB), Y10, Y12
+	VFMADD213PD  constants<>+1152(SB), Y11, Y13
 	VFMADD231PD  Y8, Y14, Y12
 	VFMADD231PD  Y9, Y15, Y13
 	VFMADD213PD  Y2, Y8, Y12
 	VFMADD213PD  Y3, Y9, Y13
 	VFMADD213PD  Y2, Y7, Y12
 	VFMADD213PD  Y3, Y6, Y13
-	VFMADD231PD  constants<>+1120(SB), Y4, Y12
-	VFMADD231PD  constants<>+1120(SB), Y5, Y13
-	VFMADD231PD  constants<>+1152(SB), Y4, Y12
-	VFMADD231PD  constants<>+1152(SB), Y5, Y13
-	VPAND        constants<>+512(SB), Y4, Y4
-	VPAND        constants<>+512(SB), Y5, Y5
-	VCMPPD       $0x1d, constants<>+1184(SB), Y4, Y4
-	VCMPPD       $0x1d, constants<>+1184(SB), Y5, Y5
+	VFMADD231PD  constants<>+1184(SB), Y4, Y12
+	VFMADD231PD  constants<>+1184(SB), Y5, Y13
+	VFMADD231PD  constants<>+1216(SB), Y4, Y12
+	VFMADD231PD  constants<>+1216(SB), Y5, Y13
+	VPAND        constants<>+576(SB), Y4, Y4
+	VPAND        constants<>+576(SB), Y5, Y5
+	VCMPPD       $0x1d, constants<>+1248(SB), Y4, Y4
+	VCMPPD       $0x1d, constants<>+1248(SB), Y5, Y5
 	VPOR         Y4, Y5, Y4
 	VMOVMSKPD    Y4, R9
 	TESTQ        R9, R9
 	JZ           l56
-	VBROADCASTSD constants<>+1216(SB), Y2
+	VBROADCASTSD constants<>+1280(SB), Y2
 	VCMPPD       $0x11, Y0, Y2, Y2
-	VCMPPD       $0x11, constants<>+1248(SB), Y0, Y3
+	VCMPPD       $0x11, constants<>+1312(SB), Y0, Y3
 	VPAND        Y3, Y2, Y3
 	VMOVMSKPD    Y3, R9
 	TESTQ        R9, R9
 	JZ           l57
-	VMULPD       constants<>+1280(SB), Y0, Y2
-	VPADDQ       constants<>+672(SB), Y2, Y2
+	VMULPD       constants<>+1344(SB), Y0, Y2
+	VPADDQ       constants<>+736(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VPOR         constants<>+704(SB), Y3, Y3
-	VSUBPD       constants<>+736(SB), Y3, Y3
-	VPAND        constants<>+768(SB), Y2, Y2
-	VPADDQ       constants<>+800(SB), Y2, Y2
-	VSUBPD       constants<>+1312(SB), Y3, Y3
-	VSUBPD       constants<>+832(SB), Y2, Y2
-	VBROADCASTSD constants<>+864(SB), Y4
+	VPOR         constants<>+768(SB), Y3, Y3
+	VSUBPD       constants<>+800(SB), Y3, Y3
+	VPAND        constants<>+832(SB), Y2, Y2
+	VPADDQ       constants<>+864(SB), Y2, Y2
+	VSUBPD       constants<>+1376(SB), Y3, Y3
+	VSUBPD       constants<>+896(SB), Y2, Y2
+	VBROADCASTSD constants<>+928(SB), Y4
 	VSUBPD       Y2, Y4, Y4
 	VDIVPD       Y4, Y2, Y4
 	VMULPD       Y4, Y4, Y5
 	VMULPD       Y5, Y5, Y6
-	VBROADCASTSD constants<>+896(SB), Y7
-	VBROADCASTSD constants<>+928(SB), Y8
-	VFMADD213PD  constants<>+960(SB), Y6, Y7
-	VFMADD213PD  constants<>+992(SB), Y6, Y8
+	VBROADCASTSD constants<>+960(SB), Y7
+	VBROADCASTSD constants<>+992(SB), Y8
 	VFMADD213PD  constants<>+1024(SB), Y6, Y7
 	VFMADD213PD  constants<>+1056(SB), Y6, Y8
 	VFMADD213PD  constants<>+1088(SB), Y6, Y7
+	VFMADD213PD  constants<>+1120(SB), Y6, Y8
+	VFMADD213PD  constants<>+1152(SB), Y6, Y7
 	VFMADD231PD  Y5, Y8, Y7
 	VFMADD213PD  Y2, Y5, Y7
 	VFMADD213PD  Y2, Y4, Y7
-	VFMADD231PD  constants<>+1120(SB), Y3, Y7
-	VFMADD231PD  constants<>+1152(SB), Y3, Y7
-	VBROADCASTSD constants<>+1216(SB), Y2
+	VFMADD231PD  constants<>+1184(SB), Y3, Y7
+	VFMADD231PD  constants<>+1216(SB), Y3, Y7
+	VBROADCASTSD constants<>+1280(SB), Y2
 	VCMPPD       $0x11, Y0, Y2, Y2
-	VCMPPD       $0x11, constants<>+1248(SB), Y0, Y3
+	VCMPPD       $0x11, constants<>+1312(SB), Y0, Y3
 	VPAND        Y3, Y2, Y3
 	VBLENDVPD    Y3, Y7, Y12, Y12
 
 l57:
-	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y2
+	VCMPPD       $0x11, constants<>+1408(SB), Y0, Y2
 	VBLENDVPD    Y2, Y12, Y0, Y12
-	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y2
-	VBLENDVPD    Y2, constants<>+1376(SB), Y12, Y12
-	VCMPPD       $0x11, constants<>+1216(SB), Y0, Y0
-	VBLENDVPD    Y0, constants<>+1408(SB), Y12, Y12
-	VBROADCASTSD constants<>+1216(SB), Y0
+	VCMPPD       $0x00, constants<>+1280(SB), Y0, Y2
+	VBLENDVPD    Y2, constants<>+1440(SB), Y12, Y12
+	VCMPPD       $0x11, constants<>+1280(SB), Y0, Y0
+	VBLENDVPD    Y0, constants<>+1472(SB), Y12, Y12
+	VBROADCASTSD constants<>+1280(SB), Y0
 	VCMPPD       $0x11, Y1, Y0, Y0
-	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y2
+	VCMPPD       $0x11, constants<>+1312(SB), Y1, Y2
 	VPAND        Y2, Y0, Y2
 	VMOVMSKPD    Y2, R9
 	TESTQ        R9, R9
 	JZ           l58
-	VMULPD       constants<>+1280(SB), Y1, Y0
-	VPADDQ       constants<>+672(SB), Y0, Y0
+	VMULPD       constants<>+1344(SB), Y1, Y0
+	VPADDQ       constants<>+736(SB), Y0, Y0
 	VPSRLQ       $0x34, Y0, Y2
-	VPOR         constants<>+704(SB), Y2, Y2
-	VSUBPD       constants<>+736(SB), Y2, Y2
-	VPAND        constants<>+768(SB), Y0, Y0
-	VPADDQ       constants<>+800(SB), Y0, Y0
-	VSUBPD       constants<>+1312(SB), Y2, Y2
-	VSUBPD       constants<>+832(SB), Y0, Y0
-	VBROADCASTSD constants<>+864(SB), Y3
+	VPOR         constants<>+768(SB), Y2, Y2
+	VSUBPD       constants<>+800(SB), Y2, Y2
+	VPAND        constants<>+832(SB), Y0, Y0
+	VPADDQ       constants<>+864(SB), Y0, Y0
+	VSUBPD       constants<>+1376(SB), Y2, Y2
+	VSUBPD       constants<>+896(SB), Y0, Y0
+	VBROADCASTSD constants<>+928(SB), Y3
 	VSUBPD       Y0, Y3, Y3
 	VDIVPD       Y3, Y0, Y3
 	VMULPD       Y3, Y3, Y4
 	VMULPD       Y4, Y4, Y5
-	VBROADCASTSD constants<>+896(SB), Y6
-	VBROADCASTSD constants<>+928(SB), Y7
-	VFMADD213PD  constants<>+960(SB), Y5, Y6
-	VFMADD213PD  constants<>+992(SB), Y5, Y7
+	VBROADCASTSD constants<>+960(SB), Y6
+	VBROADCASTSD constants<>+992(SB), Y7
 	VFMADD213PD  constants<>+1024(SB), Y5, Y6
 	VFMADD213PD  constants<>+1056(SB), Y5, Y7
 	VFMADD213PD  constants<>+1088(SB), Y5, Y6
+	VFMADD213PD  constants<>+1120(SB), Y5, Y7
+	VFMADD213PD  constants<>+1152(SB), Y5, Y6
 	VFMADD231PD  Y4, Y7, Y6
 	VFMADD213PD  Y0, Y4, Y6
 	VFMADD213PD  Y0, Y3, Y6
-	VFMADD231PD  constants<>+1120(SB), Y2, Y6
-	VFMADD231PD  constants<>+1152(SB), Y2, Y6
-	VBROADCASTSD constants<>+1216(SB), Y0
+	VFMADD231PD  constants<>+1184(SB), Y2, Y6
+	VFMADD231PD  constants<>+1216(SB), Y2, Y6
+	VBROADCASTSD constants<>+1280(SB), Y0
 	VCMPPD       $0x11, Y1, Y0, Y0
-	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y2
+	VCMPPD       $0x11, constants<>+1312(SB), Y1, Y2
 	VPAND        Y2, Y0, Y2
 	VBLENDVPD    Y2, Y6, Y13, Y13
 
 l58:
-	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y0
+	VCMPPD    $0x11, constants<>+1408(SB), Y1, Y0
 	VBLENDVPD Y0, Y13, Y1, Y13
-	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y0
-	VBLENDVPD Y0, constants<>+1376(SB), Y13, Y13
-	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
-	VBLENDVPD Y1, constants<>+1408(SB), Y13, Y13
+	VCMPPD    $0x00, constants<>+1280(SB), Y1, Y0
+	VBLENDVPD Y0, constants<>+1440(SB), Y13, Y13
+	VCMPPD    $0x11, constants<>+1280(SB), Y1, Y1
+	VBLENDVPD Y1, constants<>+1472(SB), Y13, Y13
 
 l56:
 	VMOVUPD Y12, (AX)(R8*8)
@@ -7466,31 +7466,31 @@ l59:
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
 	VMOVUPD      32(AX)(R9*8), Y1
-	VADDPD       constants<>+832(SB), Y0, Y2
-	VADDPD       constants<>+832(SB), Y1, Y3
-	VPADDQ       constants<>+672(SB), Y2, Y2
-	VPADDQ       constants<>+672(SB), Y3, Y3
+	VADDPD       constants<>+896(SB), Y0, Y2
+	VADDPD       constants<>+896(SB), Y1, Y3
+	VPADDQ       constants<>+736(SB), Y2, Y2
+	VPADDQ       constants<>+736(SB), Y3, Y3
 	VPSRLQ       $0x34, Y2, Y4
 	VPSRLQ       $0x34, Y3, Y5
-	VPOR         constants<>+704(SB), Y4, Y4
-	VPOR         constants<>+704(SB), Y5, Y5
-	VSUBPD       constants<>+736(SB), Y4, Y4
-	VSUBPD       constants<>+736(SB), Y5, Y5
-	VPAND        constants<>+768(SB), Y2, Y2
-	VPAND        constants<>+768(SB), Y3, Y3
-	VPADDQ       constants<>+800(SB), Y2, Y2
-	VPADDQ       constants<>+800(SB), Y3, Y3
-	VADDPD       constants<>+832(SB), Y0, Y6
-	VADDPD       constants<>+832(SB), Y1, Y7
+	VPOR         constants<>+768(SB), Y4, Y4
+	VPOR         constants<>+768(SB), Y5, Y5
+	VSUBPD       constants<>+800(SB), Y4, Y4
+	VSUBPD       constants<>+800(SB), Y5, Y5
+	VPAND        constants<>+832(SB), Y2, Y2
+	VPAND        constants<>+832(SB), Y3, Y3
+	VPADDQ       constants<>+864(SB), Y2, Y2
+	VPADDQ       constants<>+864(SB), Y3, Y3
+	VADDPD       constants<>+896(SB), Y0, Y6
+	VADDPD       constants<>+896(SB), Y1, Y7
 	VPSUBQ       Y6, Y2, Y6
 	VPSUBQ       Y7, Y3, Y7
-	VPADDQ       constants<>+832(SB), Y6, Y6
-	VPADDQ       constants<>+832(SB), Y7, Y7
-	VSUBPD       constants<>+832(SB), Y6, Y2
-	VSUBPD       constants<>+832(SB), Y7, Y3
+	VPADDQ       constants<>+896(SB), Y6, Y6
+	VPADDQ       constants<>+896(SB), Y7, Y7
+	VSUBPD       constants<>+896(SB), Y6, Y2
+	VSUBPD       constants<>+896(SB), Y7, Y3
 	VFMADD231PD  Y6, Y0, Y2
 	VFMADD231PD  Y7, Y1, Y3
-	VBROADCASTSD constants<>+864(SB), Y6
+	VBROADCASTSD constants<>+928(SB), Y6
 	VSUBPD       Y2, Y6, Y7
 	VSUBPD       Y3, Y6, Y6
 	VDIVPD       Y7, Y2, Y7
@@ -7499,106 +7499,106 @@ l59:
 	VMULPD       Y6, Y6, Y9
 	VMULPD       Y8, Y8, Y10
 	VMULPD       Y9, Y9, Y11
-	VBROADCASTSD constants<>+896(SB), Y12
-	VBROADCASTSD constants<>+896(SB), Y13
-	VBROADCASTSD constants<>+928(SB), Y14
-	VBROADCASTSD constants<>+928(SB), Y15
-	VFMADD213PD  constants<>+960(SB), Y10, Y12
-	VFMADD213PD  constants<>+960(SB), Y11, Y13
-	VFMADD213PD  constants<>+992(SB), Y10, Y14
-	VFMADD213PD  constants<>+992(SB), Y11, Y15
+	VBROADCASTSD constants<>+960(SB), Y12
+	VBROADCASTSD constants<>+960(SB), Y13
+	VBROADCASTSD constants<>+992(SB), Y14
+	VBROADCASTSD constants<>+992(SB), Y15
 	VFMADD213PD  constants<>+1024(SB), Y10, Y12
 	VFMADD213PD  constants<>+1024(SB), Y11, Y13
 	VFMADD213PD  constants<>+1056(SB), Y10, Y14
 	VFMADD213PD  constants<>+1056(SB), Y11, Y15
 	VFMADD213PD  constants<>+1088(SB), Y10, Y12
 	VFMADD213PD  constants<>+1088(SB), Y11, Y13
+	VFMADD213PD  constants<>+1120(SB), Y10, Y14
+	VFMADD213PD  constants<>+1120(SB), Y11, Y15
+	VFMADD213PD  constants<>+1152(SB), Y10, Y12
+	VFMADD213PD  constants<>+1152(SB), Y11, Y13
 	VFMADD231PD  Y8, Y14, Y12
 	VFMADD231PD  Y9, Y15, Y13
 	VFMADD213PD  Y2, Y8, Y12
 	VFMADD213PD  Y3, Y9, Y13
 	VFMADD213PD  Y2, Y7, Y12
 	VFMADD213PD  Y3, Y6, Y13
-	VFMADD231PD  constants<>+1120(SB), Y4, Y12
-	VFMADD231PD  constants<>+1120(SB), Y5, Y13
-	VFMADD231PD  constants<>+1152(SB), Y4, Y12
-	VFMADD231PD  constants<>+1152(SB), Y5, Y13
-	VPAND        constants<>+512(SB), Y4, Y4
-	VPAND        constants<>+512(SB), Y5, Y5
-	VCMPPD       $0x1d, constants<>+1184(SB), Y4, Y4
-	VCMPPD       $0x1d, constants<>+1184(SB), Y5, Y5
+	VFMADD231PD  constants<>+1184(SB), Y4, Y12
+	VFMADD231PD  constants<>+1184(SB), Y5, Y13
+	VFMADD231PD  constants<>+1216(SB), Y4, Y12
+	VFMADD231PD  constants<>+1216(SB), Y5, Y13
+	VPAND        constants<>+576(SB), Y4, Y4
+	VPAND        constants<>+576(SB), Y5, Y5
+	VCMPPD       $0x1d, constants<>+1248(SB), Y4, Y4
+	VCMPPD       $0x1d, constants<>+1248(SB), Y5, Y5
 	VPOR         Y4, Y5, Y4
 	VMOVMSKPD    Y4, R9
 	TESTQ        R9, R9
 	JZ           l61
-	VPADDQ       constants<>+672(SB), Y0, Y2
+	VPADDQ       constants<>+736(SB), Y0, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VPOR         constants<>+704(SB), Y3, Y3
-	VSUBPD       constants<>+736(SB), Y3, Y3
-	VPAND        constants<>+768(SB), Y2, Y2
-	VPADDQ       constants<>+800(SB), Y2, Y2
-	VSUBPD       constants<>+832(SB), Y2, Y2
-	VBROADCASTSD constants<>+864(SB), Y4
+	VPOR         constants<>+768(SB), Y3, Y3
+	VSUBPD       constants<>+800(SB), Y3, Y3
+	VPAND        constants<>+832(SB), Y2, Y2
+	VPADDQ       constants<>+864(SB), Y2, Y2
+	VSUBPD       constants<>+896(SB), Y2, Y2
+	VBROADCASTSD constants<>+928(SB), Y4
 	VSUBPD       Y2, Y4, Y4
 	VDIVPD       Y4, Y2, Y4
 	VMULPD       Y4, Y4, Y5
 	VMULPD       Y5, Y5, Y6
-	VBROADCASTSD constants<>+896(SB), Y7
-	VBROADCASTSD constants<>+928(SB), Y8
-	VFMADD213PD  constants<>+960(SB), Y6, Y7
-	VFMADD213PD  constants<>+992(SB), Y6, Y8
+	VBROADCASTSD constants<>+960(SB), Y7
+	VBROADCASTSD constants<>+992(SB), Y8
 	VFMADD213PD  constants<>+1024(SB), Y6, Y7
 	VFMADD213PD  constants<>+1056(SB), Y6, Y8
 	VFMADD213PD  constants<>+1088(SB), Y6, Y7
+	VFMADD213PD  constants<>+1120(SB), Y6, Y8
+	VFMADD213PD  constants<>+1152(SB), Y6, Y7
 	VFMADD231PD  Y5, Y8, Y7
 	VFMADD213PD  Y2, Y5, Y7
 	VFMADD213PD  Y2, Y4, Y7
-	VFMADD231PD  constants<>+1120(SB), Y3, Y7
-	VFMADD231PD  constants<>+1152(SB), Y3, Y7
-	VBROADCASTSD constants<>+1440(SB), Y2
+	VFMADD231PD  constants<>+1184(SB), Y3, Y7
+	VFMADD231PD  constants<>+1216(SB), Y3, Y7
+	VBROADCASTSD constants<>+1504(SB), Y2
 	VCMPPD       $0x11, Y0, Y2, Y2
 	VBLENDVPD    Y2, Y7, Y12, Y12
-	VADDPD       constants<>+832(SB), Y0, Y0
-	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y2
+	VADDPD       constants<>+896(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+1408(SB), Y0, Y2
 	VBLENDVPD    Y2, Y12, Y0, Y12
-	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y2
-	VBLENDVPD    Y2, constants<>+1376(SB), Y12, Y12
-	VCMPPD       $0x11, constants<>+1216(SB), Y0, Y0
-	VBLENDVPD    Y0, constants<>+1408(SB), Y12, Y12
-	VPADDQ       constants<>+672(SB), Y1, Y0
+	VCMPPD       $0x00, constants<>+1280(SB), Y0, Y2
+	VBLENDVPD    Y2, constants<>+1440(SB), Y12, Y12
+	VCMPPD       $0x11, constants<>+1280(SB), Y0, Y0
+	VBLENDVPD    Y0, constants<>+1472(SB), Y12, Y12
+	VPADDQ       constants<>+736(SB), Y1, Y0
 	VPSRLQ       $0x34, Y0, Y2
-	VPOR         constants<>+704(SB), Y2, Y2
-	VSUBPD       constants<>+736(SB), Y2, Y2
-	VPAND        constants<>+768(SB), Y0, Y0
-	VPADDQ       constants<>+800(SB), Y0, Y0
-	VSUBPD       constants<>+832(SB), Y0, Y0
-	VBROADCASTSD constants<>+864(SB), Y3
+	VPOR         constants<>+768(SB), Y2, Y2
+	VSUBPD       constants<>+800(SB), Y2, Y2
+	VPAND        constants<>+832(SB), Y0, Y0
+	VPADDQ       constants<>+864(SB), Y0, Y0
+	VSUBPD       constants<>+896(SB), Y0, Y0
+	VBROADCASTSD constants<>+928(SB), Y3
 	VSUBPD       Y0, Y3, Y3
 	VDIVPD       Y3, Y0, Y3
 	VMULPD       Y3, Y3, Y4
 	VMULPD       Y4, Y4, Y5
-	VBROADCASTSD constants<>+896(SB), Y6
-	VBROADCASTSD constants<>+928(SB), Y7
-	VFMADD213PD  constants<>+960(SB), Y5, Y6
-	VFMADD213PD  constants<>+992(SB), Y5, Y7
+	VBROADCASTSD constants<>+960(SB), Y6
+	VBROADCASTSD constants<>+992(SB), Y7
 	VFMADD213PD  constants<>+1024(SB), Y5, Y6
 	VFMADD213PD  constants<>+1056(SB), Y5, Y7
 	VFMADD213PD  constants<>+1088(SB), Y5, Y6
+	VFMADD213PD  constants<>+1120(SB), Y5, Y7
+	VFMADD213PD  constants<>+1152(SB), Y5, Y6
 	VFMADD231PD  Y4, Y7, Y6
 	VFMADD213PD  Y0, Y4, Y6
 	VFMADD213PD  Y0, Y3, Y6
-	VFMADD231PD  constants<>+1120(SB), Y2, Y6
-	VFMADD231PD  constants<>+1152(SB), Y2, Y6
-	VBROADCASTSD constants<>+1440(SB), Y0
+	VFMADD231PD  constants<>+1184(SB), Y2, Y6
+	VFMADD231PD  constants<>+1216(SB), Y2, Y6
+	VBROADCASTSD constants<>+1504(SB), Y0
 	VCMPPD       $0x11, Y1, Y0, Y0
 	VBLENDVPD    Y0, Y6, Y13, Y13
-	VADDPD       constants<>+832(SB), Y1, Y1
-	VCMPPD       $0x11, constants<>+1344(SB), Y1, Y0
+	VADDPD       constants<>+896(SB), Y1, Y1
+	VCMPPD       $0x11, constants<>+1408(SB), Y1, Y0
 	VBLENDVPD    Y0, Y13, Y1, Y13
-	VCMPPD       $0x00, constants<>+1216(SB), Y1, Y0
-	VBLENDVPD    Y0, constants<>+1376(SB), Y13, Y13
-	VCMPPD       $0x11, constants<>+1216(SB), Y1, Y1
-	VBLENDVPD    Y1, constants<>+1408(SB), Y13, Y13
+	VCMPPD       $0x00, constants<>+1280(SB), Y1, Y0
+	VBLENDVPD    Y0, constants<>+1440(SB), Y13, Y13
+	VCMPPD       $0x11, constants<>+1280(SB), Y1, Y1
+	VBLENDVPD    Y1, constants<>+1472(SB), Y13, Y13
 
 l61:
 	VMOVUPD Y12, (AX)(R8*8)
@@ -7622,28 +7622,24 @@ l66:
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
 	VMOVUPD      32(AX)(R9*8), Y1
-	VBROADCASTSD constants<>+64(SB), Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+96(SB), Y0, Y2
-	VFMADD213PD  constants<>+96(SB), Y1, Y3
-	VSUBPD       constants<>+96(SB), Y2, Y4
-	VSUBPD       constants<>+96(SB), Y3, Y5
+	VBROADCASTSD constants<>+128(SB), Y2
+	VBROADCASTSD constants<>+128(SB), Y3
+	VFMADD213PD  constants<>+160(SB), Y0, Y2
+	VFMADD213PD  constants<>+160(SB), Y1, Y3
+	VSUBPD       constants<>+160(SB), Y2, Y4
+	VSUBPD       constants<>+160(SB), Y3, Y5
 	VMOVAPD      Y0, Y6
 	VMOVAPD      Y1, Y7
-	VFMADD231PD  constants<>+128(SB), Y4, Y6
-	VFMADD231PD  constants<>+128(SB), Y5, Y7
-	VFMADD231PD  constants<>+160(SB), Y4, Y6
-	VFMADD231PD  constants<>+160(SB), Y5, Y7
+	VFMADD231PD  constants<>+192(SB), Y4, Y6
+	VFMADD231PD  constants<>+192(SB), Y5, Y7
+	VFMADD231PD  constants<>+224(SB), Y4, Y6
+	VFMADD231PD  constants<>+224(SB), Y5, Y7
 	VMULPD       Y6, Y6, Y4
 	VMULPD       Y7, Y7, Y5
-	VBROADCASTSD constants<>+192(SB), Y8
-	VBROADCASTSD constants<>+192(SB), Y9
-	VBROADCASTSD constants<>+224(SB), Y10
-	VBROADCASTSD constants<>+224(SB), Y11
-	VFMADD213PD  constants<>+256(SB), Y4, Y8
-	VFMADD213PD  constants<>+256(SB), Y5, Y9
-	VFMADD213PD  constants<>+288(SB), Y4, Y10
-	VFMADD213PD  constants<>+288(SB), Y5, Y11
+	VBROADCASTSD constants<>+256(SB), Y8
+	VBROADCASTSD constants<>+256(SB), Y9
+	VBROADCASTSD constants<>+288(SB), Y10
+	VBROADCASTSD constants<>+288(SB), Y11
 	VFMADD213PD  constants<>+320(SB), Y4, Y8
 	VFMADD213PD  constants<>+320(SB), Y5, Y9
 	VFMADD213PD  constants<>+352(SB), Y4, Y10
@@ -7656,6 +7652,10 @@ l66:
 	VFMADD213PD  constants<>+448(SB), Y5, Y9
 	VFMADD213PD  constants<>+480(SB), Y4, Y10
 	VFMADD213PD  constants<>+480(SB), Y5, Y11
+	VFMADD213PD  constants<>+512(SB), Y4, Y8
+	VFMADD213PD  constants<>+512(SB), Y5, Y9
+	VFMADD213PD  constants<>+544(SB), Y4, Y10
+	VFMADD213PD  constants<>+544(SB), Y5, Y11
 	VFMADD231PD  Y6, Y8, Y10
 	VFMADD231PD  Y7, Y9, Y11
 	VFMADD213PD  Y6, Y4, Y10
@@ -7666,84 +7666,84 @@ l66:
 	VMOVAPD      Y11, Y5
 	VFMADD213PD  Y2, Y2, Y4
 	VFMADD213PD  Y3, Y3, Y5
-	VPAND        constants<>+512(SB), Y0, Y2
-	VPAND        constants<>+512(SB), Y1, Y3
-	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
-	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPAND        constants<>+576(SB), Y0, Y2
+	VPAND        constants<>+576(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+608(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+608(SB), Y3, Y3
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R9
 	TESTQ        R9, R9
 	JZ           l68
-	VBROADCASTSD constants<>+608(SB), Y2
+	VBROADCASTSD constants<>+672(SB), Y2
 	VMAXPD       Y0, Y2, Y2
-	VBROADCASTSD constants<>+576(SB), Y3
+	VBROADCASTSD constants<>+640(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+640(SB), Y2, Y3
-	VSUBPD       constants<>+640(SB), Y3, Y6
-	VFMADD231PD  constants<>+128(SB), Y6, Y2
-	VFMADD231PD  constants<>+160(SB), Y6, Y2
+	VBROADCASTSD constants<>+128(SB), Y3
+	VFMADD213PD  constants<>+704(SB), Y2, Y3
+	VSUBPD       constants<>+704(SB), Y3, Y6
+	VFMADD231PD  constants<>+192(SB), Y6, Y2
+	VFMADD231PD  constants<>+224(SB), Y6, Y2
 	VMULPD       Y2, Y2, Y6
-	VBROADCASTSD constants<>+192(SB), Y7
-	VBROADCASTSD constants<>+224(SB), Y8
-	VFMADD213PD  constants<>+256(SB), Y6, Y7
-	VFMADD213PD  constants<>+288(SB), Y6, Y8
+	VBROADCASTSD constants<>+256(SB), Y7
+	VBROADCASTSD constants<>+288(SB), Y8
 	VFMADD213PD  constants<>+320(SB), Y6, Y7
 	VFMADD213PD  constants<>+352(SB), Y6, Y8
 	VFMADD213PD  constants<>+384(SB), Y6, Y7
 	VFMADD213PD  constants<>+416(SB), Y6, Y8
 	VFMADD213PD  constants<>+448(SB), Y6, Y7
 	VFMADD213PD  constants<>+480(SB), Y6, Y8
+	VFMADD213PD  constants<>+512(SB), Y6, Y7
+	VFMADD213PD  constants<>+544(SB), Y6, Y8
 	VFMADD231PD  Y2, Y7, Y8
 	VFMADD213PD  Y2, Y6, Y8
 	VPSRLQ       $0x01, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y6
 	VPSUBQ       Y2, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y2
-	VPAND        constants<>+512(SB), Y0, Y3
-	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPAND        constants<>+576(SB), Y0, Y3
+	VCMPPD       $0x1d, constants<>+608(SB), Y3, Y3
 	VFMADD213PD  Y6, Y6, Y8
 	VMULPD       Y2, Y8, Y2
 	VBLENDVPD    Y3, Y2, Y4, Y4
-	VBROADCASTSD constants<>+608(SB), Y2
+	VBROADCASTSD constants<>+672(SB), Y2
 	VMAXPD       Y1, Y2, Y2
-	VBROADCASTSD constants<>+576(SB), Y3
+	VBROADCASTSD constants<>+640(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+640(SB), Y2, Y3
-	VSUBPD       constants<>+640(SB), Y3, Y6
-	VFMADD231PD  constants<>+128(SB), Y6, Y2
-	VFMADD231PD  constants<>+160(SB), Y6, Y2
+	VBROADCASTSD constants<>+128(SB), Y3
+	VFMADD213PD  constants<>+704(SB), Y2, Y3
+	VSUBPD       constants<>+704(SB), Y3, Y6
+	VFMADD231PD  constants<>+192(SB), Y6, Y2
+	VFMADD231PD  constants<>+224(SB), Y6, Y2
 	VMULPD       Y2, Y2, Y6
-	VBROADCASTSD constants<>+192(SB), Y7
-	VBROADCASTSD constants<>+224(SB), Y8
-	VFMADD213PD  constants<>+256(SB), Y6, Y7
-	VFMADD213PD  constants<>+288(SB), Y6, Y8
+	VBROADCASTSD constants<>+256(SB), Y7
+	VBROADCASTSD constants<>+288(SB), Y8
 	VFMADD213PD  constants<>+320(SB), Y6, Y7
 	VFMADD213PD  constants<>+352(SB), Y6, Y8
 	VFMADD213PD  constants<>+384(SB), Y6, Y7
 	VFMADD213PD  constants<>+416(SB), Y6, Y8
 	VFMADD213PD  constants<>+448(SB), Y6, Y7
 	VFMADD213PD  constants<>+480(SB), Y6, Y8
+	VFMADD213PD  constants<>+512(SB), Y6, Y7
+	VFMADD213PD  constants<>+544(SB), Y6, Y8
 	VFMADD231PD  Y2, Y7, Y8
 	VFMADD213PD  Y2, Y6, Y8
 	VPSRLQ       $0x01, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y6
 	VPSUBQ       Y2, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y2
-	VPAND        constants<>+512(SB), Y1, Y3
-	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPAND        constants<>+576(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+608(SB), Y3, Y3
 	VFMADD213PD  Y6, Y6, Y8
 	VMULPD       Y2, Y8, Y2
 	VBLENDVPD    Y3, Y2, Y5, Y5
 
 l68:
-	VPAND     constants<>+512(SB), Y0, Y0
-	VPAND     constants<>+512(SB), Y1, Y1
-	VCMPPD    $0x11, constants<>+1472(SB), Y0, Y0
-	VCMPPD    $0x11, constants<>+1472(SB), Y1, Y1
-	VSUBPD    constants<>+832(SB), Y4, Y4
-	VSUBPD    constants<>+832(SB), Y5, Y5
+	VPAND     constants<>+576(SB), Y0, Y0
+	VPAND     constants<>+576(SB), Y1, Y1
+	VCMPPD    $0x11, constants<>+1536(SB), Y0, Y0
+	VCMPPD    $0x11, constants<>+1536(SB), Y1, Y1
+	VSUBPD    constants<>+896(SB), Y4, Y4
+	VSUBPD    constants<>+896(SB), Y5, Y5
 	VBLENDVPD Y0, Y10, Y4, Y0
 	VBLENDVPD Y1, Y11, Y5, Y1
 	VMOVUPD   Y0, (AX)(R8*8)
@@ -7768,203 +7768,203 @@ l69:
 l71:
 	LEAQ         (AX)(R10*8), R11
 	VMOVUPD      (R11)(R9*8), Y0
-	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
-	VADDPD       constants<>+1504(SB), Y0, Y2
+	VCMPPD       $0x11, constants<>+1568(SB), Y0, Y1
+	VADDPD       constants<>+1568(SB), Y0, Y2
 	VBLENDVPD    Y1, Y2, Y0, Y1
-	VBROADCASTSD constants<>+832(SB), Y2
+	VBROADCASTSD constants<>+896(SB), Y2
 	VDIVPD       Y1, Y2, Y2
 	VMULPD       Y2, Y2, Y3
 	VMULPD       Y3, Y3, Y4
-	VBROADCASTSD constants<>+1536(SB), Y5
-	VBROADCASTSD constants<>+1568(SB), Y6
-	VFMADD213PD  constants<>+1600(SB), Y4, Y5
-	VFMADD213PD  constants<>+1632(SB), Y4, Y6
+	VBROADCASTSD constants<>+1600(SB), Y5
+	VBROADCASTSD constants<>+1632(SB), Y6
 	VFMADD213PD  constants<>+1664(SB), Y4, Y5
 	VFMADD213PD  constants<>+1696(SB), Y4, Y6
 	VFMADD213PD  constants<>+1728(SB), Y4, Y5
 	VFMADD213PD  constants<>+1760(SB), Y4, Y6
+	VFMADD213PD  constants<>+1792(SB), Y4, Y5
+	VFMADD213PD  constants<>+1824(SB), Y4, Y6
 	VFMADD231PD  Y3, Y5, Y6
-	VFMADD213PD  constants<>+1792(SB), Y2, Y6
-	VSUBPD       constants<>+1824(SB), Y1, Y2
-	VPADDQ       constants<>+672(SB), Y1, Y3
+	VFMADD213PD  constants<>+1856(SB), Y2, Y6
+	VSUBPD       constants<>+1888(SB), Y1, Y2
+	VPADDQ       constants<>+736(SB), Y1, Y3
 	VPSRLQ       $0x34, Y3, Y4
-	VPOR         constants<>+704(SB), Y4, Y4
-	VSUBPD       constants<>+736(SB), Y4, Y4
-	VPAND        constants<>+768(SB), Y3, Y3
-	VPADDQ       constants<>+800(SB), Y3, Y3
-	VSUBPD       constants<>+832(SB), Y3, Y3
-	VBROADCASTSD constants<>+864(SB), Y5
+	VPOR         constants<>+768(SB), Y4, Y4
+	VSUBPD       constants<>+800(SB), Y4, Y4
+	VPAND        constants<>+832(SB), Y3, Y3
+	VPADDQ       constants<>+864(SB), Y3, Y3
+	VSUBPD       constants<>+896(SB), Y3, Y3
+	VBROADCASTSD constants<>+928(SB), Y5
 	VSUBPD       Y3, Y5, Y5
 	VDIVPD       Y5, Y3, Y5
 	VMULPD       Y5, Y5, Y7
 	VMULPD       Y7, Y7, Y8
-	VBROADCASTSD constants<>+896(SB), Y9
-	VBROADCASTSD constants<>+928(SB), Y10
-	VFMADD213PD  constants<>+960(SB), Y8, Y9
-	VFMADD213PD  constants<>+992(SB), Y8, Y10
+	VBROADCASTSD constants<>+960(SB), Y9
+	VBROADCASTSD constants<>+992(SB), Y10
 	VFMADD213PD  constants<>+1024(SB), Y8, Y9
 	VFMADD213PD  constants<>+1056(SB), Y8, Y10
 	VFMADD213PD  constants<>+1088(SB), Y8, Y9
+	VFMADD213PD  constants<>+1120(SB), Y8, Y10
+	VFMADD213PD  constants<>+1152(SB), Y8, Y9
 	VFMADD231PD  Y7, Y10, Y9
 	VFMADD213PD  Y3, Y7, Y9
 	VFMADD213PD  Y3, Y5, Y9
-	VFMADD231PD  constants<>+1120(SB), Y4, Y9
-	VFMADD231PD  constants<>+1152(SB), Y4, Y9
-	VPAND        constants<>+512(SB), Y4, Y4
-	VCMPPD       $0x1d, constants<>+1184(SB), Y4, Y4
+	VFMADD231PD  constants<>+1184(SB), Y4, Y9
+	VFMADD231PD  constants<>+1216(SB), Y4, Y9
+	VPAND        constants<>+576(SB), Y4, Y4
+	VCMPPD       $0x1d, constants<>+1248(SB), Y4, Y4
 	VMOVMSKPD    Y4, R12
 	TESTQ        R12, R12
 	JZ           l73
-	VBROADCASTSD constants<>+1216(SB), Y3
+	VBROADCASTSD constants<>+1280(SB), Y3
 	VCMPPD       $0x11, Y1, Y3, Y3
-	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y4
+	VCMPPD       $0x11, constants<>+1312(SB), Y1, Y4
 	VPAND        Y4, Y3, Y4
 	VMOVMSKPD    Y4, R12
 	TESTQ        R12, R12
 	JZ           l74
-	VMULPD       constants<>+1280(SB), Y1, Y3
-	VPADDQ       constants<>+672(SB), Y3, Y3
+	VMULPD       constants<>+1344(SB), Y1, Y3
+	VPADDQ       constants<>+736(SB), Y3, Y3
 	VPSRLQ       $0x34, Y3, Y4
-	VPOR         constants<>+704(SB), Y4, Y4
-	VSUBPD       constants<>+736(SB), Y4, Y4
-	VPAND        constants<>+768(SB), Y3, Y3
-	VPADDQ       constants<>+800(SB), Y3, Y3
-	VSUBPD       constants<>+1312(SB), Y4, Y4
-	VSUBPD       constants<>+832(SB), Y3, Y3
-	VBROADCASTSD constants<>+864(SB), Y5
+	VPOR         constants<>+768(SB), Y4, Y4
+	VSUBPD       constants<>+800(SB), Y4, Y4
+	VPAND        constants<>+832(SB), Y3, Y3
+	VPADDQ       constants<>+864(SB), Y3, Y3
+	VSUBPD       constants<>+1376(SB), Y4, Y4
+	VSUBPD       constants<>+896(SB), Y3, Y3
+	VBROADCASTSD constants<>+928(SB), Y5
 	VSUBPD       Y3, Y5, Y5
 	VDIVPD       Y5, Y3, Y5
 	VMULPD       Y5, Y5, Y7
 	VMULPD       Y7, Y7, Y8
-	VBROADCASTSD constants<>+896(SB), Y10
-	VBROADCASTSD constants<>+928(SB), Y11
-	VFMADD213PD  constants<>+960(SB), Y8, Y10
-	VFMADD213PD  constants<>+992(SB), Y8, Y11
+	VBROADCASTSD constants<>+960(SB), Y10
+	VBROADCASTSD constants<>+992(SB), Y11
 	VFMADD213PD  constants<>+1024(SB), Y8, Y10
 	VFMADD213PD  constants<>+1056(SB), Y8, Y11
 	VFMADD213PD  constants<>+1088(SB), Y8, Y10
+	VFMADD213PD  constants<>+1120(SB), Y8, Y11
+	VFMADD213PD  constants<>+1152(SB), Y8, Y10
 	VFMADD231PD  Y7, Y11, Y10
 	VFMADD213PD  Y3, Y7, Y10
 	VFMADD213PD  Y3, Y5, Y10
-	VFMADD231PD  constants<>+1120(SB), Y4, Y10
-	VFMADD231PD  constants<>+1152(SB), Y4, Y10
-	VBROADCASTSD constants<>+1216(SB), Y3
+	VFMADD231PD  constants<>+1184(SB), Y4, Y10
+	VFMADD231PD  constants<>+1216(SB), Y4, Y10
+	VBROADCASTSD constants<>+1280(SB), Y3
 	VCMPPD       $0x11, Y1, Y3, Y3
-	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y4
+	VCMPPD       $0x11, constants<>+1312(SB), Y1, Y4
 	VPAND        Y4, Y3, Y4
 	VBLENDVPD    Y4, Y10, Y9, Y9
 
 l74:
-	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y3
+	VCMPPD    $0x11, constants<>+1408(SB), Y1, Y3
 	VBLENDVPD Y3, Y9, Y1, Y9
-	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y3
-	VBLENDVPD Y3, constants<>+1376(SB), Y9, Y9
-	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
-	VBLENDVPD Y1, constants<>+1408(SB), Y9, Y9
+	VCMPPD    $0x00, constants<>+1280(SB), Y1, Y3
+	VBLENDVPD Y3, constants<>+1440(SB), Y9, Y9
+	VCMPPD    $0x11, constants<>+1280(SB), Y1, Y1
+	VBLENDVPD Y1, constants<>+1472(SB), Y9, Y9
 
 l73:
-	VSUBPD       constants<>+832(SB), Y9, Y9
+	VSUBPD       constants<>+896(SB), Y9, Y9
 	VFMADD231PD  Y9, Y2, Y6
-	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
+	VCMPPD       $0x11, constants<>+1568(SB), Y0, Y1
 	VMOVMSKPD    Y1, R12
 	TESTQ        R12, R12
 	JZ           l75
-	VADDPD       constants<>+1856(SB), Y0, Y1
+	VADDPD       constants<>+1920(SB), Y0, Y1
 	VMULPD       Y1, Y0, Y1
 	VMOVAPD      Y1, Y2
-	VADDPD       constants<>+1888(SB), Y1, Y3
+	VADDPD       constants<>+1952(SB), Y1, Y3
 	VMULPD       Y3, Y2, Y2
-	VADDPD       constants<>+1920(SB), Y1, Y3
+	VADDPD       constants<>+1984(SB), Y1, Y3
 	VMULPD       Y3, Y2, Y2
-	VADDPD       constants<>+1952(SB), Y1, Y1
+	VADDPD       constants<>+2016(SB), Y1, Y1
 	VMULPD       Y1, Y2, Y2
-	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
-	VBROADCASTSD constants<>+832(SB), Y3
+	VCMPPD       $0x11, constants<>+1568(SB), Y0, Y1
+	VBROADCASTSD constants<>+896(SB), Y3
 	VBLENDVPD    Y1, Y2, Y3, Y1
-	VPADDQ       constants<>+672(SB), Y1, Y2
+	VPADDQ       constants<>+736(SB), Y1, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VPOR         constants<>+704(SB), Y3, Y3
-	VSUBPD       constants<>+736(SB), Y3, Y3
-	VPAND        constants<>+768(SB), Y2, Y2
-	VPADDQ       constants<>+800(SB), Y2, Y2
-	VSUBPD       constants<>+832(SB), Y2, Y2
-	VBROADCASTSD constants<>+864(SB), Y4
+	VPOR         constants<>+768(SB), Y3, Y3
+	VSUBPD       constants<>+800(SB), Y3, Y3
+	VPAND        constants<>+832(SB), Y2, Y2
+	VPADDQ       constants<>+864(SB), Y2, Y2
+	VSUBPD       constants<>+896(SB), Y2, Y2
+	VBROADCASTSD constants<>+928(SB), Y4
 	VSUBPD       Y2, Y4, Y4
 	VDIVPD       Y4, Y2, Y4
 	VMULPD       Y4, Y4, Y5
 	VMULPD       Y5, Y5, Y7
-	VBROADCASTSD constants<>+896(SB), Y8
-	VBROADCASTSD constants<>+928(SB), Y9
-	VFMADD213PD  constants<>+960(SB), Y7, Y8
-	VFMADD213PD  constants<>+992(SB), Y7, Y9
+	VBROADCASTSD constants<>+960(SB), Y8
+	VBROADCASTSD constants<>+992(SB), Y9
 	VFMADD213PD  constants<>+1024(SB), Y7, Y8
 	VFMADD213PD  constants<>+1056(SB), Y7, Y9
 	VFMADD213PD  constants<>+1088(SB), Y7, Y8
+	VFMADD213PD  constants<>+1120(SB), Y7, Y9
+	VFMADD213PD  constants<>+1152(SB), Y7, Y8
 	VFMADD231PD  Y5, Y9, Y8
 	VFMADD213PD  Y2, Y5, Y8
 	VFMADD213PD  Y2, Y4, Y8
-	VFMADD231PD  constants<>+1120(SB), Y3, Y8
-	VFMADD231PD  constants<>+1152(SB), Y3, Y8
-	VPAND        constants<>+512(SB), Y3, Y3
-	VCMPPD       $0x1d, constants<>+1184(SB), Y3, Y3
+	VFMADD231PD  constants<>+1184(SB), Y3, Y8
+	VFMADD231PD  constants<>+1216(SB), Y3, Y8
+	VPAND        constants<>+576(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y3
 	VMOVMSKPD    Y3, R12
 	TESTQ        R12, R12
 	JZ           l76
-	VBROADCASTSD constants<>+1216(SB), Y2
+	VBROADCASTSD constants<>+1280(SB), Y2
 	VCMPPD       $0x11, Y1, Y2, Y2
-	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y3
+	VCMPPD       $0x11, constants<>+1312(SB), Y1, Y3
 	VPAND        Y3, Y2, Y3
 	VMOVMSKPD    Y3, R12
 	TESTQ        R12, R12
 	JZ           l77
-	VMULPD       constants<>+1280(SB), Y1, Y2
-	VPADDQ       constants<>+672(SB), Y2, Y2
+	VMULPD       constants<>+1344(SB), Y1, Y2
+	VPADDQ       constants<>+736(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VPOR         constants<>+704(SB), Y3, Y3
-	VSUBPD       constants<>+736(SB), Y3, Y3
-	VPAND        constants<>+768(SB), Y2, Y2
-	VPADDQ       constants<>+800(SB), Y2, Y2
-	VSUBPD       constants<>+1312(SB), Y3, Y3
-	VSUBPD       constants<>+832(SB), Y2, Y2
-	VBROADCASTSD constants<>+864(SB), Y4
+	VPOR         constants<>+768(SB), Y3, Y3
+	VSUBPD       constants<>+800(SB), Y3, Y3
+	VPAND        constants<>+832(SB), Y2, Y2
+	VPADDQ       constants<>+864(SB), Y2, Y2
+	VSUBPD       constants<>+1376(SB), Y3, Y3
+	VSUBPD       constants<>+896(SB), Y2, Y2
+	VBROADCASTSD constants<>+928(SB), Y4
 	VSUBPD       Y2, Y4, Y4
 	VDIVPD       Y4, Y2, Y4
 	VMULPD       Y4, Y4, Y5
 	VMULPD       Y5, Y5, Y7
-	VBROADCASTSD constants<>+896(SB), Y9
-	VBROADCASTSD constants<>+928(SB), Y10
-	VFMADD213PD  constants<>+960(SB), Y7, Y9
-	VFMADD213PD  constants<>+992(SB), Y7, Y10
+	VBROADCASTSD constants<>+960(SB), Y9
+	VBROADCASTSD constants<>+992(SB), Y10
 	VFMADD213PD  constants<>+1024(SB), Y7, Y9
 	VFMADD213PD  constants<>+1056(SB), Y7, Y10
 	VFMADD213PD  constants<>+1088(SB), Y7, Y9
+	VFMADD213PD  constants<>+1120(SB), Y7, Y10
+	VFMADD213PD  constants<>+1152(SB), Y7, Y9
 	VFMADD231PD  Y5, Y10, Y9
 	VFMADD213PD  Y2, Y5, Y9
 	VFMADD213PD  Y2, Y4, Y9
-	VFMADD231PD  constants<>+1120(SB), Y3, Y9
-	VFMADD231PD  constants<>+1152(SB), Y3, Y9
-	VBROADCASTSD constants<>+1216(SB), Y2
+	VFMADD231PD  constants<>+1184(SB), Y3, Y9
+	VFMADD231PD  constants<>+1216(SB), Y3, Y9
+	VBROADCASTSD constants<>+1280(SB), Y2
 	VCMPPD       $0x11, Y1, Y2, Y2
-	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y3
+	VCMPPD       $0x11, constants<>+1312(SB), Y1, Y3
 	VPAND        Y3, Y2, Y3
 	VBLENDVPD    Y3, Y9, Y8, Y8
 
 l77:
-	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y2
+	VCMPPD    $0x11, constants<>+1408(SB), Y1, Y2
 	VBLENDVPD Y2, Y8, Y1, Y8
-	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y2
-	VBLENDVPD Y2, constants<>+1376(SB), Y8, Y8
-	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
-	VBLENDVPD Y1, constants<>+1408(SB), Y8, Y8
+	VCMPPD    $0x00, constants<>+1280(SB), Y1, Y2
+	VBLENDVPD Y2, constants<>+1440(SB), Y8, Y8
+	VCMPPD    $0x11, constants<>+1280(SB), Y1, Y1
+	VBLENDVPD Y1, constants<>+1472(SB), Y8, Y8
 
 l76:
 	VSUBPD    Y8, Y6, Y6
-	VCMPPD    $0x00, constants<>+832(SB), Y0, Y1
-	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y6
-	VCMPPD    $0x00, constants<>+1984(SB), Y0, Y1
-	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y6
-	VCMPPD    $0x11, constants<>+1216(SB), Y0, Y0
-	VBLENDVPD Y0, constants<>+1408(SB), Y6, Y6
+	VCMPPD    $0x00, constants<>+896(SB), Y0, Y1
+	VBLENDVPD Y1, constants<>+1280(SB), Y6, Y6
+	VCMPPD    $0x00, constants<>+2048(SB), Y0, Y1
+	VBLENDVPD Y1, constants<>+1280(SB), Y6, Y6
+	VCMPPD    $0x11, constants<>+1280(SB), Y0, Y0
+	VBLENDVPD Y0, constants<>+1472(SB), Y6, Y6
 
 l75:
 	VMOVUPD Y6, (R11)(R8*8)
@@ -7990,32 +7990,28 @@ l80:
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
 	VMOVUPD      32(AX)(R9*8), Y1
-	VBROADCASTSD constants<>+2016(SB), Y2
-	VBROADCASTSD constants<>+2016(SB), Y3
-	VFMADD213PD  constants<>+1216(SB), Y0, Y2
-	VFMADD213PD  constants<>+1216(SB), Y1, Y3
-	VADDPD       constants<>+2048(SB), Y2, Y2
-	VADDPD       constants<>+2048(SB), Y3, Y3
-	VSUBPD       constants<>+2048(SB), Y2, Y4
-	VSUBPD       constants<>+2048(SB), Y3, Y5
-	VSUBPD       constants<>+1216(SB), Y4, Y4
-	VSUBPD       constants<>+1216(SB), Y5, Y5
+	VBROADCASTSD constants<>+2080(SB), Y2
+	VBROADCASTSD constants<>+2080(SB), Y3
+	VFMADD213PD  constants<>+1280(SB), Y0, Y2
+	VFMADD213PD  constants<>+1280(SB), Y1, Y3
+	VADDPD       constants<>+2112(SB), Y2, Y2
+	VADDPD       constants<>+2112(SB), Y3, Y3
+	VSUBPD       constants<>+2112(SB), Y2, Y4
+	VSUBPD       constants<>+2112(SB), Y3, Y5
+	VSUBPD       constants<>+1280(SB), Y4, Y4
+	VSUBPD       constants<>+1280(SB), Y5, Y5
 	VMOVAPD      Y0, Y6
 	VMOVAPD      Y1, Y7
-	VFMADD231PD  constants<>+2080(SB), Y4, Y6
-	VFMADD231PD  constants<>+2080(SB), Y5, Y7
-	VFMADD231PD  constants<>+2112(SB), Y4, Y6
-	VFMADD231PD  constants<>+2112(SB), Y5, Y7
 	VFMADD231PD  constants<>+2144(SB), Y4, Y6
 	VFMADD231PD  constants<>+2144(SB), Y5, Y7
+	VFMADD231PD  constants<>+2176(SB), Y4, Y6
+	VFMADD231PD  constants<>+2176(SB), Y5, Y7
+	VFMADD231PD  constants<>+2208(SB), Y4, Y6
+	VFMADD231PD  constants<>+2208(SB), Y5, Y7
 	VMULPD       Y6, Y6, Y4
 	VMULPD       Y7, Y7, Y5
-	VBROADCASTSD constants<>+2176(SB), Y8
-	VBROADCASTSD constants<>+2176(SB), Y9
-	VFMADD213PD  constants<>+2208(SB), Y4, Y8
-	VFMADD213PD  constants<>+2208(SB), Y5, Y9
-	VFMADD213PD  constants<>+2240(SB), Y4, Y8
-	VFMADD213PD  constants<>+2240(SB), Y5, Y9
+	VBROADCASTSD constants<>+2240(SB), Y8
+	VBROADCASTSD constants<>+2240(SB), Y9
 	VFMADD213PD  constants<>+2272(SB), Y4, Y8
 	VFMADD213PD  constants<>+2272(SB), Y5, Y9
 	VFMADD213PD  constants<>+2304(SB), Y4, Y8
@@ -8028,27 +8024,31 @@ l80:
 	VFMADD213PD  constants<>+2400(SB), Y5, Y9
 	VFMADD213PD  constants<>+2432(SB), Y4, Y8
 	VFMADD213PD  constants<>+2432(SB), Y5, Y9
-	VFMADD213PD  constants<>+832(SB), Y4, Y8
-	VFMADD213PD  constants<>+832(SB), Y5, Y9
+	VFMADD213PD  constants<>+2464(SB), Y4, Y8
+	VFMADD213PD  constants<>+2464(SB), Y5, Y9
+	VFMADD213PD  constants<>+2496(SB), Y4, Y8
+	VFMADD213PD  constants<>+2496(SB), Y5, Y9
+	VFMADD213PD  constants<>+896(SB), Y4, Y8
+	VFMADD213PD  constants<>+896(SB), Y5, Y9
 	VMULPD       Y6, Y8, Y6
 	VMULPD       Y7, Y9, Y7
-	VBROADCASTSD constants<>+2464(SB), Y4
+	VBROADCASTSD constants<>+2528(SB), Y4
 	VMAXPD       Y6, Y4, Y6
 	VMAXPD       Y7, Y4, Y7
-	VBROADCASTSD constants<>+832(SB), Y4
+	VBROADCASTSD constants<>+896(SB), Y4
 	VMINPD       Y6, Y4, Y6
 	VMINPD       Y7, Y4, Y7
 	VPSLLQ       $0x3f, Y2, Y2
 	VPSLLQ       $0x3f, Y3, Y3
 	VPXOR        Y2, Y6, Y2
 	VPXOR        Y3, Y7, Y3
-	VPAND        constants<>+512(SB), Y0, Y0
-	VPAND        constants<>+512(SB), Y1, Y1
-	VCMPPD       $0x11, constants<>+2496(SB), Y0, Y0
-	VCMPPD       $0x11, constants<>+2496(SB), Y1, Y1
-	VBROADCASTSD constants<>+1408(SB), Y4
+	VPAND        constants<>+576(SB), Y0, Y0
+	VPAND        constants<>+576(SB), Y1, Y1
+	VCMPPD       $0x11, constants<>+2560(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+2560(SB), Y1, Y1
+	VBROADCASTSD constants<>+1472(SB), Y4
 	VBLENDVPD    Y0, Y2, Y4, Y0
-	VBROADCASTSD constants<>+1408(SB), Y2
+	VBROADCASTSD constants<>+1472(SB), Y2
 	VBLENDVPD    Y1, Y3, Y2, Y1
 	VMOVUPD      Y0, (AX)(R8*8)
 	VMOVUPD      Y1, 32(AX)(R8*8)
@@ -8069,32 +8069,28 @@ l84:
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
 	VMOVUPD      32(AX)(R9*8), Y1
-	VBROADCASTSD constants<>+2016(SB), Y2
-	VBROADCASTSD constants<>+2016(SB), Y3
-	VFMADD213PD  constants<>+1824(SB), Y0, Y2
-	VFMADD213PD  constants<>+1824(SB), Y1, Y3
-	VADDPD       constants<>+2048(SB), Y2, Y2
-	VADDPD       constants<>+2048(SB), Y3, Y3
-	VSUBPD       constants<>+2048(SB), Y2, Y4
-	VSUBPD       constants<>+2048(SB), Y3, Y5
-	VSUBPD       constants<>+1824(SB), Y4, Y4
-	VSUBPD       constants<>+1824(SB), Y5, Y5
+	VBROADCASTSD constants<>+2080(SB), Y2
+	VBROADCASTSD constants<>+2080(SB), Y3
+	VFMADD213PD  constants<>+1888(SB), Y0, Y2
+	VFMADD213PD  constants<>+1888(SB), Y1, Y3
+	VADDPD       constants<>+2112(SB), Y2, Y2
+	VADDPD       constants<>+2112(SB), Y3, Y3
+	VSUBPD       constants<>+2112(SB), Y2, Y4
+	VSUBPD       constants<>+2112(SB), Y3, Y5
+	VSUBPD       constants<>+1888(SB), Y4, Y4
+	VSUBPD       constants<>+1888(SB), Y5, Y5
 	VMOVAPD      Y0, Y6
 	VMOVAPD      Y1, Y7
-	VFMADD231PD  constants<>+2080(SB), Y4, Y6
-	VFMADD231PD  constants<>+2080(SB), Y5, Y7
-	VFMADD231PD  constants<>+2112(SB), Y4, Y6
-	VFMADD231PD  constants<>+2112(SB), Y5, Y7
 	VFMADD231PD  constants<>+2144(SB), Y4, Y6
 	VFMADD231PD  constants<>+2144(SB), Y5, Y7
+	VFMADD231PD  constants<>+2176(SB), Y4, Y6
+	VFMADD231PD  constants<>+2176(SB), Y5, Y7
+	VFMADD231PD  constants<>+2208(SB), Y4, Y6
+	VFMADD231PD  constants<>+2208(SB), Y5, Y7
 	VMULPD       Y6, Y6, Y4
 	VMULPD       Y7, Y7, Y5
-	VBROADCASTSD constants<>+2176(SB), Y8
-	VBROADCASTSD constants<>+2176(SB), Y9
-	VFMADD213PD  constants<>+2208(SB), Y4, Y8
-	VFMADD213PD  constants<>+2208(SB), Y5, Y9
-	VFMADD213PD  constants<>+2240(SB), Y4, Y8
-	VFMADD213PD  constants<>+2240(SB), Y5, Y9
+	VBROADCASTSD constants<>+2240(SB), Y8
+	VBROADCASTSD constants<>+2240(SB), Y9
 	VFMADD213PD  constants<>+2272(SB), Y4, Y8
 	VFMADD213PD  constants<>+2272(SB), Y5, Y9
 	VFMADD213PD  constants<>+2304(SB), Y4, Y8
@@ -8107,27 +8103,31 @@ l84:
 	VFMADD213PD  constants<>+2400(SB), Y5, Y9
 	VFMADD213PD  constants<>+2432(SB), Y4, Y8
 	VFMADD213PD  constants<>+2432(SB), Y5, Y9
-	VFMADD213PD  constants<>+832(SB), Y4, Y8
-	VFMADD213PD  constants<>+832(SB), Y5, Y9
+	VFMADD213PD  constants<>+2464(SB), Y4, Y8
+	VFMADD213PD  constants<>+2464(SB), Y5, Y9
+	VFMADD213PD  constants<>+2496(SB), Y4, Y8
+	VFMADD213PD  constants<>+2496(SB), Y5, Y9
+	VFMADD213PD  constants<>+896(SB), Y4, Y8
+	VFMADD213PD  constants<>+896(SB), Y5, Y9
 	VMULPD       Y6, Y8, Y6
 	VMULPD       Y7, Y9, Y7
-	VBROADCASTSD constants<>+2464(SB), Y4
+	VBROADCASTSD constants<>+2528(SB), Y4
 	VMAXPD       Y6, Y4, Y6
 	VMAXPD       Y7, Y4, Y7
-	VBROADCASTSD constants<>+832(SB), Y4
+	VBROADCASTSD constants<>+896(SB), Y4
 	VMINPD       Y6, Y4, Y6
 	VMINPD       Y7, Y4, Y7
 	VPSLLQ       $0x3f, Y2, Y2
 	VPSLLQ       $0x3f, Y3, Y3
 	VPXOR        Y2, Y6, Y2
 	VPXOR        Y3, Y7, Y3
-	VPAND        constants<>+512(SB), Y0, Y0
-	VPAND        constants<>+512(SB), Y1, Y1
-	VCMPPD       $0x11, constants<>+2496(SB), Y0, Y0
-	VCMPPD       $0x11, constants<>+2496(SB), Y1, Y1
-	VBROADCASTSD constants<>+1408(SB), Y4
+	VPAND        constants<>+576(SB), Y0, Y0
+	VPAND        constants<>+576(SB), Y1, Y1
+	VCMPPD       $0x11, constants<>+2560(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+2560(SB), Y1, Y1
+	VBROADCASTSD constants<>+1472(SB), Y4
 	VBLENDVPD    Y0, Y2, Y4, Y0
-	VBROADCASTSD constants<>+1408(SB), Y2
+	VBROADCASTSD constants<>+1472(SB), Y2
 	VBLENDVPD    Y1, Y3, Y2, Y1
 	VMOVUPD      Y0, (AX)(R8*8)
 	VMOVUPD      Y1, 32(AX)(R8*8)
@@ -8173,8 +8173,8 @@ l96:
 	MOVL    4(CX)(DI*8), R9
 	VMOVUPD (AX)(R9*8), Y0
 	VMOVUPD 32(AX)(R9*8), Y1
-	VPAND   constants<>+512(SB), Y0, Y0
-	VPAND   constants<>+512(SB), Y1, Y1
+	VPAND   constants<>+576(SB), Y0, Y0
+	VPAND   constants<>+576(SB), Y1, Y1
 	VMOVUPD Y0, (AX)(R8*8)
 	VMOVUPD Y1, 32(AX)(R8*8)
 	ADDQ    $0x00000001, DI
@@ -8220,8 +8220,8 @@ l102:
 	VCMPPD    $0x03, Y3, Y1, Y5
 	VMINPD    Y2, Y0, Y2
 	VMINPD    Y3, Y1, Y3
-	VBLENDVPD Y4, constants<>+1408(SB), Y2, Y4
-	VBLENDVPD Y5, constants<>+1408(SB), Y3, Y5
+	VBLENDVPD Y4, constants<>+1472(SB), Y2, Y4
+	VBLENDVPD Y5, constants<>+1472(SB), Y3, Y5
 	VMOVUPD   Y4, (AX)(R8*8)
 	VMOVUPD   Y5, 32(AX)(R8*8)
 	ADDQ      $0x00000002, DI
@@ -8246,8 +8246,8 @@ l104:
 	VCMPPD    $0x03, Y3, Y1, Y5
 	VMAXPD    Y2, Y0, Y2
 	VMAXPD    Y3, Y1, Y3
-	VBLENDVPD Y4, constants<>+1408(SB), Y2, Y4
-	VBLENDVPD Y5, constants<>+1408(SB), Y3, Y5
+	VBLENDVPD Y4, constants<>+1472(SB), Y2, Y4
+	VBLENDVPD Y5, constants<>+1472(SB), Y3, Y5
 	VMOVUPD   Y4, (AX)(R8*8)
 	VMOVUPD   Y5, 32(AX)(R8*8)
 	ADDQ      $0x00000002, DI
@@ -8276,12 +8276,12 @@ l110:
 	VCMPPD       $0x03, Y3, Y1, Y5
 	VCMPPD       $0x11, Y2, Y0, Y2
 	VCMPPD       $0x11, Y3, Y1, Y3
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y2, constants<>+832(SB), Y0, Y2
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y3, constants<>+832(SB), Y0, Y3
-	VBLENDVPD    Y4, constants<>+1408(SB), Y2, Y4
-	VBLENDVPD    Y5, constants<>+1408(SB), Y3, Y5
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBLENDVPD    Y2, constants<>+896(SB), Y0, Y2
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBLENDVPD    Y3, constants<>+896(SB), Y0, Y3
+	VBLENDVPD    Y4, constants<>+1472(SB), Y2, Y4
+	VBLENDVPD    Y5, constants<>+1472(SB), Y3, Y5
 	VMOVUPD      Y4, (AX)(R8*8)
 	VMOVUPD      Y5, 32(AX)(R8*8)
 	ADDQ         $0x00000002, DI
@@ -8306,12 +8306,12 @@ l112:
 	VCMPPD       $0x03, Y3, Y1, Y5
 	VCMPPD       $0x12, Y2, Y0, Y2
 	VCMPPD       $0x12, Y3, Y1, Y3
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y2, constants<>+832(SB), Y0, Y2
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y3, constants<>+832(SB), Y0, Y3
-	VBLENDVPD    Y4, constants<>+1408(SB), Y2, Y4
-	VBLENDVPD    Y5, constants<>+1408(SB), Y3, Y5
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBLENDVPD    Y2, constants<>+896(SB), Y0, Y2
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBLENDVPD    Y3, constants<>+896(SB), Y0, Y3
+	VBLENDVPD    Y4, constants<>+1472(SB), Y2, Y4
+	VBLENDVPD    Y5, constants<>+1472(SB), Y3, Y5
 	VMOVUPD      Y4, (AX)(R8*8)
 	VMOVUPD      Y5, 32(AX)(R8*8)
 	ADDQ         $0x00000002, DI
@@ -8338,12 +8338,12 @@ l116:
 	VCMPPD       $0x03, Y3, Y1, Y5
 	VCMPPD       $0x00, Y2, Y0, Y2
 	VCMPPD       $0x00, Y3, Y1, Y3
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y2, constants<>+832(SB), Y0, Y2
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y3, constants<>+832(SB), Y0, Y3
-	VBLENDVPD    Y4, constants<>+1408(SB), Y2, Y4
-	VBLENDVPD    Y5, constants<>+1408(SB), Y3, Y5
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBLENDVPD    Y2, constants<>+896(SB), Y0, Y2
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBLENDVPD    Y3, constants<>+896(SB), Y0, Y3
+	VBLENDVPD    Y4, constants<>+1472(SB), Y2, Y4
+	VBLENDVPD    Y5, constants<>+1472(SB), Y3, Y5
 	VMOVUPD      Y4, (AX)(R8*8)
 	VMOVUPD      Y5, 32(AX)(R8*8)
 	ADDQ         $0x00000002, DI
@@ -8369,12 +8369,12 @@ l120:
 	VMOVUPD   32(AX)(R10*8), Y3
 	VMOVUPD   (AX)(R11*8), Y4
 	VMOVUPD   32(AX)(R11*8), Y5
-	VCMPPD    $0x00, constants<>+1216(SB), Y0, Y6
-	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y7
+	VCMPPD    $0x00, constants<>+1280(SB), Y0, Y6
+	VCMPPD    $0x00, constants<>+1280(SB), Y1, Y7
 	VBLENDVPD Y6, Y4, Y2, Y6
 	VBLENDVPD Y7, Y5, Y3, Y7
-	VCMPPD    $0x03, constants<>+1216(SB), Y0, Y2
-	VCMPPD    $0x03, constants<>+1216(SB), Y1, Y3
+	VCMPPD    $0x03, constants<>+1280(SB), Y0, Y2
+	VCMPPD    $0x03, constants<>+1280(SB), Y1, Y3
 	VBLENDVPD Y2, Y0, Y6, Y2
 	VBLENDVPD Y3, Y1, Y7, Y3
 	VMOVUPD   Y2, (AX)(R8*8)
@@ -8398,8 +8398,8 @@ l122:
 	VMOVUPD     32(AX)(R9*8), Y1
 	VMOVUPD     (AX)(R10*8), Y2
 	VMOVUPD     32(AX)(R10*8), Y3
-	VMULPD      constants<>+2464(SB), Y0, Y0
-	VMULPD      constants<>+2464(SB), Y1, Y1
+	VMULPD      constants<>+2528(SB), Y0, Y0
+	VMULPD      constants<>+2528(SB), Y1, Y1
 	VFMADD213PD (AX)(R11*8), Y2, Y0
 	VFMADD213PD 32(AX)(R11*8), Y3, Y1
 	VMOVUPD     Y0, (AX)(R8*8)
@@ -8425,16 +8425,16 @@ l130:
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
 	VMOVUPD      32(AX)(R9*8), Y1
-	VPAND        constants<>+512(SB), Y0, Y0
-	VPAND        constants<>+512(SB), Y1, Y1
-	VBROADCASTSD constants<>+1344(SB), Y2
-	VBROADCASTSD constants<>+1344(SB), Y3
+	VPAND        constants<>+576(SB), Y0, Y0
+	VPAND        constants<>+576(SB), Y1, Y1
+	VBROADCASTSD constants<>+1408(SB), Y2
+	VBROADCASTSD constants<>+1408(SB), Y3
 	VCMPPD       $0x11, Y2, Y0, Y2
 	VCMPPD       $0x11, Y3, Y1, Y3
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y2, constants<>+832(SB), Y0, Y2
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y3, constants<>+832(SB), Y0, Y3
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBLENDVPD    Y2, constants<>+896(SB), Y0, Y2
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBLENDVPD    Y3, constants<>+896(SB), Y0, Y3
 	VMOVUPD      Y2, (AX)(R8*8)
 	VMOVUPD      Y3, 32(AX)(R8*8)
 	ADDQ         $0x00000001, DI
@@ -8484,17 +8484,17 @@ l136:
 	VMOVUPD      32(AX)(R10*8), Y3
 	VROUNDPD     $0x09, Y0, Y4
 	VROUNDPD     $0x09, Y1, Y5
-	VPAND        constants<>+512(SB), Y0, Y6
-	VPAND        constants<>+512(SB), Y1, Y7
-	VMINPD       constants<>+2528(SB), Y6, Y6
-	VMINPD       constants<>+2528(SB), Y7, Y7
+	VPAND        constants<>+576(SB), Y0, Y6
+	VPAND        constants<>+576(SB), Y1, Y7
+	VMINPD       constants<>+2592(SB), Y6, Y6
+	VMINPD       constants<>+2592(SB), Y7, Y7
 	VCMPPD       $0x00, Y6, Y4, Y6
 	VCMPPD       $0x00, Y7, Y5, Y7
 	VMULPD       Y2, Y0, Y2
 	VMULPD       Y3, Y1, Y3
-	VBROADCASTSD constants<>+1408(SB), Y0
+	VBROADCASTSD constants<>+1472(SB), Y0
 	VBLENDVPD    Y6, Y2, Y0, Y6
-	VBROADCASTSD constants<>+1408(SB), Y0
+	VBROADCASTSD constants<>+1472(SB), Y0
 	VBLENDVPD    Y7, Y3, Y0, Y7
 	VMOVUPD      Y6, (AX)(R8*8)
 	VMOVUPD      Y7, 32(AX)(R8*8)
@@ -8513,10 +8513,10 @@ l138:
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
 	VMOVUPD      32(AX)(R9*8), Y1
-	VBROADCASTSD constants<>+1984(SB), Y2
+	VBROADCASTSD constants<>+2048(SB), Y2
 	VSUBPD       Y0, Y2, Y3
 	VSUBPD       Y1, Y2, Y2
-	VBROADCASTSD constants<>+832(SB), Y4
+	VBROADCASTSD constants<>+896(SB), Y4
 	VDIVPD       Y3, Y4, Y3
 	VDIVPD       Y2, Y4, Y2
 	VMULPD       Y3, Y0, Y0
@@ -8525,14 +8525,10 @@ l138:
 	VMULPD       Y1, Y1, Y1
 	VMULPD       Y0, Y0, Y4
 	VMULPD       Y1, Y1, Y5
-	VBROADCASTSD constants<>+2560(SB), Y6
-	VBROADCASTSD constants<>+2560(SB), Y7
-	VBROADCASTSD constants<>+2592(SB), Y8
-	VBROADCASTSD constants<>+2592(SB), Y9
-	VFMADD213PD  constants<>+2624(SB), Y4, Y6
-	VFMADD213PD  constants<>+2624(SB), Y5, Y7
-	VFMADD213PD  constants<>+2656(SB), Y4, Y8
-	VFMADD213PD  constants<>+2656(SB), Y5, Y9
+	VBROADCASTSD constants<>+2624(SB), Y6
+	VBROADCASTSD constants<>+2624(SB), Y7
+	VBROADCASTSD constants<>+2656(SB), Y8
+	VBROADCASTSD constants<>+2656(SB), Y9
 	VFMADD213PD  constants<>+2688(SB), Y4, Y6
 	VFMADD213PD  constants<>+2688(SB), Y5, Y7
 	VFMADD213PD  constants<>+2720(SB), Y4, Y8
@@ -8543,8 +8539,12 @@ l138:
 	VFMADD213PD  constants<>+2784(SB), Y5, Y9
 	VFMADD213PD  constants<>+2816(SB), Y4, Y6
 	VFMADD213PD  constants<>+2816(SB), Y5, Y7
-	VFMADD213PD  constants<>+1984(SB), Y4, Y8
-	VFMADD213PD  constants<>+1984(SB), Y5, Y9
+	VFMADD213PD  constants<>+2848(SB), Y4, Y8
+	VFMADD213PD  constants<>+2848(SB), Y5, Y9
+	VFMADD213PD  constants<>+2880(SB), Y4, Y6
+	VFMADD213PD  constants<>+2880(SB), Y5, Y7
+	VFMADD213PD  constants<>+2048(SB), Y4, Y8
+	VFMADD213PD  constants<>+2048(SB), Y5, Y9
 	VFMADD231PD  Y0, Y6, Y8
 	VFMADD231PD  Y1, Y7, Y9
 	VMULPD       Y3, Y8, Y3
@@ -8570,19 +8570,19 @@ l144:
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
 	MOVL         12(CX)(DI*8), R11
-	VBROADCASTSD constants<>+2464(SB), Y0
-	VBROADCASTSD constants<>+2464(SB), Y1
-	VBROADCASTSD constants<>+832(SB), Y2
+	VBROADCASTSD constants<>+2528(SB), Y0
+	VBROADCASTSD constants<>+2528(SB), Y1
+	VBROADCASTSD constants<>+896(SB), Y2
 	VSUBPD       (AX)(R9*8), Y2, Y3
 	VSUBPD       32(AX)(R9*8), Y2, Y2
-	VMINPD       constants<>+2848(SB), Y3, Y3
-	VMINPD       constants<>+2848(SB), Y2, Y2
+	VMINPD       constants<>+2912(SB), Y3, Y3
+	VMINPD       constants<>+2912(SB), Y2, Y2
 	VCMPPD       $0x12, (AX)(R10*8), Y3, Y3
 	VCMPPD       $0x12, 32(AX)(R10*8), Y2, Y2
 	VMOVUPD      (AX)(R10*8), Y4
-	VCMPPD       $0x11, constants<>+1888(SB), Y4, Y4
+	VCMPPD       $0x11, constants<>+1952(SB), Y4, Y4
 	VMOVUPD      32(AX)(R10*8), Y5
-	VCMPPD       $0x11, constants<>+1888(SB), Y5, Y5
+	VCMPPD       $0x11, constants<>+1952(SB), Y5, Y5
 	VPAND        Y4, Y3, Y4
 	VPAND        Y5, Y2, Y5
 	VPOR         Y4, Y5, Y2
@@ -8590,23 +8590,19 @@ l144:
 	TESTQ        R12, R12
 	JZ           l146
 	VMOVUPD      (AX)(R10*8), Y2
-	VMULPD       constants<>+2880(SB), Y2, Y2
+	VMULPD       constants<>+2944(SB), Y2, Y2
 	VMOVUPD      32(AX)(R10*8), Y3
-	VMULPD       constants<>+2880(SB), Y3, Y3
+	VMULPD       constants<>+2944(SB), Y3, Y3
 	VMULPD       (AX)(R11*8), Y2, Y2
 	VMULPD       32(AX)(R11*8), Y3, Y3
-	VSUBPD       constants<>+2912(SB), Y2, Y2
-	VSUBPD       constants<>+2912(SB), Y3, Y3
+	VSUBPD       constants<>+2976(SB), Y2, Y2
+	VSUBPD       constants<>+2976(SB), Y3, Y3
 	VMULPD       Y2, Y2, Y6
 	VMULPD       Y3, Y3, Y7
-	VBROADCASTSD constants<>+2944(SB), Y8
-	VBROADCASTSD constants<>+2944(SB), Y9
-	VBROADCASTSD constants<>+2976(SB), Y10
-	VBROADCASTSD constants<>+2976(SB), Y11
-	VFMADD213PD  constants<>+3008(SB), Y6, Y8
-	VFMADD213PD  constants<>+3008(SB), Y7, Y9
-	VFMADD213PD  constants<>+3040(SB), Y6, Y10
-	VFMADD213PD  constants<>+3040(SB), Y7, Y11
+	VBROADCASTSD constants<>+3008(SB), Y8
+	VBROADCASTSD constants<>+3008(SB), Y9
+	VBROADCASTSD constants<>+3040(SB), Y10
+	VBROADCASTSD constants<>+3040(SB), Y11
 	VFMADD213PD  constants<>+3072(SB), Y6, Y8
 	VFMADD213PD  constants<>+3072(SB), Y7, Y9
 	VFMADD213PD  constants<>+3104(SB), Y6, Y10
@@ -8619,8 +8615,12 @@ l144:
 	VFMADD213PD  constants<>+3200(SB), Y7, Y9
 	VFMADD213PD  constants<>+3232(SB), Y6, Y10
 	VFMADD213PD  constants<>+3232(SB), Y7, Y11
-	VFMADD213PD  constants<>+832(SB), Y6, Y8
-	VFMADD213PD  constants<>+832(SB), Y7, Y9
+	VFMADD213PD  constants<>+3264(SB), Y6, Y8
+	VFMADD213PD  constants<>+3264(SB), Y7, Y9
+	VFMADD213PD  constants<>+3296(SB), Y6, Y10
+	VFMADD213PD  constants<>+3296(SB), Y7, Y11
+	VFMADD213PD  constants<>+896(SB), Y6, Y8
+	VFMADD213PD  constants<>+896(SB), Y7, Y9
 	VFMADD231PD  Y2, Y10, Y8
 	VFMADD231PD  Y3, Y11, Y9
 	VMULPD       Y8, Y8, Y8
@@ -8632,17 +8632,17 @@ l144:
 	VMULPD       Y8, Y8, Y8
 	VMULPD       Y9, Y9, Y9
 	VMOVUPD      (AX)(R9*8), Y2
-	VFMADD213PD  constants<>+2464(SB), Y2, Y8
+	VFMADD213PD  constants<>+2528(SB), Y2, Y8
 	VMOVUPD      32(AX)(R9*8), Y2
-	VFMADD213PD  constants<>+2464(SB), Y2, Y9
+	VFMADD213PD  constants<>+2528(SB), Y2, Y9
 	VBLENDVPD    Y4, Y8, Y0, Y0
 	VBLENDVPD    Y5, Y9, Y1, Y1
 
 l146:
 	VMOVUPD      (AX)(R10*8), Y2
-	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+1952(SB), Y2, Y2
 	VMOVUPD      32(AX)(R10*8), Y3
-	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+1952(SB), Y3, Y3
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R11
 	TESTQ        R11, R11
@@ -8651,36 +8651,32 @@ l146:
 	VMOVUPD      32(AX)(R9*8), Y3
 	VMOVAPD      Y2, Y4
 	VMOVAPD      Y3, Y5
-	VBROADCASTSD constants<>+3264(SB), Y6
-	VFMADD213PD  constants<>+3296(SB), Y6, Y4
-	VBROADCASTSD constants<>+3264(SB), Y6
-	VFMADD213PD  constants<>+3296(SB), Y6, Y5
+	VBROADCASTSD constants<>+3328(SB), Y6
+	VFMADD213PD  constants<>+3360(SB), Y6, Y4
+	VBROADCASTSD constants<>+3328(SB), Y6
+	VFMADD213PD  constants<>+3360(SB), Y6, Y5
 	VMULPD       Y2, Y4, Y4
 	VMULPD       Y3, Y5, Y5
-	VPADDQ       constants<>+672(SB), Y4, Y4
-	VPADDQ       constants<>+672(SB), Y5, Y5
+	VPADDQ       constants<>+736(SB), Y4, Y4
+	VPADDQ       constants<>+736(SB), Y5, Y5
 	VPSRLQ       $0x34, Y4, Y6
 	VPSRLQ       $0x34, Y5, Y7
-	VPOR         constants<>+704(SB), Y6, Y6
-	VPOR         constants<>+704(SB), Y7, Y7
-	VSUBPD       constants<>+736(SB), Y6, Y6
-	VSUBPD       constants<>+736(SB), Y7, Y7
-	VPAND        constants<>+768(SB), Y4, Y4
-	VPAND        constants<>+768(SB), Y5, Y5
-	VPADDQ       constants<>+800(SB), Y4, Y4
-	VPADDQ       constants<>+800(SB), Y5, Y5
-	VSUBPD       constants<>+832(SB), Y4, Y4
-	VSUBPD       constants<>+832(SB), Y5, Y5
+	VPOR         constants<>+768(SB), Y6, Y6
+	VPOR         constants<>+768(SB), Y7, Y7
+	VSUBPD       constants<>+800(SB), Y6, Y6
+	VSUBPD       constants<>+800(SB), Y7, Y7
+	VPAND        constants<>+832(SB), Y4, Y4
+	VPAND        constants<>+832(SB), Y5, Y5
+	VPADDQ       constants<>+864(SB), Y4, Y4
+	VPADDQ       constants<>+864(SB), Y5, Y5
+	VSUBPD       constants<>+896(SB), Y4, Y4
+	VSUBPD       constants<>+896(SB), Y5, Y5
 	VMULPD       Y4, Y4, Y8
 	VMULPD       Y5, Y5, Y9
-	VBROADCASTSD constants<>+3328(SB), Y10
-	VBROADCASTSD constants<>+3328(SB), Y11
-	VBROADCASTSD constants<>+3360(SB), Y12
-	VBROADCASTSD constants<>+3360(SB), Y13
-	VFMADD213PD  constants<>+3392(SB), Y8, Y10
-	VFMADD213PD  constants<>+3392(SB), Y9, Y11
-	VFMADD213PD  constants<>+3424(SB), Y8, Y12
-	VFMADD213PD  constants<>+3424(SB), Y9, Y13
+	VBROADCASTSD constants<>+3392(SB), Y10
+	VBROADCASTSD constants<>+3392(SB), Y11
+	VBROADCASTSD constants<>+3424(SB), Y12
+	VBROADCASTSD constants<>+3424(SB), Y13
 	VFMADD213PD  constants<>+3456(SB), Y8, Y10
 	VFMADD213PD  constants<>+3456(SB), Y9, Y11
 	VFMADD213PD  constants<>+3488(SB), Y8, Y12
@@ -8691,22 +8687,22 @@ l146:
 	VFMADD213PD  constants<>+3552(SB), Y9, Y13
 	VFMADD213PD  constants<>+3584(SB), Y8, Y10
 	VFMADD213PD  constants<>+3584(SB), Y9, Y11
+	VFMADD213PD  constants<>+3616(SB), Y8, Y12
+	VFMADD213PD  constants<>+3616(SB), Y9, Y13
+	VFMADD213PD  constants<>+3648(SB), Y8, Y10
+	VFMADD213PD  constants<>+3648(SB), Y9, Y11
 	VFMADD231PD  Y4, Y12, Y10
 	VFMADD231PD  Y5, Y13, Y11
-	VMULPD       constants<>+3616(SB), Y6, Y6
-	VMULPD       constants<>+3616(SB), Y7, Y7
+	VMULPD       constants<>+3680(SB), Y6, Y6
+	VMULPD       constants<>+3680(SB), Y7, Y7
 	VFMADD213PD  Y6, Y4, Y10
 	VFMADD213PD  Y7, Y5, Y11
 	VMULPD       Y10, Y10, Y4
 	VMULPD       Y11, Y11, Y5
-	VBROADCASTSD constants<>+3648(SB), Y6
-	VBROADCASTSD constants<>+3648(SB), Y7
-	VBROADCASTSD constants<>+3680(SB), Y8
-	VBROADCASTSD constants<>+3680(SB), Y9
-	VFMADD213PD  constants<>+3712(SB), Y4, Y6
-	VFMADD213PD  constants<>+3712(SB), Y5, Y7
-	VFMADD213PD  constants<>+3744(SB), Y4, Y8
-	VFMADD213PD  constants<>+3744(SB), Y5, Y9
+	VBROADCASTSD constants<>+3712(SB), Y6
+	VBROADCASTSD constants<>+3712(SB), Y7
+	VBROADCASTSD constants<>+3744(SB), Y8
+	VBROADCASTSD constants<>+3744(SB), Y9
 	VFMADD213PD  constants<>+3776(SB), Y4, Y6
 	VFMADD213PD  constants<>+3776(SB), Y5, Y7
 	VFMADD213PD  constants<>+3808(SB), Y4, Y8
@@ -8723,24 +8719,28 @@ l146:
 	VFMADD213PD  constants<>+3968(SB), Y5, Y7
 	VFMADD213PD  constants<>+4000(SB), Y4, Y8
 	VFMADD213PD  constants<>+4000(SB), Y5, Y9
+	VFMADD213PD  constants<>+4032(SB), Y4, Y6
+	VFMADD213PD  constants<>+4032(SB), Y5, Y7
+	VFMADD213PD  constants<>+4064(SB), Y4, Y8
+	VFMADD213PD  constants<>+4064(SB), Y5, Y9
 	VFMADD231PD  Y10, Y6, Y8
 	VFMADD231PD  Y11, Y7, Y9
-	VBROADCASTSD constants<>+1984(SB), Y4
-	VFMADD213PD  constants<>+2464(SB), Y4, Y2
-	VBROADCASTSD constants<>+1984(SB), Y4
-	VFMADD213PD  constants<>+2464(SB), Y4, Y3
+	VBROADCASTSD constants<>+2048(SB), Y4
+	VFMADD213PD  constants<>+2528(SB), Y4, Y2
+	VBROADCASTSD constants<>+2048(SB), Y4
+	VFMADD213PD  constants<>+2528(SB), Y4, Y3
 	VMULPD       Y2, Y8, Y8
 	VMULPD       Y3, Y9, Y9
-	VCMPPD       $0x1d, constants<>+4032(SB), Y10, Y10
-	VCMPPD       $0x1d, constants<>+4032(SB), Y11, Y11
-	VBROADCASTSD constants<>+1408(SB), Y2
+	VCMPPD       $0x1d, constants<>+4096(SB), Y10, Y10
+	VCMPPD       $0x1d, constants<>+4096(SB), Y11, Y11
+	VBROADCASTSD constants<>+1472(SB), Y2
 	VBLENDVPD    Y10, Y8, Y2, Y10
-	VBROADCASTSD constants<>+1408(SB), Y2
+	VBROADCASTSD constants<>+1472(SB), Y2
 	VBLENDVPD    Y11, Y9, Y2, Y11
 	VMOVUPD      (AX)(R10*8), Y2
-	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+1952(SB), Y2, Y2
 	VMOVUPD      32(AX)(R10*8), Y3
-	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+1952(SB), Y3, Y3
 	VBLENDVPD    Y2, Y10, Y0, Y0
 	VBLENDVPD    Y3, Y11, Y1, Y1
 
@@ -8763,22 +8763,22 @@ l148:
 	MOVL         8(CX)(DI*8), R10
 	MOVL         12(CX)(DI*8), R11
 	VMOVUPD      (AX)(R10*8), Y0
-	VCMPPD       $0x1d, constants<>+1888(SB), Y0, Y0
+	VCMPPD       $0x1d, constants<>+1952(SB), Y0, Y0
 	VMOVUPD      32(AX)(R10*8), Y1
-	VCMPPD       $0x1d, constants<>+1888(SB), Y1, Y1
-	VBROADCASTSD constants<>+1216(SB), Y2
+	VCMPPD       $0x1d, constants<>+1952(SB), Y1, Y1
+	VBROADCASTSD constants<>+1280(SB), Y2
 	VCMPPD       $0x12, (AX)(R10*8), Y2, Y2
-	VBROADCASTSD constants<>+1216(SB), Y3
+	VBROADCASTSD constants<>+1280(SB), Y3
 	VCMPPD       $0x12, 32(AX)(R10*8), Y3, Y3
 	VPANDN       Y2, Y0, Y2
 	VPANDN       Y3, Y1, Y3
-	VBROADCASTSD constants<>+1408(SB), Y0
-	VBLENDVPD    Y2, constants<>+1216(SB), Y0, Y0
-	VBROADCASTSD constants<>+1408(SB), Y1
-	VBLENDVPD    Y3, constants<>+1216(SB), Y1, Y1
-	VBROADCASTSD constants<>+1216(SB), Y4
+	VBROADCASTSD constants<>+1472(SB), Y0
+	VBLENDVPD    Y2, constants<>+1280(SB), Y0, Y0
+	VBROADCASTSD constants<>+1472(SB), Y1
+	VBLENDVPD    Y3, constants<>+1280(SB), Y1, Y1
+	VBROADCASTSD constants<>+1280(SB), Y4
 	VCMPPD       $0x11, (AX)(R9*8), Y4, Y4
-	VBROADCASTSD constants<>+1216(SB), Y5
+	VBROADCASTSD constants<>+1280(SB), Y5
 	VCMPPD       $0x11, 32(AX)(R9*8), Y5, Y5
 	VPAND        Y4, Y2, Y4
 	VPAND        Y5, Y3, Y5
@@ -8786,186 +8786,186 @@ l148:
 	VMOVMSKPD    Y2, R12
 	TESTQ        R12, R12
 	JZ           l150
-	VBROADCASTSD constants<>+2464(SB), Y2
+	VBROADCASTSD constants<>+2528(SB), Y2
 	VBLENDVPD    Y4, (AX)(R9*8), Y2, Y2
-	VBROADCASTSD constants<>+2464(SB), Y3
+	VBROADCASTSD constants<>+2528(SB), Y3
 	VBLENDVPD    Y5, 32(AX)(R9*8), Y3, Y3
-	VPOR         constants<>+704(SB), Y0, Y0
-	VPOR         constants<>+704(SB), Y1, Y1
+	VPOR         constants<>+768(SB), Y0, Y0
+	VPOR         constants<>+768(SB), Y1, Y1
 	VPSUBQ       Y4, Y0, Y0
 	VPSUBQ       Y5, Y1, Y1
-	VBROADCASTSD constants<>+832(SB), Y4
+	VBROADCASTSD constants<>+896(SB), Y4
 	VSUBPD       (AX)(R11*8), Y4, Y5
 	VSUBPD       32(AX)(R11*8), Y4, Y4
-	VBROADCASTSD constants<>+832(SB), Y6
+	VBROADCASTSD constants<>+896(SB), Y6
 	VDIVPD       Y5, Y6, Y5
 	VDIVPD       Y4, Y6, Y4
 	VMULPD       (AX)(R10*8), Y5, Y6
 	VMULPD       32(AX)(R10*8), Y4, Y7
 	VMULPD       (AX)(R11*8), Y5, Y5
 	VMULPD       32(AX)(R11*8), Y4, Y4
-	VMAXPD       constants<>+1216(SB), Y6, Y8
-	VMAXPD       constants<>+1216(SB), Y7, Y9
-	VMULPD       constants<>+2464(SB), Y8, Y8
-	VMULPD       constants<>+2464(SB), Y9, Y9
-	VBROADCASTSD constants<>+832(SB), Y10
+	VMAXPD       constants<>+1280(SB), Y6, Y8
+	VMAXPD       constants<>+1280(SB), Y7, Y9
+	VMULPD       constants<>+2528(SB), Y8, Y8
+	VMULPD       constants<>+2528(SB), Y9, Y9
+	VBROADCASTSD constants<>+896(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+832(SB), Y10
+	VBROADCASTSD constants<>+896(SB), Y10
 	VFMADD213PD  Y9, Y10, Y3
 	VSUBPD       Y5, Y6, Y6
 	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
 	VPSUBQ       Y10, Y0, Y0
 	VPSUBQ       Y11, Y1, Y1
-	VBROADCASTSD constants<>+1984(SB), Y10
+	VBROADCASTSD constants<>+2048(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+1984(SB), Y10
+	VBROADCASTSD constants<>+2048(SB), Y10
 	VFMADD213PD  Y9, Y10, Y3
 	VSUBPD       Y5, Y6, Y6
 	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
 	VPSUBQ       Y10, Y0, Y0
 	VPSUBQ       Y11, Y1, Y1
-	VBROADCASTSD constants<>+4096(SB), Y10
+	VBROADCASTSD constants<>+4160(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+4096(SB), Y10
+	VBROADCASTSD constants<>+4160(SB), Y10
 	VFMADD213PD  Y9, Y10, Y3
 	VSUBPD       Y5, Y6, Y6
 	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
 	VPSUBQ       Y10, Y0, Y0
 	VPSUBQ       Y11, Y1, Y1
 	VPOR         Y10, Y11, Y10
 	VMOVMSKPD    Y10, R12
 	TESTQ        R12, R12
 	JZ           l151
-	VBROADCASTSD constants<>+3296(SB), Y10
+	VBROADCASTSD constants<>+3360(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+3296(SB), Y10
+	VBROADCASTSD constants<>+3360(SB), Y10
 	VFMADD213PD  Y9, Y10, Y3
 	VSUBPD       Y5, Y6, Y6
 	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
 	VPSUBQ       Y10, Y0, Y0
 	VPSUBQ       Y11, Y1, Y1
-	VBROADCASTSD constants<>+4128(SB), Y10
+	VBROADCASTSD constants<>+4192(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+4128(SB), Y10
+	VBROADCASTSD constants<>+4192(SB), Y10
 	VFMADD213PD  Y9, Y10, Y3
 	VSUBPD       Y5, Y6, Y6
 	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
 	VPSUBQ       Y10, Y0, Y0
 	VPSUBQ       Y11, Y1, Y1
-	VBROADCASTSD constants<>+1888(SB), Y10
+	VBROADCASTSD constants<>+1952(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+1888(SB), Y10
+	VBROADCASTSD constants<>+1952(SB), Y10
 	VFMADD213PD  Y9, Y10, Y3
 	VSUBPD       Y5, Y6, Y6
 	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
 	VPSUBQ       Y10, Y0, Y0
 	VPSUBQ       Y11, Y1, Y1
 	VPOR         Y10, Y11, Y10
 	VMOVMSKPD    Y10, R12
 	TESTQ        R12, R12
 	JZ           l152
-	VBROADCASTSD constants<>+1856(SB), Y10
+	VBROADCASTSD constants<>+1920(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+1856(SB), Y10
+	VBROADCASTSD constants<>+1920(SB), Y10
 	VFMADD213PD  Y9, Y10, Y3
 	VSUBPD       Y5, Y6, Y6
 	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
 	VPSUBQ       Y10, Y0, Y0
 	VPSUBQ       Y11, Y1, Y1
-	VBROADCASTSD constants<>+1504(SB), Y10
+	VBROADCASTSD constants<>+1568(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+1504(SB), Y10
+	VBROADCASTSD constants<>+1568(SB), Y10
 	VFMADD213PD  Y9, Y10, Y3
 	VSUBPD       Y5, Y6, Y6
 	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
 	VPSUBQ       Y10, Y0, Y0
 	VPSUBQ       Y11, Y1, Y1
-	VBROADCASTSD constants<>+4160(SB), Y10
+	VBROADCASTSD constants<>+4224(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+4160(SB), Y10
+	VBROADCASTSD constants<>+4224(SB), Y10
 	VFMADD213PD  Y9, Y10, Y3
 	VSUBPD       Y5, Y6, Y6
 	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
 	VPSUBQ       Y10, Y0, Y0
 	VPSUBQ       Y11, Y1, Y1
 	VPOR         Y10, Y11, Y10
 	VMOVMSKPD    Y10, R12
 	TESTQ        R12, R12
 	JZ           l153
-	VBROADCASTSD constants<>+4160(SB), Y10
-	VBROADCASTSD constants<>+4160(SB), Y11
+	VBROADCASTSD constants<>+4224(SB), Y10
+	VBROADCASTSD constants<>+4224(SB), Y11
 
 l154:
-	VADDPD      constants<>+832(SB), Y10, Y10
-	VADDPD      constants<>+832(SB), Y11, Y11
+	VADDPD      constants<>+896(SB), Y10, Y10
+	VADDPD      constants<>+896(SB), Y11, Y11
 	VFMADD213PD Y8, Y10, Y2
 	VFMADD213PD Y9, Y11, Y3
 	VSUBPD      Y5, Y6, Y6
 	VSUBPD      Y4, Y7, Y7
-	VMAXPD      constants<>+1216(SB), Y6, Y12
-	VMAXPD      constants<>+1216(SB), Y7, Y13
+	VMAXPD      constants<>+1280(SB), Y6, Y12
+	VMAXPD      constants<>+1280(SB), Y7, Y13
 	VMULPD      Y12, Y8, Y8
 	VMULPD      Y13, Y9, Y9
-	VCMPPD      $0x1d, constants<>+1248(SB), Y2, Y12
-	VCMPPD      $0x1d, constants<>+1248(SB), Y3, Y13
+	VCMPPD      $0x1d, constants<>+1312(SB), Y2, Y12
+	VCMPPD      $0x1d, constants<>+1312(SB), Y3, Y13
 	VPSUBQ      Y12, Y0, Y0
 	VPSUBQ      Y13, Y1, Y1
-	VCMPPD      $0x11, constants<>+4192(SB), Y10, Y14
-	VCMPPD      $0x11, constants<>+4192(SB), Y11, Y15
+	VCMPPD      $0x11, constants<>+4256(SB), Y10, Y14
+	VCMPPD      $0x11, constants<>+4256(SB), Y11, Y15
 	VPAND       Y14, Y12, Y14
 	VPAND       Y15, Y13, Y15
 	VPOR        Y14, Y15, Y14
@@ -8976,45 +8976,45 @@ l154:
 l153:
 l152:
 l151:
-	VSUBPD constants<>+704(SB), Y0, Y0
-	VSUBPD constants<>+704(SB), Y1, Y1
+	VSUBPD constants<>+768(SB), Y0, Y0
+	VSUBPD constants<>+768(SB), Y1, Y1
 
 l150:
 	VMOVUPD      (AX)(R10*8), Y2
-	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+1952(SB), Y2, Y2
 	VMOVUPD      32(AX)(R10*8), Y3
-	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+1952(SB), Y3, Y3
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R12
 	TESTQ        R12, R12
 	JZ           l155
 	VMOVUPD      (AX)(R9*8), Y2
 	VMOVUPD      32(AX)(R9*8), Y3
-	VBROADCASTSD constants<>+832(SB), Y4
+	VBROADCASTSD constants<>+896(SB), Y4
 	VSUBPD       (AX)(R11*8), Y4, Y5
 	VSUBPD       32(AX)(R11*8), Y4, Y4
 	VMULPD       Y2, Y2, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       (AX)(R11*8), Y5, Y6
 	VMULPD       32(AX)(R11*8), Y4, Y7
-	VBROADCASTSD constants<>+4224(SB), Y8
-	VBROADCASTSD constants<>+4224(SB), Y9
-	VFMADD213PD  constants<>+4256(SB), Y2, Y8
-	VFMADD213PD  constants<>+4256(SB), Y3, Y9
-	VFMADD213PD  constants<>+4288(SB), Y2, Y8
-	VFMADD213PD  constants<>+4288(SB), Y3, Y9
-	VADDPD       constants<>+1984(SB), Y6, Y10
-	VADDPD       constants<>+1984(SB), Y7, Y11
+	VBROADCASTSD constants<>+4288(SB), Y8
+	VBROADCASTSD constants<>+4288(SB), Y9
+	VFMADD213PD  constants<>+4320(SB), Y2, Y8
+	VFMADD213PD  constants<>+4320(SB), Y3, Y9
+	VFMADD213PD  constants<>+4352(SB), Y2, Y8
+	VFMADD213PD  constants<>+4352(SB), Y3, Y9
+	VADDPD       constants<>+2048(SB), Y6, Y10
+	VADDPD       constants<>+2048(SB), Y7, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VBROADCASTSD constants<>+4320(SB), Y10
-	VBROADCASTSD constants<>+4320(SB), Y11
-	VFMADD213PD  constants<>+4352(SB), Y2, Y10
-	VFMADD213PD  constants<>+4352(SB), Y3, Y11
-	VBROADCASTSD constants<>+4384(SB), Y12
-	VBROADCASTSD constants<>+4384(SB), Y13
-	VFMADD213PD  constants<>+4320(SB), Y2, Y12
-	VFMADD213PD  constants<>+4320(SB), Y3, Y13
+	VBROADCASTSD constants<>+4384(SB), Y10
+	VBROADCASTSD constants<>+4384(SB), Y11
+	VFMADD213PD  constants<>+4416(SB), Y2, Y10
+	VFMADD213PD  constants<>+4416(SB), Y3, Y11
+	VBROADCASTSD constants<>+4448(SB), Y12
+	VBROADCASTSD constants<>+4448(SB), Y13
+	VFMADD213PD  constants<>+4384(SB), Y2, Y12
+	VFMADD213PD  constants<>+4384(SB), Y3, Y13
 	VFMADD213PD  Y12, Y10, Y6
 	VFMADD213PD  Y13, Y11, Y7
 	VMULPD       (AX)(R9*8), Y6, Y6
@@ -9023,17 +9023,17 @@ l150:
 	VSUBPD       32(AX)(R11*8), Y4, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VBROADCASTSD constants<>+4416(SB), Y12
-	VBROADCASTSD constants<>+4416(SB), Y13
-	VFMADD213PD  constants<>+2432(SB), Y2, Y12
-	VFMADD213PD  constants<>+2432(SB), Y3, Y13
-	VFMADD213PD  constants<>+1824(SB), Y12, Y10
-	VFMADD213PD  constants<>+1824(SB), Y13, Y11
+	VBROADCASTSD constants<>+4480(SB), Y12
+	VBROADCASTSD constants<>+4480(SB), Y13
+	VFMADD213PD  constants<>+2496(SB), Y2, Y12
+	VFMADD213PD  constants<>+2496(SB), Y3, Y13
+	VFMADD213PD  constants<>+1888(SB), Y12, Y10
+	VFMADD213PD  constants<>+1888(SB), Y13, Y11
 	VADDPD       (AX)(R10*8), Y10, Y10
 	VADDPD       32(AX)(R10*8), Y11, Y11
 	VMULPD       (AX)(R10*8), Y5, Y5
 	VMULPD       32(AX)(R10*8), Y4, Y4
-	VBROADCASTSD constants<>+832(SB), Y12
+	VBROADCASTSD constants<>+896(SB), Y12
 	VDIVPD       Y5, Y12, Y13
 	VDIVPD       Y4, Y12, Y12
 	VSQRTPD      Y5, Y5
@@ -9044,23 +9044,23 @@ l150:
 	VFMADD231PD  Y12, Y9, Y11
 	VFMADD231PD  Y5, Y6, Y10
 	VFMADD231PD  Y4, Y7, Y11
-	VFMADD213PD  constants<>+832(SB), Y2, Y2
-	VFMADD213PD  constants<>+832(SB), Y3, Y3
-	VMULPD       constants<>+2848(SB), Y13, Y6
-	VMULPD       constants<>+2848(SB), Y12, Y7
+	VFMADD213PD  constants<>+896(SB), Y2, Y2
+	VFMADD213PD  constants<>+896(SB), Y3, Y3
+	VMULPD       constants<>+2912(SB), Y13, Y6
+	VMULPD       constants<>+2912(SB), Y12, Y7
 	VMULPD       Y6, Y2, Y2
 	VMULPD       Y7, Y3, Y3
-	VFMADD213PD  constants<>+4448(SB), Y13, Y2
-	VFMADD213PD  constants<>+4448(SB), Y12, Y3
+	VFMADD213PD  constants<>+4512(SB), Y13, Y2
+	VFMADD213PD  constants<>+4512(SB), Y12, Y3
 	VMULPD       Y5, Y2, Y6
 	VMULPD       Y4, Y3, Y7
 	VSUBPD       Y6, Y10, Y6
 	VSUBPD       Y7, Y11, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y6
-	VMAXPD       constants<>+1216(SB), Y7, Y7
+	VMAXPD       constants<>+1280(SB), Y6, Y6
+	VMAXPD       constants<>+1280(SB), Y7, Y7
 	VFMADD231PD  Y5, Y2, Y10
 	VFMADD231PD  Y4, Y3, Y11
-	VBROADCASTSD constants<>+1216(SB), Y2
+	VBROADCASTSD constants<>+1280(SB), Y2
 	VMAXPD       Y10, Y2, Y10
 	VMAXPD       Y11, Y2, Y11
 	VROUNDPD     $0x09, Y10, Y10
@@ -9068,9 +9068,9 @@ l150:
 	VCMPPD       $0x12, Y6, Y10, Y6
 	VCMPPD       $0x12, Y7, Y11, Y7
 	VMOVUPD      (AX)(R10*8), Y2
-	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+1952(SB), Y2, Y2
 	VMOVUPD      32(AX)(R10*8), Y3
-	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+1952(SB), Y3, Y3
 	VPAND        Y2, Y6, Y2
 	VPAND        Y3, Y7, Y3
 	VBLENDVPD    Y2, Y10, Y0, Y0
@@ -9103,18 +9103,18 @@ l158:
 	VMINPD       Y3, Y1, Y5
 	VADDPD       Y2, Y0, Y2
 	VADDPD       Y3, Y1, Y3
-	VBROADCASTSD constants<>+1248(SB), Y0
+	VBROADCASTSD constants<>+1312(SB), Y0
 	VMAXPD       Y2, Y0, Y2
 	VMAXPD       Y3, Y0, Y3
-	VMAXPD       constants<>+1216(SB), Y4, Y0
-	VMAXPD       constants<>+1216(SB), Y5, Y1
+	VMAXPD       constants<>+1280(SB), Y4, Y0
+	VMAXPD       constants<>+1280(SB), Y5, Y1
 	VDIVPD       Y2, Y0, Y2
 	VDIVPD       Y3, Y1, Y3
-	VCMPPD       $0x1d, constants<>+4480(SB), Y4, Y4
-	VCMPPD       $0x1d, constants<>+4480(SB), Y5, Y5
-	VBROADCASTSD constants<>+1408(SB), Y0
+	VCMPPD       $0x1d, constants<>+4544(SB), Y4, Y4
+	VCMPPD       $0x1d, constants<>+4544(SB), Y5, Y5
+	VBROADCASTSD constants<>+1472(SB), Y0
 	VBLENDVPD    Y4, Y2, Y0, Y4
-	VBROADCASTSD constants<>+1408(SB), Y0
+	VBROADCASTSD constants<>+1472(SB), Y0
 	VBLENDVPD    Y5, Y3, Y0, Y5
 	VMOVUPD      Y4, (AX)(R8*8)
 	VMOVUPD      Y5, 32(AX)(R8*8)
@@ -9173,21 +9173,21 @@ l164:
 	VMOVUPD      32(AX)(R10*8), Y3
 	VMOVUPD      (AX)(R11*8), Y4
 	VMOVUPD      32(AX)(R11*8), Y5
-	VADDPD       constants<>+832(SB), Y0, Y6
-	VADDPD       constants<>+832(SB), Y1, Y7
+	VADDPD       constants<>+896(SB), Y0, Y6
+	VADDPD       constants<>+896(SB), Y1, Y7
 	VMULPD       Y0, Y0, Y8
 	VMULPD       Y1, Y1, Y9
 	VMULPD       Y8, Y8, Y8
 	VMULPD       Y9, Y9, Y9
-	VBROADCASTSD constants<>+4512(SB), Y10
-	VBROADCASTSD constants<>+4512(SB), Y11
-	VFMADD213PD  constants<>+4544(SB), Y0, Y10
-	VFMADD213PD  constants<>+4544(SB), Y1, Y11
+	VBROADCASTSD constants<>+4576(SB), Y10
+	VBROADCASTSD constants<>+4576(SB), Y11
+	VFMADD213PD  constants<>+4608(SB), Y0, Y10
+	VFMADD213PD  constants<>+4608(SB), Y1, Y11
 	VMULPD       Y4, Y10, Y10
 	VMULPD       Y5, Y11, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VBROADCASTSD constants<>+832(SB), Y0
+	VBROADCASTSD constants<>+896(SB), Y0
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y3, Y0, Y3
 	VMULPD       Y6, Y2, Y2
@@ -9200,9 +9200,9 @@ l164:
 	VMULPD       Y5, Y1, Y5
 	VMULPD       Y6, Y4, Y6
 	VMULPD       Y7, Y5, Y7
-	VBROADCASTSD constants<>+1408(SB), Y0
+	VBROADCASTSD constants<>+1472(SB), Y0
 	VBLENDVPD    Y2, Y6, Y0, Y2
-	VBROADCASTSD constants<>+1408(SB), Y0
+	VBROADCASTSD constants<>+1472(SB), Y0
 	VBLENDVPD    Y3, Y7, Y0, Y3
 	VMOVUPD      Y2, (AX)(R8*8)
 	VMOVUPD      Y3, 32(AX)(R8*8)
@@ -9250,11 +9250,86 @@ l2:
 TEXT ·uniformsAVX512(SB), NOSPLIT, $0-32
 	MOVQ state+0(FP), AX
 	MOVQ out+8(FP), CX
+	MOVQ lanes+24(FP), DX
+	ANDQ $0x00000008, DX
+	CMPQ DX, $0x00000001
+	JCC  l1
 	MOVQ $0x00000000, DX
 	CMPQ DX, lanes+24(FP)
 	JGE  l2
 
+l3:
+	VMOVUPD (AX)(DX*8), Z0
+	VMOVUPD 64(AX)(DX*8), Z1
+	MOVQ    DX, BX
+	ADDQ    lanes+24(FP), BX
+	VMOVUPD (AX)(BX*8), Z2
+	VMOVUPD 64(AX)(BX*8), Z3
+	MOVQ    BX, SI
+	ADDQ    lanes+24(FP), SI
+	VMOVUPD (AX)(SI*8), Z4
+	VMOVUPD 64(AX)(SI*8), Z5
+	MOVQ    SI, DI
+	ADDQ    lanes+24(FP), DI
+	VMOVUPD (AX)(DI*8), Z6
+	VMOVUPD 64(AX)(DI*8), Z7
+	MOVQ    DX, R8
+	CMPQ    R8, n+16(FP)
+	JGE     l6
+
+l5:
+	VPADDQ      Z6, Z0, Z8
+	VPADDQ      Z7, Z1, Z9
+	VPSLLQ      $0x11, Z2, Z10
+	VPSLLQ      $0x11, Z3, Z11
+	VPXORQ      Z0, Z4, Z4
+	VPXORQ      Z1, Z5, Z5
+	VPXORQ      Z2, Z6, Z6
+	VPXORQ      Z3, Z7, Z7
+	VPXORQ      Z4, Z2, Z2
+	VPXORQ      Z5, Z3, Z3
+	VPXORQ      Z6, Z0, Z0
+	VPXORQ      Z7, Z1, Z1
+	VPXORQ      Z10, Z4, Z4
+	VPXORQ      Z11, Z5, Z5
+	VPSLLQ      $0x2d, Z6, Z10
+	VPSLLQ      $0x2d, Z7, Z11
+	VPSRLQ      $0x13, Z6, Z6
+	VPSRLQ      $0x13, Z7, Z7
+	VPORQ       Z6, Z10, Z6
+	VPORQ       Z7, Z11, Z7
+	VPSRLQ      $0x0c, Z8, Z8
+	VPSRLQ      $0x0c, Z9, Z9
+	VPORQ.BCST  constants<>+896(SB), Z8, Z8
+	VPORQ.BCST  constants<>+896(SB), Z9, Z9
+	VSUBPD.BCST constants<>+4640(SB), Z8, Z8
+	VSUBPD.BCST constants<>+4640(SB), Z9, Z9
+	VMOVUPD     Z8, (CX)(R8*8)
+	VMOVUPD     Z9, 64(CX)(R8*8)
+	ADDQ        lanes+24(FP), R8
+	CMPQ        R8, n+16(FP)
+	JLT         l5
+
+l6:
+	VMOVUPD Z0, (AX)(DX*8)
+	VMOVUPD Z1, 64(AX)(DX*8)
+	VMOVUPD Z2, (AX)(BX*8)
+	VMOVUPD Z3, 64(AX)(BX*8)
+	VMOVUPD Z4, (AX)(SI*8)
+	VMOVUPD Z5, 64(AX)(SI*8)
+	VMOVUPD Z6, (AX)(DI*8)
+	VMOVUPD Z7, 64(AX)(DI*8)
+	ADDQ    $0x00000010, DX
+	CMPQ    DX, lanes+24(FP)
+	JLT     l3
+	JMP     l2
+
 l1:
+	MOVQ $0x00000000, DX
+	CMPQ DX, lanes+24(FP)
+	JGE  l8
+
+l7:
 	VMOVUPD (AX)(DX*8), Z0
 	MOVQ    DX, BX
 	ADDQ    lanes+24(FP), BX
@@ -9267,9 +9342,9 @@ l1:
 	VMOVUPD (AX)(DI*8), Z3
 	MOVQ    DX, R8
 	CMPQ    R8, n+16(FP)
-	JGE     l4
+	JGE     l10
 
-l3:
+l9:
 	VPADDQ      Z3, Z0, Z4
 	VPSLLQ      $0x11, Z1, Z5
 	VPXORQ      Z0, Z2, Z2
@@ -9281,22 +9356,23 @@ l3:
 	VPSRLQ      $0x13, Z3, Z3
 	VPORQ       Z3, Z5, Z3
 	VPSRLQ      $0x0c, Z4, Z4
-	VPORQ.BCST  constants<>+832(SB), Z4, Z4
-	VSUBPD.BCST constants<>+4576(SB), Z4, Z4
+	VPORQ.BCST  constants<>+896(SB), Z4, Z4
+	VSUBPD.BCST constants<>+4640(SB), Z4, Z4
 	VMOVUPD     Z4, (CX)(R8*8)
 	ADDQ        lanes+24(FP), R8
 	CMPQ        R8, n+16(FP)
-	JLT         l3
+	JLT         l9
 
-l4:
+l10:
 	VMOVUPD Z0, (AX)(DX*8)
 	VMOVUPD Z1, (AX)(BX*8)
 	VMOVUPD Z2, (AX)(SI*8)
 	VMOVUPD Z3, (AX)(DI*8)
 	ADDQ    $0x00000008, DX
 	CMPQ    DX, lanes+24(FP)
-	JLT     l1
+	JLT     l7
 
+l8:
 l2:
 	VZEROUPPER
 	RET
@@ -9351,10 +9427,10 @@ l3:
 	VPOR    Y7, Y11, Y7
 	VPSRLQ  $0x0c, Y8, Y8
 	VPSRLQ  $0x0c, Y9, Y9
-	VPOR    constants<>+832(SB), Y8, Y8
-	VPOR    constants<>+832(SB), Y9, Y9
-	VSUBPD  constants<>+4576(SB), Y8, Y8
-	VSUBPD  constants<>+4576(SB), Y9, Y9
+	VPOR    constants<>+896(SB), Y8, Y8
+	VPOR    constants<>+896(SB), Y9, Y9
+	VSUBPD  constants<>+4640(SB), Y8, Y8
+	VSUBPD  constants<>+4640(SB), Y9, Y9
 	VMOVUPD Y8, (CX)(R8*8)
 	VMOVUPD Y9, 32(CX)(R8*8)
 	ADDQ    lanes+24(FP), R8
@@ -9387,11 +9463,102 @@ TEXT ·normalsAVX512(SB), NOSPLIT, $0-32
 	MOVQ lanes+24(FP), BX
 	ADDQ lanes+24(FP), BX
 	ADDQ BX, BX
+	MOVQ lanes+24(FP), SI
+	ANDQ $0x00000008, SI
+	CMPQ SI, $0x00000001
+	JCC  l1
 	MOVQ $0x00000000, SI
 	CMPQ SI, lanes+24(FP)
 	JGE  l2
 
+l3:
+	VMOVUPD (AX)(SI*8), Z0
+	VMOVUPD 64(AX)(SI*8), Z1
+	MOVQ    SI, DI
+	ADDQ    lanes+24(FP), DI
+	VMOVUPD (AX)(DI*8), Z2
+	VMOVUPD 64(AX)(DI*8), Z3
+	MOVQ    DI, R8
+	ADDQ    lanes+24(FP), R8
+	VMOVUPD (AX)(R8*8), Z4
+	VMOVUPD 64(AX)(R8*8), Z5
+	MOVQ    R8, R9
+	ADDQ    lanes+24(FP), R9
+	VMOVUPD (AX)(R9*8), Z6
+	VMOVUPD 64(AX)(R9*8), Z7
+	MOVQ    SI, R10
+	CMPQ    R10, n+16(FP)
+	JGE     l6
+
+l5:
+	VPADDQ  Z6, Z0, Z8
+	VPADDQ  Z7, Z1, Z9
+	VPSLLQ  $0x11, Z2, Z10
+	VPSLLQ  $0x11, Z3, Z11
+	VPXORQ  Z0, Z4, Z4
+	VPXORQ  Z1, Z5, Z5
+	VPXORQ  Z2, Z6, Z6
+	VPXORQ  Z3, Z7, Z7
+	VPXORQ  Z4, Z2, Z2
+	VPXORQ  Z5, Z3, Z3
+	VPXORQ  Z6, Z0, Z0
+	VPXORQ  Z7, Z1, Z1
+	VPXORQ  Z10, Z4, Z4
+	VPXORQ  Z11, Z5, Z5
+	VPSLLQ  $0x2d, Z6, Z10
+	VPSLLQ  $0x2d, Z7, Z11
+	VPSRLQ  $0x13, Z6, Z6
+	VPSRLQ  $0x13, Z7, Z7
+	VPORQ   Z6, Z10, Z6
+	VPORQ   Z7, Z11, Z7
+	VMOVUPD Z8, (CX)(R10*8)
+	VMOVUPD Z9, 64(CX)(R10*8)
+	VPADDQ  Z6, Z0, Z8
+	VPADDQ  Z7, Z1, Z9
+	VPSLLQ  $0x11, Z2, Z10
+	VPSLLQ  $0x11, Z3, Z11
+	VPXORQ  Z0, Z4, Z4
+	VPXORQ  Z1, Z5, Z5
+	VPXORQ  Z2, Z6, Z6
+	VPXORQ  Z3, Z7, Z7
+	VPXORQ  Z4, Z2, Z2
+	VPXORQ  Z5, Z3, Z3
+	VPXORQ  Z6, Z0, Z0
+	VPXORQ  Z7, Z1, Z1
+	VPXORQ  Z10, Z4, Z4
+	VPXORQ  Z11, Z5, Z5
+	VPSLLQ  $0x2d, Z6, Z10
+	VPSLLQ  $0x2d, Z7, Z11
+	VPSRLQ  $0x13, Z6, Z6
+	VPSRLQ  $0x13, Z7, Z7
+	VPORQ   Z6, Z10, Z6
+	VPORQ   Z7, Z11, Z7
+	VMOVUPD Z8, (DX)(R10*8)
+	VMOVUPD Z9, 64(DX)(R10*8)
+	ADDQ    BX, R10
+	CMPQ    R10, n+16(FP)
+	JLT     l5
+
+l6:
+	VMOVUPD Z0, (AX)(SI*8)
+	VMOVUPD Z1, 64(AX)(SI*8)
+	VMOVUPD Z2, (AX)(DI*8)
+	VMOVUPD Z3, 64(AX)(DI*8)
+	VMOVUPD Z4, (AX)(R8*8)
+	VMOVUPD Z5, 64(AX)(R8*8)
+	VMOVUPD Z6, (AX)(R9*8)
+	VMOVUPD Z7, 64(AX)(R9*8)
+	ADDQ    $0x00000010, SI
+	CMPQ    SI, lanes+24(FP)
+	JLT     l3
+	JMP     l2
+
 l1:
+	MOVQ $0x00000000, SI
+	CMPQ SI, lanes+24(FP)
+	JGE  l8
+
+l7:
 	VMOVUPD (AX)(SI*8), Z0
 	MOVQ    SI, DI
 	ADDQ    lanes+24(FP), DI
@@ -9404,9 +9571,9 @@ l1:
 	VMOVUPD (AX)(R9*8), Z3
 	MOVQ    SI, R10
 	CMPQ    R10, n+16(FP)
-	JGE     l4
+	JGE     l10
 
-l3:
+l9:
 	VPADDQ  Z3, Z0, Z4
 	VPSLLQ  $0x11, Z1, Z5
 	VPXORQ  Z0, Z2, Z2
@@ -9431,136 +9598,340 @@ l3:
 	VMOVUPD Z4, (DX)(R10*8)
 	ADDQ    BX, R10
 	CMPQ    R10, n+16(FP)
-	JLT     l3
+	JLT     l9
 
-l4:
+l10:
 	VMOVUPD Z0, (AX)(SI*8)
 	VMOVUPD Z1, (AX)(DI*8)
 	VMOVUPD Z2, (AX)(R8*8)
 	VMOVUPD Z3, (AX)(R9*8)
 	ADDQ    $0x00000008, SI
 	CMPQ    SI, lanes+24(FP)
-	JLT     l1
+	JLT     l7
 
+l8:
 l2:
 	MOVQ lanes+24(FP), AX
 	LEAQ (DX)(AX*8), AX
 	MOVQ lanes+24(FP), SI
 	LEAQ (AX)(SI*8), SI
+	MOVQ lanes+24(FP), DI
+	ANDQ $0x00000008, DI
+	CMPQ DI, $0x00000001
+	JCC  l11
 	MOVQ $0x00000000, DI
 	CMPQ DI, lanes+24(FP)
-	JGE  l6
+	JGE  l12
 
-l5:
+l13:
 	MOVQ DI, R8
 	CMPQ R8, n+16(FP)
-	JGE  l8
+	JGE  l16
 
-l7:
+l15:
+	VMOVUPD      (CX)(R8*8), Z0
+	VMOVUPD      64(CX)(R8*8), Z1
+	VMOVUPD      (DX)(R8*8), Z2
+	VMOVUPD      64(DX)(R8*8), Z3
+	VPMULLD.BCST constants<>+4672(SB), Z2, Z2
+	VPMULLD.BCST constants<>+4672(SB), Z3, Z3
+	VPORQ.BCST   constants<>+4704(SB), Z2, Z2
+	VPORQ.BCST   constants<>+4704(SB), Z3, Z3
+	VCVTDQ2PS    Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VCVTDQ2PS    Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMULPS.BCST  constants<>+4736(SB), Z2, Z2
+	VMULPS.BCST  constants<>+4736(SB), Z3, Z3
+	VADDPS       Z0, Z2, Z0
+	VADDPS       Z1, Z3, Z1
+	VPADDQ.BCST  constants<>+4768(SB), Z0, Z0
+	VPADDQ.BCST  constants<>+4768(SB), Z1, Z1
+	VPANDQ.BCST  constants<>+4800(SB), Z0, Z2
+	VPANDQ.BCST  constants<>+4800(SB), Z1, Z3
+	VPADDQ.BCST  constants<>+4832(SB), Z2, Z2
+	VPADDQ.BCST  constants<>+4832(SB), Z3, Z3
+	VPANDQ.BCST  constants<>+4864(SB), Z0, Z0
+	VPANDQ.BCST  constants<>+4864(SB), Z1, Z1
+	VCVTDQ2PS    Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VSUBPS.BCST  constants<>+4896(SB), Z0, Z0
+	VSUBPS.BCST  constants<>+4896(SB), Z1, Z1
+	VMULPS.BCST  constants<>+4928(SB), Z0, Z0
+	VMULPS.BCST  constants<>+4928(SB), Z1, Z1
+	VADDPS.BCST  constants<>+4960(SB), Z0, Z0
+	VADDPS.BCST  constants<>+4960(SB), Z1, Z1
+	VSUBPS.BCST  constants<>+4992(SB), Z2, Z4
+	VSUBPS.BCST  constants<>+4992(SB), Z3, Z5
+	VADDPS.BCST  constants<>+4992(SB), Z2, Z2
+	VADDPS.BCST  constants<>+4992(SB), Z3, Z3
+	VDIVPS       Z2, Z4, Z2
+	VDIVPS       Z3, Z5, Z3
+	VMULPS       Z2, Z2, Z4
+	VMULPS       Z3, Z3, Z5
+	VMULPS.BCST  constants<>+5024(SB), Z4, Z6
+	VMULPS.BCST  constants<>+5024(SB), Z5, Z7
+	VADDPS.BCST  constants<>+5056(SB), Z6, Z6
+	VADDPS.BCST  constants<>+5056(SB), Z7, Z7
+	VMULPS       Z6, Z4, Z6
+	VMULPS       Z7, Z5, Z7
+	VADDPS.BCST  constants<>+5088(SB), Z6, Z6
+	VADDPS.BCST  constants<>+5088(SB), Z7, Z7
+	VMULPS       Z6, Z4, Z6
+	VMULPS       Z7, Z5, Z7
+	VADDPS.BCST  constants<>+5120(SB), Z6, Z6
+	VADDPS.BCST  constants<>+5120(SB), Z7, Z7
+	VMULPS       Z6, Z2, Z6
+	VMULPS       Z7, Z3, Z7
+	VADDPS       Z0, Z6, Z0
+	VADDPS       Z1, Z7, Z1
+	VMOVUPD      Z0, (CX)(R8*8)
+	VMOVUPD      Z1, 64(CX)(R8*8)
+	ADDQ         BX, R8
+	CMPQ         R8, n+16(FP)
+	JLT          l15
+
+l16:
+	MOVQ DI, R8
+	CMPQ R8, n+16(FP)
+	JGE  l18
+
+l17:
+	VMOVUPD      (CX)(R8*8), Z0
+	VMOVUPD      64(CX)(R8*8), Z1
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VMOVUPD      (DX)(R8*8), Z2
+	VMOVUPD      64(DX)(R8*8), Z3
+	VPANDQ.BCST  constants<>+4800(SB), Z2, Z4
+	VPANDQ.BCST  constants<>+4800(SB), Z3, Z5
+	VPORQ.BCST   constants<>+4992(SB), Z4, Z4
+	VPORQ.BCST   constants<>+4992(SB), Z5, Z5
+	VSUBPS.BCST  constants<>+5152(SB), Z4, Z4
+	VSUBPS.BCST  constants<>+5152(SB), Z5, Z5
+	VBROADCASTSD constants<>+4992(SB), Z6
+	VSUBPS       Z4, Z6, Z7
+	VSUBPS       Z5, Z6, Z6
+	VMULPS       Z4, Z4, Z8
+	VMULPS       Z5, Z5, Z9
+	VMULPS.BCST  constants<>+5184(SB), Z8, Z10
+	VMULPS.BCST  constants<>+5184(SB), Z9, Z11
+	VADDPS.BCST  constants<>+5216(SB), Z10, Z10
+	VADDPS.BCST  constants<>+5216(SB), Z11, Z11
+	VMULPS       Z10, Z8, Z10
+	VMULPS       Z11, Z9, Z11
+	VADDPS.BCST  constants<>+5248(SB), Z10, Z10
+	VADDPS.BCST  constants<>+5248(SB), Z11, Z11
+	VMULPS       Z10, Z8, Z10
+	VMULPS       Z11, Z9, Z11
+	VADDPS.BCST  constants<>+5280(SB), Z10, Z10
+	VADDPS.BCST  constants<>+5280(SB), Z11, Z11
+	VMULPS       Z10, Z8, Z10
+	VMULPS       Z11, Z9, Z11
+	VADDPS.BCST  constants<>+5312(SB), Z10, Z10
+	VADDPS.BCST  constants<>+5312(SB), Z11, Z11
+	VMULPS       Z0, Z4, Z4
+	VMULPS       Z1, Z5, Z5
+	VMULPS       Z4, Z10, Z10
+	VMULPS       Z5, Z11, Z11
+	VPANDQ.BCST  constants<>+5344(SB), Z2, Z4
+	VPANDQ.BCST  constants<>+5344(SB), Z3, Z5
+	VPORQ.BCST   constants<>+5376(SB), Z4, Z4
+	VPORQ.BCST   constants<>+5376(SB), Z5, Z5
+	VPSRLQ       $0x03, Z10, Z8
+	VPSRLQ       $0x03, Z11, Z9
+	VPADDQ       Z4, Z8, Z4
+	VPADDQ       Z5, Z9, Z5
+	VMOVUPD      Z4, (CX)(R8*8)
+	VMOVUPD      Z5, 64(CX)(R8*8)
+	VPSLLQ       $0x20, Z10, Z10
+	VPSLLQ       $0x20, Z11, Z11
+	VPSLLQ       $0x20, Z2, Z4
+	VPSLLQ       $0x20, Z3, Z5
+	VPANDQ.BCST  constants<>+5344(SB), Z4, Z4
+	VPANDQ.BCST  constants<>+5344(SB), Z5, Z5
+	VPORQ.BCST   constants<>+5376(SB), Z4, Z4
+	VPORQ.BCST   constants<>+5376(SB), Z5, Z5
+	VPSRLQ       $0x03, Z10, Z10
+	VPSRLQ       $0x03, Z11, Z11
+	VPADDQ       Z4, Z10, Z4
+	VPADDQ       Z5, Z11, Z5
+	VMOVUPD      Z4, (DX)(R8*8)
+	VMOVUPD      Z5, 64(DX)(R8*8)
+	VMULPS       Z7, Z7, Z4
+	VMULPS       Z6, Z6, Z5
+	VMULPS.BCST  constants<>+5184(SB), Z4, Z8
+	VMULPS.BCST  constants<>+5184(SB), Z5, Z9
+	VADDPS.BCST  constants<>+5216(SB), Z8, Z8
+	VADDPS.BCST  constants<>+5216(SB), Z9, Z9
+	VMULPS       Z8, Z4, Z8
+	VMULPS       Z9, Z5, Z9
+	VADDPS.BCST  constants<>+5248(SB), Z8, Z8
+	VADDPS.BCST  constants<>+5248(SB), Z9, Z9
+	VMULPS       Z8, Z4, Z8
+	VMULPS       Z9, Z5, Z9
+	VADDPS.BCST  constants<>+5280(SB), Z8, Z8
+	VADDPS.BCST  constants<>+5280(SB), Z9, Z9
+	VMULPS       Z8, Z4, Z8
+	VMULPS       Z9, Z5, Z9
+	VADDPS.BCST  constants<>+5312(SB), Z8, Z8
+	VADDPS.BCST  constants<>+5312(SB), Z9, Z9
+	VMULPS       Z0, Z7, Z0
+	VMULPS       Z1, Z6, Z1
+	VMULPS       Z0, Z8, Z8
+	VMULPS       Z1, Z9, Z9
+	VPSLLQ       $0x01, Z2, Z0
+	VPSLLQ       $0x01, Z3, Z1
+	VPANDQ.BCST  constants<>+5344(SB), Z0, Z0
+	VPANDQ.BCST  constants<>+5344(SB), Z1, Z1
+	VPORQ.BCST   constants<>+5376(SB), Z0, Z0
+	VPORQ.BCST   constants<>+5376(SB), Z1, Z1
+	VPSRLQ       $0x03, Z8, Z4
+	VPSRLQ       $0x03, Z9, Z5
+	VPADDQ       Z0, Z4, Z0
+	VPADDQ       Z1, Z5, Z1
+	VMOVUPD      Z0, (AX)(R8*8)
+	VMOVUPD      Z1, 64(AX)(R8*8)
+	VPSLLQ       $0x20, Z8, Z8
+	VPSLLQ       $0x20, Z9, Z9
+	VPSLLQ       $0x21, Z2, Z2
+	VPSLLQ       $0x21, Z3, Z3
+	VPANDQ.BCST  constants<>+5344(SB), Z2, Z2
+	VPANDQ.BCST  constants<>+5344(SB), Z3, Z3
+	VPORQ.BCST   constants<>+5376(SB), Z2, Z2
+	VPORQ.BCST   constants<>+5376(SB), Z3, Z3
+	VPSRLQ       $0x03, Z8, Z8
+	VPSRLQ       $0x03, Z9, Z9
+	VPADDQ       Z2, Z8, Z2
+	VPADDQ       Z3, Z9, Z3
+	VMOVUPD      Z2, (SI)(R8*8)
+	VMOVUPD      Z3, 64(SI)(R8*8)
+	ADDQ         BX, R8
+	CMPQ         R8, n+16(FP)
+	JLT          l17
+
+l18:
+	ADDQ $0x00000010, DI
+	CMPQ DI, lanes+24(FP)
+	JLT  l13
+	JMP  l12
+
+l11:
+	MOVQ $0x00000000, DI
+	CMPQ DI, lanes+24(FP)
+	JGE  l20
+
+l19:
+	MOVQ DI, R8
+	CMPQ R8, n+16(FP)
+	JGE  l22
+
+l21:
 	VMOVUPD      (CX)(R8*8), Z0
 	VMOVUPD      (DX)(R8*8), Z1
-	VPMULLD.BCST constants<>+4608(SB), Z1, Z1
-	VPORQ.BCST   constants<>+4640(SB), Z1, Z1
+	VPMULLD.BCST constants<>+4672(SB), Z1, Z1
+	VPORQ.BCST   constants<>+4704(SB), Z1, Z1
 	VCVTDQ2PS    Z1, Z1
 	VCVTDQ2PS    Z0, Z0
-	VMULPS.BCST  constants<>+4672(SB), Z1, Z1
+	VMULPS.BCST  constants<>+4736(SB), Z1, Z1
 	VADDPS       Z0, Z1, Z0
-	VPADDQ.BCST  constants<>+4704(SB), Z0, Z0
-	VPANDQ.BCST  constants<>+4736(SB), Z0, Z1
-	VPADDQ.BCST  constants<>+4768(SB), Z1, Z1
-	VPANDQ.BCST  constants<>+4800(SB), Z0, Z0
+	VPADDQ.BCST  constants<>+4768(SB), Z0, Z0
+	VPANDQ.BCST  constants<>+4800(SB), Z0, Z1
+	VPADDQ.BCST  constants<>+4832(SB), Z1, Z1
+	VPANDQ.BCST  constants<>+4864(SB), Z0, Z0
 	VCVTDQ2PS    Z0, Z0
-	VSUBPS.BCST  constants<>+4832(SB), Z0, Z0
-	VMULPS.BCST  constants<>+4864(SB), Z0, Z0
-	VADDPS.BCST  constants<>+4896(SB), Z0, Z0
-	VSUBPS.BCST  constants<>+4928(SB), Z1, Z2
-	VADDPS.BCST  constants<>+4928(SB), Z1, Z1
+	VSUBPS.BCST  constants<>+4896(SB), Z0, Z0
+	VMULPS.BCST  constants<>+4928(SB), Z0, Z0
+	VADDPS.BCST  constants<>+4960(SB), Z0, Z0
+	VSUBPS.BCST  constants<>+4992(SB), Z1, Z2
+	VADDPS.BCST  constants<>+4992(SB), Z1, Z1
 	VDIVPS       Z1, Z2, Z1
 	VMULPS       Z1, Z1, Z2
-	VMULPS.BCST  constants<>+4960(SB), Z2, Z3
-	VADDPS.BCST  constants<>+4992(SB), Z3, Z3
-	VMULPS       Z3, Z2, Z3
-	VADDPS.BCST  constants<>+5024(SB), Z3, Z3
-	VMULPS       Z3, Z2, Z3
+	VMULPS.BCST  constants<>+5024(SB), Z2, Z3
 	VADDPS.BCST  constants<>+5056(SB), Z3, Z3
+	VMULPS       Z3, Z2, Z3
+	VADDPS.BCST  constants<>+5088(SB), Z3, Z3
+	VMULPS       Z3, Z2, Z3
+	VADDPS.BCST  constants<>+5120(SB), Z3, Z3
 	VMULPS       Z3, Z1, Z3
 	VADDPS       Z0, Z3, Z0
 	VMOVUPD      Z0, (CX)(R8*8)
 	ADDQ         BX, R8
 	CMPQ         R8, n+16(FP)
-	JLT          l7
+	JLT          l21
 
-l8:
+l22:
 	MOVQ DI, R8
 	CMPQ R8, n+16(FP)
-	JGE  l10
+	JGE  l24
 
-l9:
+l23:
 	VMOVUPD      (CX)(R8*8), Z0
 	VSQRTPS      Z0, Z0
 	VMOVUPD      (DX)(R8*8), Z1
-	VPANDQ.BCST  constants<>+4736(SB), Z1, Z2
-	VPORQ.BCST   constants<>+4928(SB), Z2, Z2
-	VSUBPS.BCST  constants<>+5088(SB), Z2, Z2
-	VBROADCASTSD constants<>+4928(SB), Z3
+	VPANDQ.BCST  constants<>+4800(SB), Z1, Z2
+	VPORQ.BCST   constants<>+4992(SB), Z2, Z2
+	VSUBPS.BCST  constants<>+5152(SB), Z2, Z2
+	VBROADCASTSD constants<>+4992(SB), Z3
 	VSUBPS       Z2, Z3, Z3
 	VMULPS       Z2, Z2, Z4
-	VMULPS.BCST  constants<>+5120(SB), Z4, Z5
-	VADDPS.BCST  constants<>+5152(SB), Z5, Z5
-	VMULPS       Z5, Z4, Z5
-	VADDPS.BCST  constants<>+5184(SB), Z5, Z5
-	VMULPS       Z5, Z4, Z5
+	VMULPS.BCST  constants<>+5184(SB), Z4, Z5
 	VADDPS.BCST  constants<>+5216(SB), Z5, Z5
 	VMULPS       Z5, Z4, Z5
 	VADDPS.BCST  constants<>+5248(SB), Z5, Z5
+	VMULPS       Z5, Z4, Z5
+	VADDPS.BCST  constants<>+5280(SB), Z5, Z5
+	VMULPS       Z5, Z4, Z5
+	VADDPS.BCST  constants<>+5312(SB), Z5, Z5
 	VMULPS       Z0, Z2, Z2
 	VMULPS       Z2, Z5, Z5
-	VPANDQ.BCST  constants<>+5280(SB), Z1, Z2
-	VPORQ.BCST   constants<>+5312(SB), Z2, Z2
+	VPANDQ.BCST  constants<>+5344(SB), Z1, Z2
+	VPORQ.BCST   constants<>+5376(SB), Z2, Z2
 	VPSRLQ       $0x03, Z5, Z4
 	VPADDQ       Z2, Z4, Z2
 	VMOVUPD      Z2, (CX)(R8*8)
 	VPSLLQ       $0x20, Z5, Z5
 	VPSLLQ       $0x20, Z1, Z2
-	VPANDQ.BCST  constants<>+5280(SB), Z2, Z2
-	VPORQ.BCST   constants<>+5312(SB), Z2, Z2
+	VPANDQ.BCST  constants<>+5344(SB), Z2, Z2
+	VPORQ.BCST   constants<>+5376(SB), Z2, Z2
 	VPSRLQ       $0x03, Z5, Z5
 	VPADDQ       Z2, Z5, Z2
 	VMOVUPD      Z2, (DX)(R8*8)
 	VMULPS       Z3, Z3, Z2
-	VMULPS.BCST  constants<>+5120(SB), Z2, Z4
-	VADDPS.BCST  constants<>+5152(SB), Z4, Z4
-	VMULPS       Z4, Z2, Z4
-	VADDPS.BCST  constants<>+5184(SB), Z4, Z4
-	VMULPS       Z4, Z2, Z4
+	VMULPS.BCST  constants<>+5184(SB), Z2, Z4
 	VADDPS.BCST  constants<>+5216(SB), Z4, Z4
 	VMULPS       Z4, Z2, Z4
 	VADDPS.BCST  constants<>+5248(SB), Z4, Z4
+	VMULPS       Z4, Z2, Z4
+	VADDPS.BCST  constants<>+5280(SB), Z4, Z4
+	VMULPS       Z4, Z2, Z4
+	VADDPS.BCST  constants<>+5312(SB), Z4, Z4
 	VMULPS       Z0, Z3, Z0
 	VMULPS       Z0, Z4, Z4
 	VPSLLQ       $0x01, Z1, Z0
-	VPANDQ.BCST  constants<>+5280(SB), Z0, Z0
-	VPORQ.BCST   constants<>+5312(SB), Z0, Z0
+	VPANDQ.BCST  constants<>+5344(SB), Z0, Z0
+	VPORQ.BCST   constants<>+5376(SB), Z0, Z0
 	VPSRLQ       $0x03, Z4, Z2
 	VPADDQ       Z0, Z2, Z0
 	VMOVUPD      Z0, (AX)(R8*8)
 	VPSLLQ       $0x20, Z4, Z4
 	VPSLLQ       $0x21, Z1, Z1
-	VPANDQ.BCST  constants<>+5280(SB), Z1, Z1
-	VPORQ.BCST   constants<>+5312(SB), Z1, Z1
+	VPANDQ.BCST  constants<>+5344(SB), Z1, Z1
+	VPORQ.BCST   constants<>+5376(SB), Z1, Z1
 	VPSRLQ       $0x03, Z4, Z4
 	VPADDQ       Z1, Z4, Z1
 	VMOVUPD      Z1, (SI)(R8*8)
 	ADDQ         BX, R8
 	CMPQ         R8, n+16(FP)
-	JLT          l9
+	JLT          l23
 
-l10:
+l24:
 	ADDQ $0x00000008, DI
 	CMPQ DI, lanes+24(FP)
-	JLT  l5
+	JLT  l19
 
-l6:
+l20:
+l12:
 	VZEROUPPER
 	RET
 
@@ -9677,54 +10048,54 @@ l7:
 	VMOVUPD   32(CX)(R8*8), Y1
 	VMOVUPD   (DX)(R8*8), Y2
 	VMOVUPD   32(DX)(R8*8), Y3
-	VPMULLD   constants<>+4608(SB), Y2, Y2
-	VPMULLD   constants<>+4608(SB), Y3, Y3
-	VPOR      constants<>+4640(SB), Y2, Y2
-	VPOR      constants<>+4640(SB), Y3, Y3
+	VPMULLD   constants<>+4672(SB), Y2, Y2
+	VPMULLD   constants<>+4672(SB), Y3, Y3
+	VPOR      constants<>+4704(SB), Y2, Y2
+	VPOR      constants<>+4704(SB), Y3, Y3
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
-	VMULPS    constants<>+4672(SB), Y2, Y2
-	VMULPS    constants<>+4672(SB), Y3, Y3
+	VMULPS    constants<>+4736(SB), Y2, Y2
+	VMULPS    constants<>+4736(SB), Y3, Y3
 	VADDPS    Y0, Y2, Y0
 	VADDPS    Y1, Y3, Y1
-	VPADDQ    constants<>+4704(SB), Y0, Y0
-	VPADDQ    constants<>+4704(SB), Y1, Y1
-	VPAND     constants<>+4736(SB), Y0, Y2
-	VPAND     constants<>+4736(SB), Y1, Y3
-	VPADDQ    constants<>+4768(SB), Y2, Y2
-	VPADDQ    constants<>+4768(SB), Y3, Y3
-	VPAND     constants<>+4800(SB), Y0, Y0
-	VPAND     constants<>+4800(SB), Y1, Y1
+	VPADDQ    constants<>+4768(SB), Y0, Y0
+	VPADDQ    constants<>+4768(SB), Y1, Y1
+	VPAND     constants<>+4800(SB), Y0, Y2
+	VPAND     constants<>+4800(SB), Y1, Y3
+	VPADDQ    constants<>+4832(SB), Y2, Y2
+	VPADDQ    constants<>+4832(SB), Y3, Y3
+	VPAND     constants<>+4864(SB), Y0, Y0
+	VPAND     constants<>+4864(SB), Y1, Y1
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
-	VSUBPS    constants<>+4832(SB), Y0, Y0
-	VSUBPS    constants<>+4832(SB), Y1, Y1
-	VMULPS    constants<>+4864(SB), Y0, Y0
-	VMULPS    constants<>+4864(SB), Y1, Y1
-	VADDPS    constants<>+4896(SB), Y0, Y0
-	VADDPS    constants<>+4896(SB), Y1, Y1
-	VSUBPS    constants<>+4928(SB), Y2, Y4
-	VSUBPS    constants<>+4928(SB), Y3, Y5
-	VADDPS    constants<>+4928(SB), Y2, Y2
-	VADDPS    constants<>+4928(SB), Y3, Y3
+	VSUBPS    constants<>+4896(SB), Y0, Y0
+	VSUBPS    constants<>+4896(SB), Y1, Y1
+	VMULPS    constants<>+4928(SB), Y0, Y0
+	VMULPS    constants<>+4928(SB), Y1, Y1
+	VADDPS    constants<>+4960(SB), Y0, Y0
+	VADDPS    constants<>+4960(SB), Y1, Y1
+	VSUBPS    constants<>+4992(SB), Y2, Y4
+	VSUBPS    constants<>+4992(SB), Y3, Y5
+	VADDPS    constants<>+4992(SB), Y2, Y2
+	VADDPS    constants<>+4992(SB), Y3, Y3
 	VDIVPS    Y2, Y4, Y2
 	VDIVPS    Y3, Y5, Y3
 	VMULPS    Y2, Y2, Y4
 	VMULPS    Y3, Y3, Y5
-	VMULPS    constants<>+4960(SB), Y4, Y6
-	VMULPS    constants<>+4960(SB), Y5, Y7
-	VADDPS    constants<>+4992(SB), Y6, Y6
-	VADDPS    constants<>+4992(SB), Y7, Y7
-	VMULPS    Y6, Y4, Y6
-	VMULPS    Y7, Y5, Y7
-	VADDPS    constants<>+5024(SB), Y6, Y6
-	VADDPS    constants<>+5024(SB), Y7, Y7
-	VMULPS    Y6, Y4, Y6
-	VMULPS    Y7, Y5, Y7
+	VMULPS    constants<>+5024(SB), Y4, Y6
+	VMULPS    constants<>+5024(SB), Y5, Y7
 	VADDPS    constants<>+5056(SB), Y6, Y6
 	VADDPS    constants<>+5056(SB), Y7, Y7
+	VMULPS    Y6, Y4, Y6
+	VMULPS    Y7, Y5, Y7
+	VADDPS    constants<>+5088(SB), Y6, Y6
+	VADDPS    constants<>+5088(SB), Y7, Y7
+	VMULPS    Y6, Y4, Y6
+	VMULPS    Y7, Y5, Y7
+	VADDPS    constants<>+5120(SB), Y6, Y6
+	VADDPS    constants<>+5120(SB), Y7, Y7
 	VMULPS    Y6, Y2, Y6
 	VMULPS    Y7, Y3, Y7
 	VADDPS    Y0, Y6, Y0
@@ -9747,41 +10118,41 @@ l9:
 	VSQRTPS      Y1, Y1
 	VMOVUPD      (DX)(R8*8), Y2
 	VMOVUPD      32(DX)(R8*8), Y3
-	VPAND        constants<>+4736(SB), Y2, Y4
-	VPAND        constants<>+4736(SB), Y3, Y5
-	VPOR         constants<>+4928(SB), Y4, Y4
-	VPOR         constants<>+4928(SB), Y5, Y5
-	VSUBPS       constants<>+5088(SB), Y4, Y4
-	VSUBPS       constants<>+5088(SB), Y5, Y5
-	VBROADCASTSD constants<>+4928(SB), Y6
+	VPAND        constants<>+4800(SB), Y2, Y4
+	VPAND        constants<>+4800(SB), Y3, Y5
+	VPOR         constants<>+4992(SB), Y4, Y4
+	VPOR         constants<>+4992(SB), Y5, Y5
+	VSUBPS       constants<>+5152(SB), Y4, Y4
+	VSUBPS       constants<>+5152(SB), Y5, Y5
+	VBROADCASTSD constants<>+4992(SB), Y6
 	VSUBPS       Y4, Y6, Y7
 	VSUBPS       Y5, Y6, Y6
 	VMULPS       Y4, Y4, Y8
 	VMULPS       Y5, Y5, Y9
-	VMULPS       constants<>+5120(SB), Y8, Y10
-	VMULPS       constants<>+5120(SB), Y9, Y11
-	VADDPS       constants<>+5152(SB), Y10, Y10
-	VADDPS       constants<>+5152(SB), Y11, Y11
-	VMULPS       Y10, Y8, Y10
-	VMULPS       Y11, Y9, Y11
-	VADDPS       constants<>+5184(SB), Y10, Y10
-	VADDPS       constants<>+5184(SB), Y11, Y11
-	VMULPS       Y10, Y8, Y10
-	VMULPS       Y11, Y9, Y11
+	VMULPS       constants<>+5184(SB), Y8, Y10
+	VMULPS       constants<>+5184(SB), Y9, Y11
 	VADDPS       constants<>+5216(SB), Y10, Y10
 	VADDPS       constants<>+5216(SB), Y11, Y11
 	VMULPS       Y10, Y8, Y10
 	VMULPS       Y11, Y9, Y11
 	VADDPS       constants<>+5248(SB), Y10, Y10
 	VADDPS       constants<>+5248(SB), Y11, Y11
+	VMULPS       Y10, Y8, Y10
+	VMULPS       Y11, Y9, Y11
+	VADDPS       constants<>+5280(SB), Y10, Y10
+	VADDPS       constants<>+5280(SB), Y11, Y11
+	VMULPS       Y10, Y8, Y10
+	VMULPS       Y11, Y9, Y11
+	VADDPS       constants<>+5312(SB), Y10, Y10
+	VADDPS       constants<>+5312(SB), Y11, Y11
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y1, Y5, Y5
 	VMULPS       Y4, Y10, Y10
 	VMULPS       Y5, Y11, Y11
-	VPAND        constants<>+5280(SB), Y2, Y4
-	VPAND        constants<>+5280(SB), Y3, Y5
-	VPOR         constants<>+5312(SB), Y4, Y4
-	VPOR         constants<>+5312(SB), Y5, Y5
+	VPAND        constants<>+5344(SB), Y2, Y4
+	VPAND        constants<>+5344(SB), Y3, Y5
+	VPOR         constants<>+5376(SB), Y4, Y4
+	VPOR         constants<>+5376(SB), Y5, Y5
 	VPSRLQ       $0x03, Y10, Y8
 	VPSRLQ       $0x03, Y11, Y9
 	VPADDQ       Y4, Y8, Y4
@@ -9792,10 +10163,10 @@ l9:
 	VPSLLQ       $0x20, Y11, Y11
 	VPSLLQ       $0x20, Y2, Y4
 	VPSLLQ       $0x20, Y3, Y5
-	VPAND        constants<>+5280(SB), Y4, Y4
-	VPAND        constants<>+5280(SB), Y5, Y5
-	VPOR         constants<>+5312(SB), Y4, Y4
-	VPOR         constants<>+5312(SB), Y5, Y5
+	VPAND        constants<>+5344(SB), Y4, Y4
+	VPAND        constants<>+5344(SB), Y5, Y5
+	VPOR         constants<>+5376(SB), Y4, Y4
+	VPOR         constants<>+5376(SB), Y5, Y5
 	VPSRLQ       $0x03, Y10, Y10
 	VPSRLQ       $0x03, Y11, Y11
 	VPADDQ       Y4, Y10, Y4
@@ -9804,32 +10175,32 @@ l9:
 	VMOVUPD      Y5, 32(DX)(R8*8)
 	VMULPS       Y7, Y7, Y4
 	VMULPS       Y6, Y6, Y5
-	VMULPS       constants<>+5120(SB), Y4, Y8
-	VMULPS       constants<>+5120(SB), Y5, Y9
-	VADDPS       constants<>+5152(SB), Y8, Y8
-	VADDPS       constants<>+5152(SB), Y9, Y9
-	VMULPS       Y8, Y4, Y8
-	VMULPS       Y9, Y5, Y9
-	VADDPS       constants<>+5184(SB), Y8, Y8
-	VADDPS       constants<>+5184(SB), Y9, Y9
-	VMULPS       Y8, Y4, Y8
-	VMULPS       Y9, Y5, Y9
+	VMULPS       constants<>+5184(SB), Y4, Y8
+	VMULPS       constants<>+5184(SB), Y5, Y9
 	VADDPS       constants<>+5216(SB), Y8, Y8
 	VADDPS       constants<>+5216(SB), Y9, Y9
 	VMULPS       Y8, Y4, Y8
 	VMULPS       Y9, Y5, Y9
 	VADDPS       constants<>+5248(SB), Y8, Y8
 	VADDPS       constants<>+5248(SB), Y9, Y9
+	VMULPS       Y8, Y4, Y8
+	VMULPS       Y9, Y5, Y9
+	VADDPS       constants<>+5280(SB), Y8, Y8
+	VADDPS       constants<>+5280(SB), Y9, Y9
+	VMULPS       Y8, Y4, Y8
+	VMULPS       Y9, Y5, Y9
+	VADDPS       constants<>+5312(SB), Y8, Y8
+	VADDPS       constants<>+5312(SB), Y9, Y9
 	VMULPS       Y0, Y7, Y0
 	VMULPS       Y1, Y6, Y1
 	VMULPS       Y0, Y8, Y8
 	VMULPS       Y1, Y9, Y9
 	VPSLLQ       $0x01, Y2, Y0
 	VPSLLQ       $0x01, Y3, Y1
-	VPAND        constants<>+5280(SB), Y0, Y0
-	VPAND        constants<>+5280(SB), Y1, Y1
-	VPOR         constants<>+5312(SB), Y0, Y0
-	VPOR         constants<>+5312(SB), Y1, Y1
+	VPAND        constants<>+5344(SB), Y0, Y0
+	VPAND        constants<>+5344(SB), Y1, Y1
+	VPOR         constants<>+5376(SB), Y0, Y0
+	VPOR         constants<>+5376(SB), Y1, Y1
 	VPSRLQ       $0x03, Y8, Y4
 	VPSRLQ       $0x03, Y9, Y5
 	VPADDQ       Y0, Y4, Y0
@@ -9840,10 +10211,10 @@ l9:
 	VPSLLQ       $0x20, Y9, Y9
 	VPSLLQ       $0x21, Y2, Y2
 	VPSLLQ       $0x21, Y3, Y3
-	VPAND        constants<>+5280(SB), Y2, Y2
-	VPAND        constants<>+5280(SB), Y3, Y3
-	VPOR         constants<>+5312(SB), Y2, Y2
-	VPOR         constants<>+5312(SB), Y3, Y3
+	VPAND        constants<>+5344(SB), Y2, Y2
+	VPAND        constants<>+5344(SB), Y3, Y3
+	VPOR         constants<>+5376(SB), Y2, Y2
+	VPOR         constants<>+5376(SB), Y3, Y3
 	VPSRLQ       $0x03, Y8, Y8
 	VPSRLQ       $0x03, Y9, Y9
 	VPADDQ       Y2, Y8, Y2
@@ -9871,76 +10242,182 @@ TEXT ·exponentiateAVX512(SB), NOSPLIT, $0-16
 	MOVQ 24(AX), BX
 	MOVQ 48(AX), SI
 	MOVQ 56(AX), DI
+	MOVQ DI, R8
+	ANDQ $0x00000008, R8
+	CMPQ R8, $0x00000001
+	JCC  l1
 	MOVQ $0x00000000, R8
 	CMPQ R8, DI
 	JGE  l2
 
+l3:
+	VMOVUPD (CX)(R8*8), Z0
+	VMOVUPD 64(CX)(R8*8), Z1
+	MOVQ    R8, R9
+	ADDQ    DI, R9
+	CMPQ    R9, 8(AX)
+	JGE     l6
+
+l5:
+	VMAXPD (CX)(R9*8), Z0, Z0
+	VMAXPD 64(CX)(R9*8), Z1, Z1
+	ADDQ   DI, R9
+	CMPQ   R9, 8(AX)
+	JLT    l5
+
+l6:
+	VMOVUPD Z0, (BX)(R8*8)
+	VMOVUPD Z1, 64(BX)(R8*8)
+	ADDQ    $0x00000010, R8
+	CMPQ    R8, DI
+	JLT     l3
+	JMP     l2
+
 l1:
+	MOVQ $0x00000000, R8
+	CMPQ R8, DI
+	JGE  l8
+
+l7:
 	VMOVUPD (CX)(R8*8), Z0
 	MOVQ    R8, R9
 	ADDQ    DI, R9
 	CMPQ    R9, 8(AX)
-	JGE     l4
+	JGE     l10
 
-l3:
+l9:
 	VMAXPD (CX)(R9*8), Z0, Z0
 	ADDQ   DI, R9
 	CMPQ   R9, 8(AX)
-	JLT    l3
+	JLT    l9
 
-l4:
+l10:
 	VMOVUPD Z0, (BX)(R8*8)
 	ADDQ    $0x00000008, R8
 	CMPQ    R8, DI
-	JLT     l1
+	JLT     l7
 
+l8:
 l2:
 	MOVQ $0x00000000, R8
+	MOVQ DI, R9
+	ANDQ $0x00000008, R9
+	CMPQ R9, $0x00000001
+	JCC  l11
 	MOVQ $0x00000000, R9
 	CMPQ R9, DI
-	JGE  l6
+	JGE  l12
 
-l5:
+l13:
 	VMOVUPD      (BX)(R9*8), Z0
-	VBROADCASTSD constants<>+1216(SB), Z1
+	VMOVUPD      64(BX)(R9*8), Z1
+	VBROADCASTSD constants<>+1280(SB), Z2
+	VBROADCASTSD constants<>+1280(SB), Z3
 	MOVQ         R9, R10
 	CMPQ         R10, 8(AX)
-	JGE          l8
+	JGE          l16
 
-l7:
+l15:
+	VMOVUPD          (CX)(R10*8), Z4
+	VMOVUPD          64(CX)(R10*8), Z5
+	VSUBPD           Z0, Z4, Z4
+	VSUBPD           Z1, Z5, Z5
+	VBROADCASTSD     constants<>+5408(SB), Z6
+	VMAXPD           Z4, Z6, Z4
+	VMAXPD           Z5, Z6, Z5
+	VBROADCASTSD     constants<>+128(SB), Z6
+	VBROADCASTSD     constants<>+128(SB), Z7
+	VFMADD213PD.BCST constants<>+160(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+160(SB), Z5, Z7
+	VBROADCASTSD     constants<>+160(SB), Z8
+	VSUBPD           Z6, Z8, Z9
+	VSUBPD           Z7, Z8, Z8
+	VFMADD231PD.BCST constants<>+128(SB), Z4, Z9
+	VFMADD231PD.BCST constants<>+128(SB), Z5, Z8
+	VPSLLQ           $0x34, Z6, Z6
+	VPSLLQ           $0x34, Z7, Z7
+	VBROADCASTSD     constants<>+5440(SB), Z4
+	VBROADCASTSD     constants<>+5440(SB), Z5
+	VFMADD213PD.BCST constants<>+5472(SB), Z9, Z4
+	VFMADD213PD.BCST constants<>+5472(SB), Z8, Z5
+	VFMADD213PD.BCST constants<>+5504(SB), Z9, Z4
+	VFMADD213PD.BCST constants<>+5504(SB), Z8, Z5
+	VFMADD213PD.BCST constants<>+5536(SB), Z9, Z4
+	VFMADD213PD.BCST constants<>+5536(SB), Z8, Z5
+	VFMADD213PD.BCST constants<>+5568(SB), Z9, Z4
+	VFMADD213PD.BCST constants<>+5568(SB), Z8, Z5
+	VFMADD213PD.BCST constants<>+896(SB), Z9, Z4
+	VFMADD213PD.BCST constants<>+896(SB), Z8, Z5
+	VMULPD           Z6, Z4, Z6
+	VMULPD           Z7, Z5, Z7
+	VMOVUPD          Z6, (DX)(R10*8)
+	VMOVUPD          Z7, 64(DX)(R10*8)
+	VADDPD           Z6, Z2, Z2
+	VADDPD           Z7, Z3, Z3
+	ADDQ             DI, R10
+	CMPQ             R10, 8(AX)
+	JLT              l15
+
+l16:
+	VMOVUPD     Z2, (SI)(R9*8)
+	VMOVUPD     Z3, 64(SI)(R9*8)
+	VCMPPD.BCST $0x03, constants<>+1280(SB), Z2, K1
+	VCMPPD.BCST $0x03, constants<>+1280(SB), Z3, K2
+	KORB        K1, K2, K1
+	KMOVB       K1, R10
+	ORQ         R10, R8
+	ADDQ        $0x00000010, R9
+	CMPQ        R9, DI
+	JLT         l13
+	JMP         l12
+
+l11:
+	MOVQ $0x00000000, R9
+	CMPQ R9, DI
+	JGE  l18
+
+l17:
+	VMOVUPD      (BX)(R9*8), Z0
+	VBROADCASTSD constants<>+1280(SB), Z1
+	MOVQ         R9, R10
+	CMPQ         R10, 8(AX)
+	JGE          l20
+
+l19:
 	VMOVUPD          (CX)(R10*8), Z2
 	VSUBPD           Z0, Z2, Z2
-	VBROADCASTSD     constants<>+5344(SB), Z3
+	VBROADCASTSD     constants<>+5408(SB), Z3
 	VMAXPD           Z2, Z3, Z2
-	VBROADCASTSD     constants<>+64(SB), Z3
-	VFMADD213PD.BCST constants<>+96(SB), Z2, Z3
-	VBROADCASTSD     constants<>+96(SB), Z4
+	VBROADCASTSD     constants<>+128(SB), Z3
+	VFMADD213PD.BCST constants<>+160(SB), Z2, Z3
+	VBROADCASTSD     constants<>+160(SB), Z4
 	VSUBPD           Z3, Z4, Z4
-	VFMADD231PD.BCST constants<>+64(SB), Z2, Z4
+	VFMADD231PD.BCST constants<>+128(SB), Z2, Z4
 	VPSLLQ           $0x34, Z3, Z3
-	VBROADCASTSD     constants<>+5376(SB), Z2
-	VFMADD213PD.BCST constants<>+5408(SB), Z4, Z2
-	VFMADD213PD.BCST constants<>+5440(SB), Z4, Z2
+	VBROADCASTSD     constants<>+5440(SB), Z2
 	VFMADD213PD.BCST constants<>+5472(SB), Z4, Z2
 	VFMADD213PD.BCST constants<>+5504(SB), Z4, Z2
-	VFMADD213PD.BCST constants<>+832(SB), Z4, Z2
+	VFMADD213PD.BCST constants<>+5536(SB), Z4, Z2
+	VFMADD213PD.BCST constants<>+5568(SB), Z4, Z2
+	VFMADD213PD.BCST constants<>+896(SB), Z4, Z2
 	VMULPD           Z3, Z2, Z3
 	VMOVUPD          Z3, (DX)(R10*8)
 	VADDPD           Z3, Z1, Z1
 	ADDQ             DI, R10
 	CMPQ             R10, 8(AX)
-	JLT              l7
+	JLT              l19
 
-l8:
+l20:
 	VMOVUPD     Z1, (SI)(R9*8)
-	VCMPPD.BCST $0x03, constants<>+1216(SB), Z1, K1
+	VCMPPD.BCST $0x03, constants<>+1280(SB), Z1, K1
 	KMOVB       K1, R10
 	ORQ         R10, R8
 	ADDQ        $0x00000008, R9
 	CMPQ        R9, DI
-	JLT         l5
+	JLT         l17
 
-l6:
+l18:
+l12:
 	MOVQ R8, 120(AX)
 	VZEROUPPER
 	RET
@@ -9988,8 +10465,8 @@ l2:
 l5:
 	VMOVUPD      (BX)(R9*8), Y0
 	VMOVUPD      32(BX)(R9*8), Y1
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBROADCASTSD constants<>+1216(SB), Y3
+	VBROADCASTSD constants<>+1280(SB), Y2
+	VBROADCASTSD constants<>+1280(SB), Y3
 	MOVQ         R9, R10
 	CMPQ         R10, 8(AX)
 	JGE          l8
@@ -9999,32 +10476,32 @@ l7:
 	VMOVUPD      32(CX)(R10*8), Y5
 	VSUBPD       Y0, Y4, Y4
 	VSUBPD       Y1, Y5, Y5
-	VBROADCASTSD constants<>+5344(SB), Y6
+	VBROADCASTSD constants<>+5408(SB), Y6
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
-	VBROADCASTSD constants<>+64(SB), Y6
-	VBROADCASTSD constants<>+64(SB), Y7
-	VFMADD213PD  constants<>+96(SB), Y4, Y6
-	VFMADD213PD  constants<>+96(SB), Y5, Y7
-	VBROADCASTSD constants<>+96(SB), Y8
+	VBROADCASTSD constants<>+128(SB), Y6
+	VBROADCASTSD constants<>+128(SB), Y7
+	VFMADD213PD  constants<>+160(SB), Y4, Y6
+	VFMADD213PD  constants<>+160(SB), Y5, Y7
+	VBROADCASTSD constants<>+160(SB), Y8
 	VSUBPD       Y6, Y8, Y9
 	VSUBPD       Y7, Y8, Y8
-	VFMADD231PD  constants<>+64(SB), Y4, Y9
-	VFMADD231PD  constants<>+64(SB), Y5, Y8
+	VFMADD231PD  constants<>+128(SB), Y4, Y9
+	VFMADD231PD  constants<>+128(SB), Y5, Y8
 	VPSLLQ       $0x34, Y6, Y6
 	VPSLLQ       $0x34, Y7, Y7
-	VBROADCASTSD constants<>+5376(SB), Y4
-	VBROADCASTSD constants<>+5376(SB), Y5
-	VFMADD213PD  constants<>+5408(SB), Y9, Y4
-	VFMADD213PD  constants<>+5408(SB), Y8, Y5
-	VFMADD213PD  constants<>+5440(SB), Y9, Y4
-	VFMADD213PD  constants<>+5440(SB), Y8, Y5
+	VBROADCASTSD constants<>+5440(SB), Y4
+	VBROADCASTSD constants<>+5440(SB), Y5
 	VFMADD213PD  constants<>+5472(SB), Y9, Y4
 	VFMADD213PD  constants<>+5472(SB), Y8, Y5
 	VFMADD213PD  constants<>+5504(SB), Y9, Y4
 	VFMADD213PD  constants<>+5504(SB), Y8, Y5
-	VFMADD213PD  constants<>+832(SB), Y9, Y4
-	VFMADD213PD  constants<>+832(SB), Y8, Y5
+	VFMADD213PD  constants<>+5536(SB), Y9, Y4
+	VFMADD213PD  constants<>+5536(SB), Y8, Y5
+	VFMADD213PD  constants<>+5568(SB), Y9, Y4
+	VFMADD213PD  constants<>+5568(SB), Y8, Y5
+	VFMADD213PD  constants<>+896(SB), Y9, Y4
+	VFMADD213PD  constants<>+896(SB), Y8, Y5
 	VMULPD       Y6, Y4, Y6
 	VMULPD       Y7, Y5, Y7
 	VMOVUPD      Y6, (DX)(R10*8)
@@ -10038,8 +10515,8 @@ l7:
 l8:
 	VMOVUPD   Y2, (SI)(R9*8)
 	VMOVUPD   Y3, 32(SI)(R9*8)
-	VCMPPD    $0x03, constants<>+1216(SB), Y2, Y2
-	VCMPPD    $0x03, constants<>+1216(SB), Y3, Y3
+	VCMPPD    $0x03, constants<>+1280(SB), Y2, Y2
+	VCMPPD    $0x03, constants<>+1280(SB), Y3, Y3
 	VPOR      Y2, Y3, Y2
 	VMOVMSKPD Y2, R10
 	ORQ       R10, R8
@@ -10060,36 +10537,170 @@ TEXT ·exponentiateJointlyAVX512(SB), NOSPLIT, $0-16
 	MOVQ 24(AX), BX
 	MOVQ 48(AX), SI
 	MOVQ 56(AX), DI
+	MOVQ DI, R8
+	ANDQ $0x00000008, R8
+	CMPQ R8, $0x00000001
+	JCC  l1
 	MOVQ $0x00000000, R8
 	CMPQ R8, DI
 	JGE  l2
 
+l3:
+	VMOVUPD (CX)(R8*8), Z0
+	VMOVUPD 64(CX)(R8*8), Z1
+	MOVQ    R8, R9
+	ADDQ    DI, R9
+	CMPQ    R9, 8(AX)
+	JGE     l6
+
+l5:
+	VMAXPD (CX)(R9*8), Z0, Z0
+	VMAXPD 64(CX)(R9*8), Z1, Z1
+	ADDQ   DI, R9
+	CMPQ   R9, 8(AX)
+	JLT    l5
+
+l6:
+	VMOVUPD Z0, (BX)(R8*8)
+	VMOVUPD Z1, 64(BX)(R8*8)
+	ADDQ    $0x00000010, R8
+	CMPQ    R8, DI
+	JLT     l3
+	JMP     l2
+
 l1:
+	MOVQ $0x00000000, R8
+	CMPQ R8, DI
+	JGE  l8
+
+l7:
 	VMOVUPD (CX)(R8*8), Z0
 	MOVQ    R8, R9
 	ADDQ    DI, R9
 	CMPQ    R9, 8(AX)
-	JGE     l4
+	JGE     l10
 
-l3:
+l9:
 	VMAXPD (CX)(R9*8), Z0, Z0
 	ADDQ   DI, R9
 	CMPQ   R9, 8(AX)
-	JLT    l3
+	JLT    l9
 
-l4:
+l10:
 	VMOVUPD Z0, (BX)(R8*8)
 	ADDQ    $0x00000008, R8
 	CMPQ    R8, DI
-	JLT     l1
+	JLT     l7
 
+l8:
 l2:
 	MOVQ $0x00000000, R8
+	MOVQ DI, R9
+	ANDQ $0x00000008, R9
+	CMPQ R9, $0x00000001
+	JCC  l11
 	MOVQ $0x00000000, R9
 	CMPQ R9, DI
-	JGE  l6
+	JGE  l12
 
-l5:
+l13:
+	VBROADCASTSD (BX), Z0
+	VBROADCASTSD 8(BX), Z1
+	VMAXPD       Z1, Z0, Z2
+	VMAXPD       Z1, Z0, Z1
+	VBROADCASTSD 16(BX), Z0
+	VBROADCASTSD 24(BX), Z3
+	VMAXPD       Z3, Z0, Z4
+	VMAXPD       Z3, Z0, Z3
+	VMAXPD       Z4, Z2, Z4
+	VMAXPD       Z3, Z1, Z3
+	VBROADCASTSD 32(BX), Z0
+	VBROADCASTSD 40(BX), Z1
+	VMAXPD       Z1, Z0, Z2
+	VMAXPD       Z1, Z0, Z1
+	VBROADCASTSD 48(BX), Z0
+	VBROADCASTSD 56(BX), Z5
+	VMAXPD       Z5, Z0, Z6
+	VMAXPD       Z5, Z0, Z5
+	VMAXPD       Z6, Z2, Z6
+	VMAXPD       Z5, Z1, Z5
+	VMAXPD       Z6, Z4, Z6
+	VMAXPD       Z5, Z3, Z5
+	VBROADCASTSD constants<>+1280(SB), Z0
+	VBROADCASTSD constants<>+1280(SB), Z1
+	VMOVUPD      Z6, (BX)(R9*8)
+	VMOVUPD      Z5, 64(BX)(R9*8)
+	VBROADCASTSD constants<>+1280(SB), Z2
+	VBROADCASTSD constants<>+1280(SB), Z3
+	MOVQ         R9, R10
+	CMPQ         R10, 8(AX)
+	JGE          l16
+
+l15:
+	VMOVUPD          (CX)(R10*8), Z4
+	VMOVUPD          64(CX)(R10*8), Z7
+	VSUBPD           Z6, Z4, Z4
+	VSUBPD           Z5, Z7, Z7
+	VBROADCASTSD     constants<>+5408(SB), Z8
+	VMAXPD           Z4, Z8, Z4
+	VMAXPD           Z7, Z8, Z7
+	VBROADCASTSD     constants<>+128(SB), Z8
+	VBROADCASTSD     constants<>+128(SB), Z9
+	VFMADD213PD.BCST constants<>+160(SB), Z4, Z8
+	VFMADD213PD.BCST constants<>+160(SB), Z7, Z9
+	VBROADCASTSD     constants<>+160(SB), Z10
+	VSUBPD           Z8, Z10, Z11
+	VSUBPD           Z9, Z10, Z10
+	VFMADD231PD.BCST constants<>+128(SB), Z4, Z11
+	VFMADD231PD.BCST constants<>+128(SB), Z7, Z10
+	VPSLLQ           $0x34, Z8, Z8
+	VPSLLQ           $0x34, Z9, Z9
+	VBROADCASTSD     constants<>+5440(SB), Z4
+	VBROADCASTSD     constants<>+5440(SB), Z7
+	VFMADD213PD.BCST constants<>+5472(SB), Z11, Z4
+	VFMADD213PD.BCST constants<>+5472(SB), Z10, Z7
+	VFMADD213PD.BCST constants<>+5504(SB), Z11, Z4
+	VFMADD213PD.BCST constants<>+5504(SB), Z10, Z7
+	VFMADD213PD.BCST constants<>+5536(SB), Z11, Z4
+	VFMADD213PD.BCST constants<>+5536(SB), Z10, Z7
+	VFMADD213PD.BCST constants<>+5568(SB), Z11, Z4
+	VFMADD213PD.BCST constants<>+5568(SB), Z10, Z7
+	VFMADD213PD.BCST constants<>+896(SB), Z11, Z4
+	VFMADD213PD.BCST constants<>+896(SB), Z10, Z7
+	VMULPD           Z8, Z4, Z8
+	VMULPD           Z9, Z7, Z9
+	VMOVUPD          Z8, (DX)(R10*8)
+	VMOVUPD          Z9, 64(DX)(R10*8)
+	VADDPD           Z8, Z2, Z2
+	VADDPD           Z9, Z3, Z3
+	VFMADD231PD      Z8, Z8, Z0
+	VFMADD231PD      Z9, Z9, Z1
+	ADDQ             DI, R10
+	CMPQ             R10, 8(AX)
+	JLT              l15
+
+l16:
+	VMOVUPD     Z2, (SI)(R9*8)
+	VMOVUPD     Z3, 64(SI)(R9*8)
+	MOVQ        72(AX), R10
+	VMOVUPD     Z0, (R10)(R9*8)
+	VMOVUPD     Z1, 64(R10)(R9*8)
+	VCMPPD.BCST $0x03, constants<>+1280(SB), Z2, K1
+	VCMPPD.BCST $0x03, constants<>+1280(SB), Z3, K2
+	KORB        K1, K2, K1
+	KMOVB       K1, R10
+	ORQ         R10, R8
+	ADDQ        $0x00000010, R9
+	CMPQ        R9, DI
+	JLT         l13
+	JMP         l12
+
+l11:
+	MOVQ $0x00000000, R9
+	CMPQ R9, DI
+	JGE  l18
+
+l17:
 	VBROADCASTSD (BX), Z0
 	VBROADCASTSD 8(BX), Z1
 	VMAXPD       Z1, Z0, Z1
@@ -10105,79 +10716,80 @@ l5:
 	VMAXPD       Z3, Z0, Z3
 	VMAXPD       Z3, Z1, Z3
 	VMAXPD       Z3, Z2, Z3
-	VBROADCASTSD constants<>+1216(SB), Z0
+	VBROADCASTSD constants<>+1280(SB), Z0
 	VMOVUPD      Z3, (BX)(R9*8)
-	VBROADCASTSD constants<>+1216(SB), Z1
+	VBROADCASTSD constants<>+1280(SB), Z1
 	MOVQ         R9, R10
 	CMPQ         R10, 8(AX)
-	JGE          l8
+	JGE          l20
 
-l7:
+l19:
 	VMOVUPD          (CX)(R10*8), Z2
 	VSUBPD           Z3, Z2, Z2
-	VBROADCASTSD     constants<>+5344(SB), Z4
+	VBROADCASTSD     constants<>+5408(SB), Z4
 	VMAXPD           Z2, Z4, Z2
-	VBROADCASTSD     constants<>+64(SB), Z4
-	VFMADD213PD.BCST constants<>+96(SB), Z2, Z4
-	VBROADCASTSD     constants<>+96(SB), Z5
+	VBROADCASTSD     constants<>+128(SB), Z4
+	VFMADD213PD.BCST constants<>+160(SB), Z2, Z4
+	VBROADCASTSD     constants<>+160(SB), Z5
 	VSUBPD           Z4, Z5, Z5
-	VFMADD231PD.BCST constants<>+64(SB), Z2, Z5
+	VFMADD231PD.BCST constants<>+128(SB), Z2, Z5
 	VPSLLQ           $0x34, Z4, Z4
-	VBROADCASTSD     constants<>+5376(SB), Z2
-	VFMADD213PD.BCST constants<>+5408(SB), Z5, Z2
-	VFMADD213PD.BCST constants<>+5440(SB), Z5, Z2
+	VBROADCASTSD     constants<>+5440(SB), Z2
 	VFMADD213PD.BCST constants<>+5472(SB), Z5, Z2
 	VFMADD213PD.BCST constants<>+5504(SB), Z5, Z2
-	VFMADD213PD.BCST constants<>+832(SB), Z5, Z2
+	VFMADD213PD.BCST constants<>+5536(SB), Z5, Z2
+	VFMADD213PD.BCST constants<>+5568(SB), Z5, Z2
+	VFMADD213PD.BCST constants<>+896(SB), Z5, Z2
 	VMULPD           Z4, Z2, Z4
 	VMOVUPD          Z4, (DX)(R10*8)
 	VADDPD           Z4, Z1, Z1
 	VFMADD231PD      Z4, Z4, Z0
 	ADDQ             DI, R10
 	CMPQ             R10, 8(AX)
-	JLT              l7
+	JLT              l19
 
-l8:
+l20:
 	VMOVUPD     Z1, (SI)(R9*8)
 	MOVQ        72(AX), R10
 	VMOVUPD     Z0, (R10)(R9*8)
-	VCMPPD.BCST $0x03, constants<>+1216(SB), Z1, K1
+	VCMPPD.BCST $0x03, constants<>+1280(SB), Z1, K1
 	KMOVB       K1, R10
 	ORQ         R10, R8
 	ADDQ        $0x00000008, R9
 	CMPQ        R9, DI
-	JLT         l5
+	JLT         l17
 
-l6:
+l18:
+l12:
 	MOVQ         R8, 120(AX)
 	MOVQ         144(AX), CX
 	VBROADCASTSD 168(AX), Z0
 	VBROADCASTSD 176(AX), Z1
 	MOVQ         $0x00000000, BX
 	CMPQ         BX, 152(AX)
-	JGE          l10
+	JGE          l22
 
-l9:
+l21:
 	VMOVUPD          (DX)(BX*8), Z2
-	VFMADD213PD.BCST constants<>+704(SB), Z0, Z2
-	VPSUBQ.BCST      constants<>+704(SB), Z2, Z2
-	VBROADCASTSD     constants<>+1216(SB), Z3
+	VFMADD213PD.BCST constants<>+768(SB), Z0, Z2
+	VPSUBQ.BCST      constants<>+768(SB), Z2, Z2
+	VBROADCASTSD     constants<>+1280(SB), Z3
 	VALIGNQ          $0x07, Z3, Z2, Z4
 	VPADDQ           Z4, Z2, Z4
 	VALIGNQ          $0x06, Z3, Z4, Z2
 	VPADDQ           Z2, Z4, Z2
 	VALIGNQ          $0x04, Z3, Z2, Z3
 	VPADDQ           Z3, Z2, Z3
-	VBROADCASTSD     constants<>+5536(SB), Z2
+	VBROADCASTSD     constants<>+5600(SB), Z2
 	VPERMQ           Z3, Z2, Z2
 	VPADDQ           Z1, Z3, Z3
 	VPADDQ           Z2, Z1, Z1
 	VMOVUPD          Z3, (CX)(BX*8)
 	ADDQ             $0x00000008, BX
 	CMPQ             BX, 152(AX)
-	JLT              l9
+	JLT              l21
 
-l10:
+l22:
 	VZEROUPPER
 	RET
 
@@ -10244,12 +10856,12 @@ l5:
 	VMAXPD       Y5, Y1, Y5
 	VMAXPD       Y6, Y4, Y6
 	VMAXPD       Y5, Y3, Y5
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBROADCASTSD constants<>+1216(SB), Y1
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBROADCASTSD constants<>+1280(SB), Y1
 	VMOVUPD      Y6, (BX)(R9*8)
 	VMOVUPD      Y5, 32(BX)(R9*8)
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBROADCASTSD constants<>+1216(SB), Y3
+	VBROADCASTSD constants<>+1280(SB), Y2
+	VBROADCASTSD constants<>+1280(SB), Y3
 	MOVQ         R9, R10
 	CMPQ         R10, 8(AX)
 	JGE          l8
@@ -10259,32 +10871,32 @@ l7:
 	VMOVUPD      32(CX)(R10*8), Y7
 	VSUBPD       Y6, Y4, Y4
 	VSUBPD       Y5, Y7, Y7
-	VBROADCASTSD constants<>+5344(SB), Y8
+	VBROADCASTSD constants<>+5408(SB), Y8
 	VMAXPD       Y4, Y8, Y4
 	VMAXPD       Y7, Y8, Y7
-	VBROADCASTSD constants<>+64(SB), Y8
-	VBROADCASTSD constants<>+64(SB), Y9
-	VFMADD213PD  constants<>+96(SB), Y4, Y8
-	VFMADD213PD  constants<>+96(SB), Y7, Y9
-	VBROADCASTSD constants<>+96(SB), Y10
+	VBROADCASTSD constants<>+128(SB), Y8
+	VBROADCASTSD constants<>+128(SB), Y9
+	VFMADD213PD  constants<>+160(SB), Y4, Y8
+	VFMADD213PD  constants<>+160(SB), Y7, Y9
+	VBROADCASTSD constants<>+160(SB), Y10
 	VSUBPD       Y8, Y10, Y11
 	VSUBPD       Y9, Y10, Y10
-	VFMADD231PD  constants<>+64(SB), Y4, Y11
-	VFMADD231PD  constants<>+64(SB), Y7, Y10
+	VFMADD231PD  constants<>+128(SB), Y4, Y11
+	VFMADD231PD  constants<>+128(SB), Y7, Y10
 	VPSLLQ       $0x34, Y8, Y8
 	VPSLLQ       $0x34, Y9, Y9
-	VBROADCASTSD constants<>+5376(SB), Y4
-	VBROADCASTSD constants<>+5376(SB), Y7
-	VFMADD213PD  constants<>+5408(SB), Y11, Y4
-	VFMADD213PD  constants<>+5408(SB), Y10, Y7
-	VFMADD213PD  constants<>+5440(SB), Y11, Y4
-	VFMADD213PD  constants<>+5440(SB), Y10, Y7
+	VBROADCASTSD constants<>+5440(SB), Y4
+	VBROADCASTSD constants<>+5440(SB), Y7
 	VFMADD213PD  constants<>+5472(SB), Y11, Y4
 	VFMADD213PD  constants<>+5472(SB), Y10, Y7
 	VFMADD213PD  constants<>+5504(SB), Y11, Y4
 	VFMADD213PD  constants<>+5504(SB), Y10, Y7
-	VFMADD213PD  constants<>+832(SB), Y11, Y4
-	VFMADD213PD  constants<>+832(SB), Y10, Y7
+	VFMADD213PD  constants<>+5536(SB), Y11, Y4
+	VFMADD213PD  constants<>+5536(SB), Y10, Y7
+	VFMADD213PD  constants<>+5568(SB), Y11, Y4
+	VFMADD213PD  constants<>+5568(SB), Y10, Y7
+	VFMADD213PD  constants<>+896(SB), Y11, Y4
+	VFMADD213PD  constants<>+896(SB), Y10, Y7
 	VMULPD       Y8, Y4, Y8
 	VMULPD       Y9, Y7, Y9
 	VMOVUPD      Y8, (DX)(R10*8)
@@ -10303,8 +10915,8 @@ l8:
 	MOVQ      72(AX), R10
 	VMOVUPD   Y0, (R10)(R9*8)
 	VMOVUPD   Y1, 32(R10)(R9*8)
-	VCMPPD    $0x03, constants<>+1216(SB), Y2, Y2
-	VCMPPD    $0x03, constants<>+1216(SB), Y3, Y3
+	VCMPPD    $0x03, constants<>+1280(SB), Y2, Y2
+	VCMPPD    $0x03, constants<>+1280(SB), Y3, Y3
 	VPOR      Y2, Y3, Y2
 	VMOVMSKPD Y2, R10
 	ORQ       R10, R8
@@ -10324,11 +10936,11 @@ l6:
 l9:
 	VMOVUPD      (DX)(BX*8), Y2
 	VMOVUPD      32(DX)(BX*8), Y3
-	VFMADD213PD  constants<>+704(SB), Y0, Y2
-	VFMADD213PD  constants<>+704(SB), Y0, Y3
-	VPSUBQ       constants<>+704(SB), Y2, Y2
-	VPSUBQ       constants<>+704(SB), Y3, Y3
-	VBROADCASTSD constants<>+1216(SB), Y4
+	VFMADD213PD  constants<>+768(SB), Y0, Y2
+	VFMADD213PD  constants<>+768(SB), Y0, Y3
+	VPSUBQ       constants<>+768(SB), Y2, Y2
+	VPSUBQ       constants<>+768(SB), Y3, Y3
+	VBROADCASTSD constants<>+1280(SB), Y4
 	VPSLLDQ      $0x08, Y2, Y5
 	VPADDQ       Y5, Y2, Y5
 	VPSHUFD      $0xee, Y5, Y2
@@ -10365,84 +10977,206 @@ TEXT ·exponentiateFullyAVX512(SB), NOSPLIT, $0-16
 	MOVQ 24(AX), BX
 	MOVQ 48(AX), SI
 	MOVQ 56(AX), DI
+	MOVQ DI, R8
+	ANDQ $0x00000008, R8
+	CMPQ R8, $0x00000001
+	JCC  l1
 	MOVQ $0x00000000, R8
 	CMPQ R8, DI
 	JGE  l2
 
+l3:
+	VMOVUPD (CX)(R8*8), Z0
+	VMOVUPD 64(CX)(R8*8), Z1
+	MOVQ    R8, R9
+	ADDQ    DI, R9
+	CMPQ    R9, 8(AX)
+	JGE     l6
+
+l5:
+	VMAXPD (CX)(R9*8), Z0, Z0
+	VMAXPD 64(CX)(R9*8), Z1, Z1
+	ADDQ   DI, R9
+	CMPQ   R9, 8(AX)
+	JLT    l5
+
+l6:
+	VMOVUPD Z0, (BX)(R8*8)
+	VMOVUPD Z1, 64(BX)(R8*8)
+	ADDQ    $0x00000010, R8
+	CMPQ    R8, DI
+	JLT     l3
+	JMP     l2
+
 l1:
+	MOVQ $0x00000000, R8
+	CMPQ R8, DI
+	JGE  l8
+
+l7:
 	VMOVUPD (CX)(R8*8), Z0
 	MOVQ    R8, R9
 	ADDQ    DI, R9
 	CMPQ    R9, 8(AX)
-	JGE     l4
+	JGE     l10
 
-l3:
+l9:
 	VMAXPD (CX)(R9*8), Z0, Z0
 	ADDQ   DI, R9
 	CMPQ   R9, 8(AX)
-	JLT    l3
+	JLT    l9
 
-l4:
+l10:
 	VMOVUPD Z0, (BX)(R8*8)
 	ADDQ    $0x00000008, R8
 	CMPQ    R8, DI
-	JLT     l1
+	JLT     l7
 
+l8:
 l2:
 	MOVQ $0x00000000, R8
+	MOVQ DI, R9
+	ANDQ $0x00000008, R9
+	CMPQ R9, $0x00000001
+	JCC  l11
 	MOVQ $0x00000000, R9
 	CMPQ R9, DI
-	JGE  l6
+	JGE  l12
 
-l5:
+l13:
 	VMOVUPD      (BX)(R9*8), Z0
-	VBROADCASTSD constants<>+1216(SB), Z1
+	VMOVUPD      64(BX)(R9*8), Z1
+	VBROADCASTSD constants<>+1280(SB), Z2
+	VBROADCASTSD constants<>+1280(SB), Z3
 	MOVQ         R9, R10
 	CMPQ         R10, 8(AX)
-	JGE          l8
+	JGE          l16
 
-l7:
+l15:
+	VMOVUPD          (CX)(R10*8), Z4
+	VMOVUPD          64(CX)(R10*8), Z5
+	VSUBPD           Z0, Z4, Z4
+	VSUBPD           Z1, Z5, Z5
+	VBROADCASTSD     constants<>+5408(SB), Z6
+	VMAXPD           Z4, Z6, Z4
+	VMAXPD           Z5, Z6, Z5
+	VBROADCASTSD     constants<>+128(SB), Z6
+	VBROADCASTSD     constants<>+128(SB), Z7
+	VFMADD213PD.BCST constants<>+160(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+160(SB), Z5, Z7
+	VBROADCASTSD     constants<>+160(SB), Z8
+	VSUBPD           Z6, Z8, Z9
+	VSUBPD           Z7, Z8, Z8
+	VFMADD231PD.BCST constants<>+128(SB), Z4, Z9
+	VFMADD231PD.BCST constants<>+128(SB), Z5, Z8
+	VPSLLQ           $0x34, Z6, Z6
+	VPSLLQ           $0x34, Z7, Z7
+	VMULPD           Z9, Z9, Z4
+	VMULPD           Z8, Z8, Z5
+	VBROADCASTSD     constants<>+5632(SB), Z10
+	VBROADCASTSD     constants<>+5632(SB), Z11
+	VBROADCASTSD     constants<>+5664(SB), Z12
+	VBROADCASTSD     constants<>+5664(SB), Z13
+	VFMADD213PD.BCST constants<>+5696(SB), Z4, Z10
+	VFMADD213PD.BCST constants<>+5696(SB), Z5, Z11
+	VFMADD213PD.BCST constants<>+5728(SB), Z4, Z12
+	VFMADD213PD.BCST constants<>+5728(SB), Z5, Z13
+	VFMADD213PD.BCST constants<>+5760(SB), Z4, Z10
+	VFMADD213PD.BCST constants<>+5760(SB), Z5, Z11
+	VFMADD213PD.BCST constants<>+5792(SB), Z4, Z12
+	VFMADD213PD.BCST constants<>+5792(SB), Z5, Z13
+	VFMADD213PD.BCST constants<>+5824(SB), Z4, Z10
+	VFMADD213PD.BCST constants<>+5824(SB), Z5, Z11
+	VFMADD213PD.BCST constants<>+5856(SB), Z4, Z12
+	VFMADD213PD.BCST constants<>+5856(SB), Z5, Z13
+	VFMADD213PD.BCST constants<>+5888(SB), Z4, Z10
+	VFMADD213PD.BCST constants<>+5888(SB), Z5, Z11
+	VFMADD213PD.BCST constants<>+5920(SB), Z4, Z12
+	VFMADD213PD.BCST constants<>+5920(SB), Z5, Z13
+	VFMADD213PD.BCST constants<>+3680(SB), Z4, Z10
+	VFMADD213PD.BCST constants<>+3680(SB), Z5, Z11
+	VFMADD213PD.BCST constants<>+896(SB), Z4, Z12
+	VFMADD213PD.BCST constants<>+896(SB), Z5, Z13
+	VFMADD231PD      Z9, Z10, Z12
+	VFMADD231PD      Z8, Z11, Z13
+	VMULPD           Z6, Z12, Z6
+	VMULPD           Z7, Z13, Z7
+	VMOVUPD          Z6, (DX)(R10*8)
+	VMOVUPD          Z7, 64(DX)(R10*8)
+	VADDPD           Z6, Z2, Z2
+	VADDPD           Z7, Z3, Z3
+	ADDQ             DI, R10
+	CMPQ             R10, 8(AX)
+	JLT              l15
+
+l16:
+	VMOVUPD     Z2, (SI)(R9*8)
+	VMOVUPD     Z3, 64(SI)(R9*8)
+	VCMPPD.BCST $0x03, constants<>+1280(SB), Z2, K1
+	VCMPPD.BCST $0x03, constants<>+1280(SB), Z3, K2
+	KORB        K1, K2, K1
+	KMOVB       K1, R10
+	ORQ         R10, R8
+	ADDQ        $0x00000010, R9
+	CMPQ        R9, DI
+	JLT         l13
+	JMP         l12
+
+l11:
+	MOVQ $0x00000000, R9
+	CMPQ R9, DI
+	JGE  l18
+
+l17:
+	VMOVUPD      (BX)(R9*8), Z0
+	VBROADCASTSD constants<>+1280(SB), Z1
+	MOVQ         R9, R10
+	CMPQ         R10, 8(AX)
+	JGE          l20
+
+l19:
 	VMOVUPD          (CX)(R10*8), Z2
 	VSUBPD           Z0, Z2, Z2
-	VBROADCASTSD     constants<>+5344(SB), Z3
+	VBROADCASTSD     constants<>+5408(SB), Z3
 	VMAXPD           Z2, Z3, Z2
-	VBROADCASTSD     constants<>+64(SB), Z3
-	VFMADD213PD.BCST constants<>+96(SB), Z2, Z3
-	VBROADCASTSD     constants<>+96(SB), Z4
+	VBROADCASTSD     constants<>+128(SB), Z3
+	VFMADD213PD.BCST constants<>+160(SB), Z2, Z3
+	VBROADCASTSD     constants<>+160(SB), Z4
 	VSUBPD           Z3, Z4, Z4
-	VFMADD231PD.BCST constants<>+64(SB), Z2, Z4
+	VFMADD231PD.BCST constants<>+128(SB), Z2, Z4
 	VPSLLQ           $0x34, Z3, Z3
 	VMULPD           Z4, Z4, Z2
-	VBROADCASTSD     constants<>+5568(SB), Z5
-	VBROADCASTSD     constants<>+5600(SB), Z6
-	VFMADD213PD.BCST constants<>+5632(SB), Z2, Z5
-	VFMADD213PD.BCST constants<>+5664(SB), Z2, Z6
+	VBROADCASTSD     constants<>+5632(SB), Z5
+	VBROADCASTSD     constants<>+5664(SB), Z6
 	VFMADD213PD.BCST constants<>+5696(SB), Z2, Z5
 	VFMADD213PD.BCST constants<>+5728(SB), Z2, Z6
 	VFMADD213PD.BCST constants<>+5760(SB), Z2, Z5
 	VFMADD213PD.BCST constants<>+5792(SB), Z2, Z6
 	VFMADD213PD.BCST constants<>+5824(SB), Z2, Z5
 	VFMADD213PD.BCST constants<>+5856(SB), Z2, Z6
-	VFMADD213PD.BCST constants<>+3616(SB), Z2, Z5
-	VFMADD213PD.BCST constants<>+832(SB), Z2, Z6
+	VFMADD213PD.BCST constants<>+5888(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+5920(SB), Z2, Z6
+	VFMADD213PD.BCST constants<>+3680(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+896(SB), Z2, Z6
 	VFMADD231PD      Z4, Z5, Z6
 	VMULPD           Z3, Z6, Z3
 	VMOVUPD          Z3, (DX)(R10*8)
 	VADDPD           Z3, Z1, Z1
 	ADDQ             DI, R10
 	CMPQ             R10, 8(AX)
-	JLT              l7
+	JLT              l19
 
-l8:
+l20:
 	VMOVUPD     Z1, (SI)(R9*8)
-	VCMPPD.BCST $0x03, constants<>+1216(SB), Z1, K1
+	VCMPPD.BCST $0x03, constants<>+1280(SB), Z1, K1
 	KMOVB       K1, R10
 	ORQ         R10, R8
 	ADDQ        $0x00000008, R9
 	CMPQ        R9, DI
-	JLT         l5
+	JLT         l17
 
-l6:
+l18:
+l12:
 	MOVQ R8, 120(AX)
 	VZEROUPPER
 	RET
@@ -10490,8 +11224,8 @@ l2:
 l5:
 	VMOVUPD      (BX)(R9*8), Y0
 	VMOVUPD      32(BX)(R9*8), Y1
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBROADCASTSD constants<>+1216(SB), Y3
+	VBROADCASTSD constants<>+1280(SB), Y2
+	VBROADCASTSD constants<>+1280(SB), Y3
 	MOVQ         R9, R10
 	CMPQ         R10, 8(AX)
 	JGE          l8
@@ -10501,30 +11235,26 @@ l7:
 	VMOVUPD      32(CX)(R10*8), Y5
 	VSUBPD       Y0, Y4, Y4
 	VSUBPD       Y1, Y5, Y5
-	VBROADCASTSD constants<>+5344(SB), Y6
+	VBROADCASTSD constants<>+5408(SB), Y6
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
-	VBROADCASTSD constants<>+64(SB), Y6
-	VBROADCASTSD constants<>+64(SB), Y7
-	VFMADD213PD  constants<>+96(SB), Y4, Y6
-	VFMADD213PD  constants<>+96(SB), Y5, Y7
-	VBROADCASTSD constants<>+96(SB), Y8
+	VBROADCASTSD constants<>+128(SB), Y6
+	VBROADCASTSD constants<>+128(SB), Y7
+	VFMADD213PD  constants<>+160(SB), Y4, Y6
+	VFMADD213PD  constants<>+160(SB), Y5, Y7
+	VBROADCASTSD constants<>+160(SB), Y8
 	VSUBPD       Y6, Y8, Y9
 	VSUBPD       Y7, Y8, Y8
-	VFMADD231PD  constants<>+64(SB), Y4, Y9
-	VFMADD231PD  constants<>+64(SB), Y5, Y8
+	VFMADD231PD  constants<>+128(SB), Y4, Y9
+	VFMADD231PD  constants<>+128(SB), Y5, Y8
 	VPSLLQ       $0x34, Y6, Y6
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y9, Y9, Y4
 	VMULPD       Y8, Y8, Y5
-	VBROADCASTSD constants<>+5568(SB), Y10
-	VBROADCASTSD constants<>+5568(SB), Y11
-	VBROADCASTSD constants<>+5600(SB), Y12
-	VBROADCASTSD constants<>+5600(SB), Y13
-	VFMADD213PD  constants<>+5632(SB), Y4, Y10
-	VFMADD213PD  constants<>+5632(SB), Y5, Y11
-	VFMADD213PD  constants<>+5664(SB), Y4, Y12
-	VFMADD213PD  constants<>+5664(SB), Y5, Y13
+	VBROADCASTSD constants<>+5632(SB), Y10
+	VBROADCASTSD constants<>+5632(SB), Y11
+	VBROADCASTSD constants<>+5664(SB), Y12
+	VBROADCASTSD constants<>+5664(SB), Y13
 	VFMADD213PD  constants<>+5696(SB), Y4, Y10
 	VFMADD213PD  constants<>+5696(SB), Y5, Y11
 	VFMADD213PD  constants<>+5728(SB), Y4, Y12
@@ -10537,10 +11267,14 @@ l7:
 	VFMADD213PD  constants<>+5824(SB), Y5, Y11
 	VFMADD213PD  constants<>+5856(SB), Y4, Y12
 	VFMADD213PD  constants<>+5856(SB), Y5, Y13
-	VFMADD213PD  constants<>+3616(SB), Y4, Y10
-	VFMADD213PD  constants<>+3616(SB), Y5, Y11
-	VFMADD213PD  constants<>+832(SB), Y4, Y12
-	VFMADD213PD  constants<>+832(SB), Y5, Y13
+	VFMADD213PD  constants<>+5888(SB), Y4, Y10
+	VFMADD213PD  constants<>+5888(SB), Y5, Y11
+	VFMADD213PD  constants<>+5920(SB), Y4, Y12
+	VFMADD213PD  constants<>+5920(SB), Y5, Y13
+	VFMADD213PD  constants<>+3680(SB), Y4, Y10
+	VFMADD213PD  constants<>+3680(SB), Y5, Y11
+	VFMADD213PD  constants<>+896(SB), Y4, Y12
+	VFMADD213PD  constants<>+896(SB), Y5, Y13
 	VFMADD231PD  Y9, Y10, Y12
 	VFMADD231PD  Y8, Y11, Y13
 	VMULPD       Y6, Y12, Y6
@@ -10556,8 +11290,8 @@ l7:
 l8:
 	VMOVUPD   Y2, (SI)(R9*8)
 	VMOVUPD   Y3, 32(SI)(R9*8)
-	VCMPPD    $0x03, constants<>+1216(SB), Y2, Y2
-	VCMPPD    $0x03, constants<>+1216(SB), Y3, Y3
+	VCMPPD    $0x03, constants<>+1280(SB), Y2, Y2
+	VCMPPD    $0x03, constants<>+1280(SB), Y3, Y3
 	VPOR      Y2, Y3, Y2
 	VMOVMSKPD Y2, R10
 	ORQ       R10, R8
@@ -10578,36 +11312,186 @@ TEXT ·exponentiateJointlyFullyAVX512(SB), NOSPLIT, $0-16
 	MOVQ 24(AX), BX
 	MOVQ 48(AX), SI
 	MOVQ 56(AX), DI
+	MOVQ DI, R8
+	ANDQ $0x00000008, R8
+	CMPQ R8, $0x00000001
+	JCC  l1
 	MOVQ $0x00000000, R8
 	CMPQ R8, DI
 	JGE  l2
 
+l3:
+	VMOVUPD (CX)(R8*8), Z0
+	VMOVUPD 64(CX)(R8*8), Z1
+	MOVQ    R8, R9
+	ADDQ    DI, R9
+	CMPQ    R9, 8(AX)
+	JGE     l6
+
+l5:
+	VMAXPD (CX)(R9*8), Z0, Z0
+	VMAXPD 64(CX)(R9*8), Z1, Z1
+	ADDQ   DI, R9
+	CMPQ   R9, 8(AX)
+	JLT    l5
+
+l6:
+	VMOVUPD Z0, (BX)(R8*8)
+	VMOVUPD Z1, 64(BX)(R8*8)
+	ADDQ    $0x00000010, R8
+	CMPQ    R8, DI
+	JLT     l3
+	JMP     l2
+
 l1:
+	MOVQ $0x00000000, R8
+	CMPQ R8, DI
+	JGE  l8
+
+l7:
 	VMOVUPD (CX)(R8*8), Z0
 	MOVQ    R8, R9
 	ADDQ    DI, R9
 	CMPQ    R9, 8(AX)
-	JGE     l4
+	JGE     l10
 
-l3:
+l9:
 	VMAXPD (CX)(R9*8), Z0, Z0
 	ADDQ   DI, R9
 	CMPQ   R9, 8(AX)
-	JLT    l3
+	JLT    l9
 
-l4:
+l10:
 	VMOVUPD Z0, (BX)(R8*8)
 	ADDQ    $0x00000008, R8
 	CMPQ    R8, DI
-	JLT     l1
+	JLT     l7
 
+l8:
 l2:
 	MOVQ $0x00000000, R8
+	MOVQ DI, R9
+	ANDQ $0x00000008, R9
+	CMPQ R9, $0x00000001
+	JCC  l11
 	MOVQ $0x00000000, R9
 	CMPQ R9, DI
-	JGE  l6
+	JGE  l12
 
-l5:
+l13:
+	VBROADCASTSD (BX), Z0
+	VBROADCASTSD 8(BX), Z1
+	VMAXPD       Z1, Z0, Z2
+	VMAXPD       Z1, Z0, Z1
+	VBROADCASTSD 16(BX), Z0
+	VBROADCASTSD 24(BX), Z3
+	VMAXPD       Z3, Z0, Z4
+	VMAXPD       Z3, Z0, Z3
+	VMAXPD       Z4, Z2, Z4
+	VMAXPD       Z3, Z1, Z3
+	VBROADCASTSD 32(BX), Z0
+	VBROADCASTSD 40(BX), Z1
+	VMAXPD       Z1, Z0, Z2
+	VMAXPD       Z1, Z0, Z1
+	VBROADCASTSD 48(BX), Z0
+	VBROADCASTSD 56(BX), Z5
+	VMAXPD       Z5, Z0, Z6
+	VMAXPD       Z5, Z0, Z5
+	VMAXPD       Z6, Z2, Z6
+	VMAXPD       Z5, Z1, Z5
+	VMAXPD       Z6, Z4, Z6
+	VMAXPD       Z5, Z3, Z5
+	VBROADCASTSD constants<>+1280(SB), Z0
+	VBROADCASTSD constants<>+1280(SB), Z1
+	VMOVUPD      Z6, (BX)(R9*8)
+	VMOVUPD      Z5, 64(BX)(R9*8)
+	VBROADCASTSD constants<>+1280(SB), Z2
+	VBROADCASTSD constants<>+1280(SB), Z3
+	MOVQ         R9, R10
+	CMPQ         R10, 8(AX)
+	JGE          l16
+
+l15:
+	VMOVUPD          (CX)(R10*8), Z4
+	VMOVUPD          64(CX)(R10*8), Z7
+	VSUBPD           Z6, Z4, Z4
+	VSUBPD           Z5, Z7, Z7
+	VBROADCASTSD     constants<>+5408(SB), Z8
+	VMAXPD           Z4, Z8, Z4
+	VMAXPD           Z7, Z8, Z7
+	VBROADCASTSD     constants<>+128(SB), Z8
+	VBROADCASTSD     constants<>+128(SB), Z9
+	VFMADD213PD.BCST constants<>+160(SB), Z4, Z8
+	VFMADD213PD.BCST constants<>+160(SB), Z7, Z9
+	VBROADCASTSD     constants<>+160(SB), Z10
+	VSUBPD           Z8, Z10, Z11
+	VSUBPD           Z9, Z10, Z10
+	VFMADD231PD.BCST constants<>+128(SB), Z4, Z11
+	VFMADD231PD.BCST constants<>+128(SB), Z7, Z10
+	VPSLLQ           $0x34, Z8, Z8
+	VPSLLQ           $0x34, Z9, Z9
+	VMULPD           Z11, Z11, Z4
+	VMULPD           Z10, Z10, Z7
+	VBROADCASTSD     constants<>+5632(SB), Z12
+	VBROADCASTSD     constants<>+5632(SB), Z13
+	VBROADCASTSD     constants<>+5664(SB), Z14
+	VBROADCASTSD     constants<>+5664(SB), Z15
+	VFMADD213PD.BCST constants<>+5696(SB), Z4, Z12
+	VFMADD213PD.BCST constants<>+5696(SB), Z7, Z13
+	VFMADD213PD.BCST constants<>+5728(SB), Z4, Z14
+	VFMADD213PD.BCST constants<>+5728(SB), Z7, Z15
+	VFMADD213PD.BCST constants<>+5760(SB), Z4, Z12
+	VFMADD213PD.BCST constants<>+5760(SB), Z7, Z13
+	VFMADD213PD.BCST constants<>+5792(SB), Z4, Z14
+	VFMADD213PD.BCST constants<>+5792(SB), Z7, Z15
+	VFMADD213PD.BCST constants<>+5824(SB), Z4, Z12
+	VFMADD213PD.BCST constants<>+5824(SB), Z7, Z13
+	VFMADD213PD.BCST constants<>+5856(SB), Z4, Z14
+	VFMADD213PD.BCST constants<>+5856(SB), Z7, Z15
+	VFMADD213PD.BCST constants<>+5888(SB), Z4, Z12
+	VFMADD213PD.BCST constants<>+5888(SB), Z7, Z13
+	VFMADD213PD.BCST constants<>+5920(SB), Z4, Z14
+	VFMADD213PD.BCST constants<>+5920(SB), Z7, Z15
+	VFMADD213PD.BCST constants<>+3680(SB), Z4, Z12
+	VFMADD213PD.BCST constants<>+3680(SB), Z7, Z13
+	VFMADD213PD.BCST constants<>+896(SB), Z4, Z14
+	VFMADD213PD.BCST constants<>+896(SB), Z7, Z15
+	VFMADD231PD      Z11, Z12, Z14
+	VFMADD231PD      Z10, Z13, Z15
+	VMULPD           Z8, Z14, Z8
+	VMULPD           Z9, Z15, Z9
+	VMOVUPD          Z8, (DX)(R10*8)
+	VMOVUPD          Z9, 64(DX)(R10*8)
+	VADDPD           Z8, Z2, Z2
+	VADDPD           Z9, Z3, Z3
+	VFMADD231PD      Z8, Z8, Z0
+	VFMADD231PD      Z9, Z9, Z1
+	ADDQ             DI, R10
+	CMPQ             R10, 8(AX)
+	JLT              l15
+
+l16:
+	VMOVUPD     Z2, (SI)(R9*8)
+	VMOVUPD     Z3, 64(SI)(R9*8)
+	MOVQ        72(AX), R10
+	VMOVUPD     Z0, (R10)(R9*8)
+	VMOVUPD     Z1, 64(R10)(R9*8)
+	VCMPPD.BCST $0x03, constants<>+1280(SB), Z2, K1
+	VCMPPD.BCST $0x03, constants<>+1280(SB), Z3, K2
+	KORB        K1, K2, K1
+	KMOVB       K1, R10
+	ORQ         R10, R8
+	ADDQ        $0x00000010, R9
+	CMPQ        R9, DI
+	JLT         l13
+	JMP         l12
+
+l11:
+	MOVQ $0x00000000, R9
+	CMPQ R9, DI
+	JGE  l18
+
+l17:
 	VBROADCASTSD (BX), Z0
 	VBROADCASTSD 8(BX), Z1
 	VMAXPD       Z1, Z0, Z1
@@ -10623,37 +11507,37 @@ l5:
 	VMAXPD       Z3, Z0, Z3
 	VMAXPD       Z3, Z1, Z3
 	VMAXPD       Z3, Z2, Z3
-	VBROADCASTSD constants<>+1216(SB), Z0
+	VBROADCASTSD constants<>+1280(SB), Z0
 	VMOVUPD      Z3, (BX)(R9*8)
-	VBROADCASTSD constants<>+1216(SB), Z1
+	VBROADCASTSD constants<>+1280(SB), Z1
 	MOVQ         R9, R10
 	CMPQ         R10, 8(AX)
-	JGE          l8
+	JGE          l20
 
-l7:
+l19:
 	VMOVUPD          (CX)(R10*8), Z2
 	VSUBPD           Z3, Z2, Z2
-	VBROADCASTSD     constants<>+5344(SB), Z4
+	VBROADCASTSD     constants<>+5408(SB), Z4
 	VMAXPD           Z2, Z4, Z2
-	VBROADCASTSD     constants<>+64(SB), Z4
-	VFMADD213PD.BCST constants<>+96(SB), Z2, Z4
-	VBROADCASTSD     constants<>+96(SB), Z5
+	VBROADCASTSD     constants<>+128(SB), Z4
+	VFMADD213PD.BCST constants<>+160(SB), Z2, Z4
+	VBROADCASTSD     constants<>+160(SB), Z5
 	VSUBPD           Z4, Z5, Z5
-	VFMADD231PD.BCST constants<>+64(SB), Z2, Z5
+	VFMADD231PD.BCST constants<>+128(SB), Z2, Z5
 	VPSLLQ           $0x34, Z4, Z4
 	VMULPD           Z5, Z5, Z2
-	VBROADCASTSD     constants<>+5568(SB), Z6
-	VBROADCASTSD     constants<>+5600(SB), Z7
-	VFMADD213PD.BCST constants<>+5632(SB), Z2, Z6
-	VFMADD213PD.BCST constants<>+5664(SB), Z2, Z7
+	VBROADCASTSD     constants<>+5632(SB), Z6
+	VBROADCASTSD     constants<>+5664(SB), Z7
 	VFMADD213PD.BCST constants<>+5696(SB), Z2, Z6
 	VFMADD213PD.BCST constants<>+5728(SB), Z2, Z7
 	VFMADD213PD.BCST constants<>+5760(SB), Z2, Z6
 	VFMADD213PD.BCST constants<>+5792(SB), Z2, Z7
 	VFMADD213PD.BCST constants<>+5824(SB), Z2, Z6
 	VFMADD213PD.BCST constants<>+5856(SB), Z2, Z7
-	VFMADD213PD.BCST constants<>+3616(SB), Z2, Z6
-	VFMADD213PD.BCST constants<>+832(SB), Z2, Z7
+	VFMADD213PD.BCST constants<>+5888(SB), Z2, Z6
+	VFMADD213PD.BCST constants<>+5920(SB), Z2, Z7
+	VFMADD213PD.BCST constants<>+3680(SB), Z2, Z6
+	VFMADD213PD.BCST constants<>+896(SB), Z2, Z7
 	VFMADD231PD      Z5, Z6, Z7
 	VMULPD           Z4, Z7, Z4
 	VMOVUPD          Z4, (DX)(R10*8)
@@ -10661,49 +11545,50 @@ l7:
 	VFMADD231PD      Z4, Z4, Z0
 	ADDQ             DI, R10
 	CMPQ             R10, 8(AX)
-	JLT              l7
+	JLT              l19
 
-l8:
+l20:
 	VMOVUPD     Z1, (SI)(R9*8)
 	MOVQ        72(AX), R10
 	VMOVUPD     Z0, (R10)(R9*8)
-	VCMPPD.BCST $0x03, constants<>+1216(SB), Z1, K1
+	VCMPPD.BCST $0x03, constants<>+1280(SB), Z1, K1
 	KMOVB       K1, R10
 	ORQ         R10, R8
 	ADDQ        $0x00000008, R9
 	CMPQ        R9, DI
-	JLT         l5
+	JLT         l17
 
-l6:
+l18:
+l12:
 	MOVQ         R8, 120(AX)
 	MOVQ         144(AX), CX
 	VBROADCASTSD 168(AX), Z0
 	VBROADCASTSD 176(AX), Z1
 	MOVQ         $0x00000000, BX
 	CMPQ         BX, 152(AX)
-	JGE          l10
+	JGE          l22
 
-l9:
+l21:
 	VMOVUPD          (DX)(BX*8), Z2
-	VFMADD213PD.BCST constants<>+704(SB), Z0, Z2
-	VPSUBQ.BCST      constants<>+704(SB), Z2, Z2
-	VBROADCASTSD     constants<>+1216(SB), Z3
+	VFMADD213PD.BCST constants<>+768(SB), Z0, Z2
+	VPSUBQ.BCST      constants<>+768(SB), Z2, Z2
+	VBROADCASTSD     constants<>+1280(SB), Z3
 	VALIGNQ          $0x07, Z3, Z2, Z4
 	VPADDQ           Z4, Z2, Z4
 	VALIGNQ          $0x06, Z3, Z4, Z2
 	VPADDQ           Z2, Z4, Z2
 	VALIGNQ          $0x04, Z3, Z2, Z3
 	VPADDQ           Z3, Z2, Z3
-	VBROADCASTSD     constants<>+5536(SB), Z2
+	VBROADCASTSD     constants<>+5600(SB), Z2
 	VPERMQ           Z3, Z2, Z2
 	VPADDQ           Z1, Z3, Z3
 	VPADDQ           Z2, Z1, Z1
 	VMOVUPD          Z3, (CX)(BX*8)
 	ADDQ             $0x00000008, BX
 	CMPQ             BX, 152(AX)
-	JLT              l9
+	JLT              l21
 
-l10:
+l22:
 	VZEROUPPER
 	RET
 
@@ -10770,12 +11655,12 @@ l5:
 	VMAXPD       Y5, Y1, Y5
 	VMAXPD       Y6, Y4, Y6
 	VMAXPD       Y5, Y3, Y5
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBROADCASTSD constants<>+1216(SB), Y1
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBROADCASTSD constants<>+1280(SB), Y1
 	VMOVUPD      Y6, (BX)(R9*8)
 	VMOVUPD      Y5, 32(BX)(R9*8)
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBROADCASTSD constants<>+1216(SB), Y3
+	VBROADCASTSD constants<>+1280(SB), Y2
+	VBROADCASTSD constants<>+1280(SB), Y3
 	MOVQ         R9, R10
 	CMPQ         R10, 8(AX)
 	JGE          l8
@@ -10785,30 +11670,26 @@ l7:
 	VMOVUPD      32(CX)(R10*8), Y7
 	VSUBPD       Y6, Y4, Y4
 	VSUBPD       Y5, Y7, Y7
-	VBROADCASTSD constants<>+5344(SB), Y8
+	VBROADCASTSD constants<>+5408(SB), Y8
 	VMAXPD       Y4, Y8, Y4
 	VMAXPD       Y7, Y8, Y7
-	VBROADCASTSD constants<>+64(SB), Y8
-	VBROADCASTSD constants<>+64(SB), Y9
-	VFMADD213PD  constants<>+96(SB), Y4, Y8
-	VFMADD213PD  constants<>+96(SB), Y7, Y9
-	VBROADCASTSD constants<>+96(SB), Y10
+	VBROADCASTSD constants<>+128(SB), Y8
+	VBROADCASTSD constants<>+128(SB), Y9
+	VFMADD213PD  constants<>+160(SB), Y4, Y8
+	VFMADD213PD  constants<>+160(SB), Y7, Y9
+	VBROADCASTSD constants<>+160(SB), Y10
 	VSUBPD       Y8, Y10, Y11
 	VSUBPD       Y9, Y10, Y10
-	VFMADD231PD  constants<>+64(SB), Y4, Y11
-	VFMADD231PD  constants<>+64(SB), Y7, Y10
+	VFMADD231PD  constants<>+128(SB), Y4, Y11
+	VFMADD231PD  constants<>+128(SB), Y7, Y10
 	VPSLLQ       $0x34, Y8, Y8
 	VPSLLQ       $0x34, Y9, Y9
 	VMULPD       Y11, Y11, Y4
 	VMULPD       Y10, Y10, Y7
-	VBROADCASTSD constants<>+5568(SB), Y12
-	VBROADCASTSD constants<>+5568(SB), Y13
-	VBROADCASTSD constants<>+5600(SB), Y14
-	VBROADCASTSD constants<>+5600(SB), Y15
-	VFMADD213PD  constants<>+5632(SB), Y4, Y12
-	VFMADD213PD  constants<>+5632(SB), Y7, Y13
-	VFMADD213PD  constants<>+5664(SB), Y4, Y14
-	VFMADD213PD  constants<>+5664(SB), Y7, Y15
+	VBROADCASTSD constants<>+5632(SB), Y12
+	VBROADCASTSD constants<>+5632(SB), Y13
+	VBROADCASTSD constants<>+5664(SB), Y14
+	VBROADCASTSD constants<>+5664(SB), Y15
 	VFMADD213PD  constants<>+5696(SB), Y4, Y12
 	VFMADD213PD  constants<>+5696(SB), Y7, Y13
 	VFMADD213PD  constants<>+5728(SB), Y4, Y14
@@ -10821,10 +11702,14 @@ l7:
 	VFMADD213PD  constants<>+5824(SB), Y7, Y13
 	VFMADD213PD  constants<>+5856(SB), Y4, Y14
 	VFMADD213PD  constants<>+5856(SB), Y7, Y15
-	VFMADD213PD  constants<>+3616(SB), Y4, Y12
-	VFMADD213PD  constants<>+3616(SB), Y7, Y13
-	VFMADD213PD  constants<>+832(SB), Y4, Y14
-	VFMADD213PD  constants<>+832(SB), Y7, Y15
+	VFMADD213PD  constants<>+5888(SB), Y4, Y12
+	VFMADD213PD  constants<>+5888(SB), Y7, Y13
+	VFMADD213PD  constants<>+5920(SB), Y4, Y14
+	VFMADD213PD  constants<>+5920(SB), Y7, Y15
+	VFMADD213PD  constants<>+3680(SB), Y4, Y12
+	VFMADD213PD  constants<>+3680(SB), Y7, Y13
+	VFMADD213PD  constants<>+896(SB), Y4, Y14
+	VFMADD213PD  constants<>+896(SB), Y7, Y15
 	VFMADD231PD  Y11, Y12, Y14
 	VFMADD231PD  Y10, Y13, Y15
 	VMULPD       Y8, Y14, Y8
@@ -10845,8 +11730,8 @@ l8:
 	MOVQ      72(AX), R10
 	VMOVUPD   Y0, (R10)(R9*8)
 	VMOVUPD   Y1, 32(R10)(R9*8)
-	VCMPPD    $0x03, constants<>+1216(SB), Y2, Y2
-	VCMPPD    $0x03, constants<>+1216(SB), Y3, Y3
+	VCMPPD    $0x03, constants<>+1280(SB), Y2, Y2
+	VCMPPD    $0x03, constants<>+1280(SB), Y3, Y3
 	VPOR      Y2, Y3, Y2
 	VMOVMSKPD Y2, R10
 	ORQ       R10, R8
@@ -10866,11 +11751,11 @@ l6:
 l9:
 	VMOVUPD      (DX)(BX*8), Y2
 	VMOVUPD      32(DX)(BX*8), Y3
-	VFMADD213PD  constants<>+704(SB), Y0, Y2
-	VFMADD213PD  constants<>+704(SB), Y0, Y3
-	VPSUBQ       constants<>+704(SB), Y2, Y2
-	VPSUBQ       constants<>+704(SB), Y3, Y3
-	VBROADCASTSD constants<>+1216(SB), Y4
+	VFMADD213PD  constants<>+768(SB), Y0, Y2
+	VFMADD213PD  constants<>+768(SB), Y0, Y3
+	VPSUBQ       constants<>+768(SB), Y2, Y2
+	VPSUBQ       constants<>+768(SB), Y3, Y3
+	VBROADCASTSD constants<>+1280(SB), Y4
 	VPSLLDQ      $0x08, Y2, Y5
 	VPADDQ       Y5, Y2, Y5
 	VPSHUFD      $0xee, Y5, Y2
@@ -10905,29 +11790,63 @@ TEXT ·sumSquaresAVX512(SB), NOSPLIT, $0-8
 	MOVQ (AX), CX
 	MOVQ 72(AX), DX
 	MOVQ 56(AX), BX
+	MOVQ BX, SI
+	ANDQ $0x00000008, SI
+	CMPQ SI, $0x00000001
+	JCC  l1
 	MOVQ $0x00000000, SI
 	CMPQ SI, BX
 	JGE  l2
 
-l1:
-	VBROADCASTSD constants<>+1216(SB), Z0
+l3:
+	VBROADCASTSD constants<>+1280(SB), Z0
+	VBROADCASTSD constants<>+1280(SB), Z1
 	MOVQ         SI, DI
 	CMPQ         DI, 8(AX)
-	JGE          l4
+	JGE          l6
 
-l3:
+l5:
+	VMOVUPD     (CX)(DI*8), Z2
+	VMOVUPD     64(CX)(DI*8), Z3
+	VFMADD231PD Z2, Z2, Z0
+	VFMADD231PD Z3, Z3, Z1
+	ADDQ        BX, DI
+	CMPQ        DI, 8(AX)
+	JLT         l5
+
+l6:
+	VMOVUPD Z0, (DX)(SI*8)
+	VMOVUPD Z1, 64(DX)(SI*8)
+	ADDQ    $0x00000010, SI
+	CMPQ    SI, BX
+	JLT     l3
+	JMP     l2
+
+l1:
+	MOVQ $0x00000000, SI
+	CMPQ SI, BX
+	JGE  l8
+
+l7:
+	VBROADCASTSD constants<>+1280(SB), Z0
+	MOVQ         SI, DI
+	CMPQ         DI, 8(AX)
+	JGE          l10
+
+l9:
 	VMOVUPD     (CX)(DI*8), Z1
 	VFMADD231PD Z1, Z1, Z0
 	ADDQ        BX, DI
 	CMPQ        DI, 8(AX)
-	JLT         l3
+	JLT         l9
 
-l4:
+l10:
 	VMOVUPD Z0, (DX)(SI*8)
 	ADDQ    $0x00000008, SI
 	CMPQ    SI, BX
-	JLT     l1
+	JLT     l7
 
+l8:
 l2:
 	VZEROUPPER
 	RET
@@ -10943,8 +11862,8 @@ TEXT ·sumSquaresAVX2(SB), NOSPLIT, $0-8
 	JGE  l2
 
 l1:
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBROADCASTSD constants<>+1216(SB), Y1
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBROADCASTSD constants<>+1280(SB), Y1
 	MOVQ         SI, DI
 	CMPQ         DI, 8(AX)
 	JGE          l4
@@ -10981,29 +11900,99 @@ TEXT ·drawAVX512(SB), NOSPLIT, $0-40
 	MOVQ 56(AX), R9
 	MOVQ $0x00000000, R10
 	MOVQ $0x00000000, R11
+	MOVQ R9, R12
+	ANDQ $0x00000008, R12
+	CMPQ R12, $0x00000001
+	JCC  l1
 	MOVQ $0x00000000, R12
 	CMPQ R12, R9
 	JGE  l2
 
+l3:
+	VMOVUPD      (CX)(R12*8), Z0
+	VMOVUPD      64(CX)(R12*8), Z1
+	VMULPD       (R8)(R12*8), Z0, Z0
+	VMULPD       64(R8)(R12*8), Z1, Z1
+	VBROADCASTSD constants<>+1280(SB), Z2
+	VBROADCASTSD constants<>+1280(SB), Z3
+	VMOVUPD      (DI)(R12*8), Z4
+	VMOVUPD      64(DI)(R12*8), Z5
+	MOVQ         R12, R13
+	ADDQ         R9, R13
+	CMPQ         R13, 8(AX)
+	JGE          l6
+
+l5:
+	VCMPPD      $0x12, Z0, Z4, K1
+	VCMPPD      $0x12, Z1, Z5, K2
+	VPADDQ.BCST constants<>+4128(SB), Z2, K1, Z2
+	VPADDQ.BCST constants<>+4128(SB), Z3, K2, Z3
+	VADDPD      (DI)(R13*8), Z4, Z4
+	VADDPD      64(DI)(R13*8), Z5, Z5
+	ADDQ        R9, R13
+	CMPQ        R13, 8(AX)
+	JLT         l5
+
+l6:
+	VMOVUPD      (SI)(R12*8), Z0
+	VMOVUPD      64(SI)(R12*8), Z1
+	VMOVUPD      (DX)(R12*8), Z4
+	VMOVUPD      64(DX)(R12*8), Z5
+	VPCMPEQQ     (BX)(R12*8), Z4, K1
+	VPCMPEQQ     64(BX)(R12*8), Z5, K2
+	VMOVQ        R9, X4
+	VPBROADCASTQ X4, Z4
+	VPMULUDQ     Z4, Z2, Z2
+	VPMULUDQ     Z4, Z3, Z4
+	VMOVQ        R12, X3
+	VPBROADCASTQ X3, Z3
+	VPADDQ       constants<>+0(SB), Z3, Z5
+	VPADDQ       constants<>+64(SB), Z3, Z3
+	VPADDQ       Z5, Z2, Z5
+	VPADDQ       Z3, Z4, Z3
+	VBLENDMPD    Z0, Z5, K1, Z5
+	VBLENDMPD    Z1, Z3, K2, Z3
+	VMOVUPD      Z5, (SI)(R12*8)
+	VMOVUPD      Z3, 64(SI)(R12*8)
+	VPCMPEQQ     Z5, Z0, K3
+	VPCMPEQQ     Z3, Z1, K4
+	KORB         K3, K4, K5
+	KMOVB        K5, R13
+	ORQ          R13, R10
+	KANDNW       K3, K1, K3
+	KANDNW       K4, K2, K4
+	KORB         K3, K4, K3
+	KMOVB        K3, R13
+	ORQ          R13, R11
+	ADDQ         $0x00000010, R12
+	CMPQ         R12, R9
+	JLT          l3
+	JMP          l2
+
 l1:
+	MOVQ $0x00000000, R12
+	CMPQ R12, R9
+	JGE  l8
+
+l7:
 	VMOVUPD      (CX)(R12*8), Z0
 	VMULPD       (R8)(R12*8), Z0, Z0
-	VBROADCASTSD constants<>+1216(SB), Z1
+	VBROADCASTSD constants<>+1280(SB), Z1
 	VMOVUPD      (DI)(R12*8), Z2
 	MOVQ         R12, R13
 	ADDQ         R9, R13
 	CMPQ         R13, 8(AX)
-	JGE          l4
+	JGE          l10
 
-l3:
+l9:
 	VCMPPD      $0x12, Z0, Z2, K1
-	VPADDQ.BCST constants<>+4064(SB), Z1, K1, Z1
+	VPADDQ.BCST constants<>+4128(SB), Z1, K1, Z1
 	VADDPD      (DI)(R13*8), Z2, Z2
 	ADDQ        R9, R13
 	CMPQ        R13, 8(AX)
-	JLT         l3
+	JLT         l9
 
-l4:
+l10:
 	VMOVUPD      (SI)(R12*8), Z0
 	VMOVUPD      (DX)(R12*8), Z2
 	VPCMPEQQ     (BX)(R12*8), Z2, K1
@@ -11024,8 +12013,9 @@ l4:
 	ORQ          R13, R11
 	ADDQ         $0x00000008, R12
 	CMPQ         R12, R9
-	JLT          l1
+	JLT          l7
 
+l8:
 l2:
 	MOVQ R10, 128(AX)
 	MOVQ R11, 136(AX)
@@ -11053,8 +12043,8 @@ l1:
 	VMOVUPD      32(CX)(R12*8), Y1
 	VMULPD       (R8)(R12*8), Y0, Y0
 	VMULPD       32(R8)(R12*8), Y1, Y1
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBROADCASTSD constants<>+1216(SB), Y3
+	VBROADCASTSD constants<>+1280(SB), Y2
+	VBROADCASTSD constants<>+1280(SB), Y3
 	VMOVUPD      (DI)(R12*8), Y4
 	VMOVUPD      32(DI)(R12*8), Y5
 	MOVQ         R12, R13
@@ -11124,25 +12114,182 @@ TEXT ·forceAVX512(SB), NOSPLIT, $0-48
 	MOVQ out+40(FP), DI
 	MOVQ (AX), R8
 	MOVQ 56(AX), R9
+	MOVQ R9, R10
+	ANDQ $0x00000008, R10
+	CMPQ R10, $0x00000001
+	JCC  l1
 	MOVQ $0x00000000, R10
 	CMPQ R10, R9
 	JGE  l2
 
+l3:
+	VMOVUPD      (CX)(R10*8), Z0
+	VMOVUPD      64(CX)(R10*8), Z1
+	VMOVQ        R9, X2
+	VPBROADCASTQ X2, Z2
+	VMOVQ        R10, X3
+	VPBROADCASTQ X3, Z3
+	VPADDQ       constants<>+0(SB), Z3, Z4
+	VPADDQ       constants<>+64(SB), Z3, Z3
+	VBROADCASTSD constants<>+1280(SB), Z5
+	VBROADCASTSD constants<>+1280(SB), Z6
+	VBROADCASTSD constants<>+1280(SB), Z7
+	VBROADCASTSD constants<>+1280(SB), Z8
+	VMOVAPD      Z4, Z9
+	VMOVAPD      Z3, Z10
+	MOVQ         R10, R11
+	CMPQ         R11, 8(AX)
+	JGE          l6
+
+l5:
+	VPCMPEQQ  Z0, Z9, K1
+	VPCMPEQQ  Z1, Z10, K2
+	VMOVUPD   (R8)(R11*8), Z11
+	VMOVUPD   64(R8)(R11*8), Z12
+	VBLENDMPD Z5, Z11, K1, Z11
+	VBLENDMPD Z6, Z12, K2, Z12
+	VADDPD    Z11, Z7, Z7
+	VADDPD    Z12, Z8, Z8
+	VPADDQ    Z2, Z9, Z9
+	VPADDQ    Z2, Z10, Z10
+	ADDQ      R9, R11
+	CMPQ      R11, 8(AX)
+	JLT       l5
+
+l6:
+	VMOVUPD      (DX)(R10*8), Z9
+	VMOVUPD      64(DX)(R10*8), Z10
+	VMULPD       Z7, Z9, Z9
+	VMULPD       Z8, Z10, Z10
+	VBROADCASTSD constants<>+5952(SB), Z11
+	VBROADCASTSD constants<>+5952(SB), Z12
+	VBROADCASTSD constants<>+1280(SB), Z13
+	VBROADCASTSD constants<>+1280(SB), Z14
+	VBROADCASTSD constants<>+1280(SB), Z15
+	VBROADCASTSD constants<>+1280(SB), Z16
+	VMOVAPD      Z4, Z17
+	VMOVAPD      Z3, Z18
+	MOVQ         R10, R11
+	CMPQ         R11, 8(AX)
+	JGE          l8
+
+l7:
+	VPCMPEQQ    Z0, Z17, K1
+	VPCMPEQQ    Z1, Z18, K2
+	VMOVUPD     (R8)(R11*8), Z19
+	VMOVUPD     64(R8)(R11*8), Z20
+	VBLENDMPD   Z5, Z19, K1, Z19
+	VBLENDMPD   Z6, Z20, K2, Z20
+	VCMPPD      $0x12, Z9, Z13, K1
+	VCMPPD      $0x12, Z10, Z14, K2
+	VPADDQ.BCST constants<>+4128(SB), Z11, K1, Z11
+	VPADDQ.BCST constants<>+4128(SB), Z12, K2, Z12
+	VBLENDMPD   Z19, Z15, K1, Z15
+	VBLENDMPD   Z20, Z16, K2, Z16
+	VADDPD      Z19, Z13, Z13
+	VADDPD      Z20, Z14, Z14
+	VPADDQ      Z2, Z17, Z17
+	VPADDQ      Z2, Z18, Z18
+	ADDQ        R9, R11
+	CMPQ        R11, 8(AX)
+	JLT         l7
+
+l8:
+	MOVQ         (CX)(R10*8), R11
+	VMOVSD       (R8)(R11*8), X5
+	MOVQ         8(CX)(R10*8), R11
+	VMOVHPD      (R8)(R11*8), X5, X5
+	MOVQ         16(CX)(R10*8), R11
+	VMOVSD       (R8)(R11*8), X6
+	MOVQ         24(CX)(R10*8), R11
+	VMOVHPD      (R8)(R11*8), X6, X6
+	VINSERTF64X2 $0x01, X6, Y5, Y6
+	MOVQ         32(CX)(R10*8), R11
+	VMOVSD       (R8)(R11*8), X5
+	MOVQ         40(CX)(R10*8), R11
+	VMOVHPD      (R8)(R11*8), X5, X5
+	MOVQ         48(CX)(R10*8), R11
+	VMOVSD       (R8)(R11*8), X13
+	MOVQ         56(CX)(R10*8), R11
+	VMOVHPD      (R8)(R11*8), X13, X13
+	VINSERTF64X2 $0x01, X13, Y5, Y13
+	VINSERTF64X4 $0x01, Y13, Z6, Z13
+	MOVQ         64(CX)(R10*8), R11
+	VMOVSD       (R8)(R11*8), X5
+	MOVQ         72(CX)(R10*8), R11
+	VMOVHPD      (R8)(R11*8), X5, X5
+	MOVQ         80(CX)(R10*8), R11
+	VMOVSD       (R8)(R11*8), X6
+	MOVQ         88(CX)(R10*8), R11
+	VMOVHPD      (R8)(R11*8), X6, X6
+	VINSERTF64X2 $0x01, X6, Y5, Y6
+	MOVQ         96(CX)(R10*8), R11
+	VMOVSD       (R8)(R11*8), X5
+	MOVQ         104(CX)(R10*8), R11
+	VMOVHPD      (R8)(R11*8), X5, X5
+	MOVQ         112(CX)(R10*8), R11
+	VMOVSD       (R8)(R11*8), X14
+	MOVQ         120(CX)(R10*8), R11
+	VMOVHPD      (R8)(R11*8), X14, X14
+	VINSERTF64X2 $0x01, X14, Y5, Y14
+	VINSERTF64X4 $0x01, Y14, Z6, Z14
+	VSUBPD       Z15, Z13, Z15
+	VSUBPD       Z16, Z14, Z16
+	VADDPD       Z15, Z7, Z15
+	VADDPD       Z16, Z8, Z16
+	MOVQ         R10, R11
+	ADDQ         R9, R11
+	VMOVUPD      (DX)(R11*8), Z5
+	VMOVUPD      64(DX)(R11*8), Z6
+	VMULPD       Z15, Z5, Z15
+	VMULPD       Z16, Z6, Z16
+	VCMPPD       $0x11, Z7, Z15, K1
+	VCMPPD       $0x11, Z8, Z16, K2
+	VCMPPD       $0x11, Z7, Z9, K3
+	VCMPPD       $0x11, Z8, Z10, K4
+	KANDW        K3, K1, K3
+	KANDW        K4, K2, K4
+	VPMULUDQ     Z2, Z11, Z11
+	VPMULUDQ     Z2, Z12, Z2
+	VPADDQ       Z4, Z11, Z4
+	VPADDQ       Z3, Z2, Z3
+	VBLENDMPD    Z4, Z0, K3, Z4
+	VBLENDMPD    Z3, Z1, K4, Z3
+	VMOVUPD      (BX)(R10*8), Z0
+	VMOVUPD      64(BX)(R10*8), Z1
+	VPCMPEQQ     (SI)(R10*8), Z0, K1
+	VPCMPEQQ     64(SI)(R10*8), Z1, K2
+	VMOVUPD      (DI)(R10*8), Z0
+	VMOVUPD      64(DI)(R10*8), Z1
+	VBLENDMPD    Z4, Z0, K1, Z4
+	VBLENDMPD    Z3, Z1, K2, Z3
+	VMOVUPD      Z4, (DI)(R10*8)
+	VMOVUPD      Z3, 64(DI)(R10*8)
+	ADDQ         $0x00000010, R10
+	CMPQ         R10, R9
+	JLT          l3
+	JMP          l2
+
 l1:
+	MOVQ $0x00000000, R10
+	CMPQ R10, R9
+	JGE  l10
+
+l9:
 	VMOVUPD      (CX)(R10*8), Z0
 	VMOVQ        R9, X1
 	VPBROADCASTQ X1, Z1
 	VMOVQ        R10, X2
 	VPBROADCASTQ X2, Z2
 	VPADDQ       constants<>+0(SB), Z2, Z2
-	VBROADCASTSD constants<>+1216(SB), Z3
-	VBROADCASTSD constants<>+1216(SB), Z4
+	VBROADCASTSD constants<>+1280(SB), Z3
+	VBROADCASTSD constants<>+1280(SB), Z4
 	VMOVAPD      Z2, Z5
 	MOVQ         R10, R11
 	CMPQ         R11, 8(AX)
-	JGE          l4
+	JGE          l12
 
-l3:
+l11:
 	VPCMPEQQ  Z0, Z5, K1
 	VMOVUPD   (R8)(R11*8), Z6
 	VBLENDMPD Z3, Z6, K1, Z6
@@ -11150,33 +12297,33 @@ l3:
 	VPADDQ    Z1, Z5, Z5
 	ADDQ      R9, R11
 	CMPQ      R11, 8(AX)
-	JLT       l3
+	JLT       l11
 
-l4:
+l12:
 	VMOVUPD      (DX)(R10*8), Z5
 	VMULPD       Z4, Z5, Z5
-	VBROADCASTSD constants<>+5888(SB), Z6
-	VBROADCASTSD constants<>+1216(SB), Z7
-	VBROADCASTSD constants<>+1216(SB), Z8
+	VBROADCASTSD constants<>+5952(SB), Z6
+	VBROADCASTSD constants<>+1280(SB), Z7
+	VBROADCASTSD constants<>+1280(SB), Z8
 	VMOVAPD      Z2, Z9
 	MOVQ         R10, R11
 	CMPQ         R11, 8(AX)
-	JGE          l6
+	JGE          l14
 
-l5:
+l13:
 	VPCMPEQQ    Z0, Z9, K1
 	VMOVUPD     (R8)(R11*8), Z10
 	VBLENDMPD   Z3, Z10, K1, Z10
 	VCMPPD      $0x12, Z5, Z7, K1
-	VPADDQ.BCST constants<>+4064(SB), Z6, K1, Z6
+	VPADDQ.BCST constants<>+4128(SB), Z6, K1, Z6
 	VBLENDMPD   Z10, Z8, K1, Z8
 	VADDPD      Z10, Z7, Z7
 	VPADDQ      Z1, Z9, Z9
 	ADDQ        R9, R11
 	CMPQ        R11, 8(AX)
-	JLT         l5
+	JLT         l13
 
-l6:
+l14:
 	MOVQ         (CX)(R10*8), R11
 	VMOVSD       (R8)(R11*8), X3
 	MOVQ         8(CX)(R10*8), R11
@@ -11215,8 +12362,9 @@ l6:
 	VMOVUPD      Z2, (DI)(R10*8)
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R9
-	JLT          l1
+	JLT          l9
 
+l10:
 l2:
 	VZEROUPPER
 	RET
@@ -11242,8 +12390,8 @@ l1:
 	VMOVQ        R10, X2
 	VPBROADCASTQ X2, Y2
 	VPADDQ       constants<>+0(SB), Y2, Y2
-	VBROADCASTSD constants<>+1216(SB), Y3
-	VBROADCASTSD constants<>+1216(SB), Y4
+	VBROADCASTSD constants<>+1280(SB), Y3
+	VBROADCASTSD constants<>+1280(SB), Y4
 	VMOVAPD      Y2, Y5
 	MOVQ         R10, R11
 	CMPQ         R11, 8(AX)
@@ -11262,9 +12410,9 @@ l3:
 l4:
 	VMOVUPD      (DX)(R10*8), Y5
 	VMULPD       Y4, Y5, Y5
-	VBROADCASTSD constants<>+5888(SB), Y6
-	VBROADCASTSD constants<>+1216(SB), Y7
-	VBROADCASTSD constants<>+1216(SB), Y8
+	VBROADCASTSD constants<>+5952(SB), Y6
+	VBROADCASTSD constants<>+1280(SB), Y7
+	VBROADCASTSD constants<>+1280(SB), Y8
 	VMOVAPD      Y2, Y9
 	MOVQ         R10, R11
 	CMPQ         R11, 8(AX)
@@ -11326,31 +12474,69 @@ TEXT ·addUnlessAVX512(SB), NOSPLIT, $0-40
 	MOVQ a+24(FP), BX
 	MOVQ b+32(FP), SI
 	MOVQ 56(AX), DI
+	MOVQ DI, R8
+	ANDQ $0x00000008, R8
+	CMPQ R8, $0x00000001
+	JCC  l1
 	MOVQ $0x00000000, R8
 	CMPQ R8, DI
 	JGE  l2
 
+l3:
+	VMOVUPD  (BX)(R8*8), Z0
+	VMOVUPD  64(BX)(R8*8), Z1
+	VPCMPEQQ (SI)(R8*8), Z0, K1
+	VPCMPEQQ 64(SI)(R8*8), Z1, K2
+	MOVQ     R8, R9
+	CMPQ     R9, 8(AX)
+	JGE      l6
+
+l5:
+	VMOVUPD   (CX)(R9*8), Z0
+	VMOVUPD   64(CX)(R9*8), Z1
+	VADDPD    (DX)(R9*8), Z0, Z2
+	VADDPD    64(DX)(R9*8), Z1, Z3
+	VBLENDMPD Z0, Z2, K1, Z0
+	VBLENDMPD Z1, Z3, K2, Z1
+	VMOVUPD   Z0, (CX)(R9*8)
+	VMOVUPD   Z1, 64(CX)(R9*8)
+	ADDQ      DI, R9
+	CMPQ      R9, 8(AX)
+	JLT       l5
+
+l6:
+	ADDQ $0x00000010, R8
+	CMPQ R8, DI
+	JLT  l3
+	JMP  l2
+
 l1:
+	MOVQ $0x00000000, R8
+	CMPQ R8, DI
+	JGE  l8
+
+l7:
 	VMOVUPD  (BX)(R8*8), Z0
 	VPCMPEQQ (SI)(R8*8), Z0, K1
 	MOVQ     R8, R9
 	CMPQ     R9, 8(AX)
-	JGE      l4
+	JGE      l10
 
-l3:
+l9:
 	VMOVUPD   (CX)(R9*8), Z0
 	VADDPD    (DX)(R9*8), Z0, Z1
 	VBLENDMPD Z0, Z1, K1, Z0
 	VMOVUPD   Z0, (CX)(R9*8)
 	ADDQ      DI, R9
 	CMPQ      R9, 8(AX)
-	JLT       l3
+	JLT       l9
 
-l4:
+l10:
 	ADDQ $0x00000008, R8
 	CMPQ R8, DI
-	JLT  l1
+	JLT  l7
 
+l8:
 l2:
 	VZEROUPPER
 	RET
@@ -11409,25 +12595,115 @@ TEXT ·searchAVX512(SB), NOSPLIT, $0-64
 	MOVQ (AX), DI
 	MOVQ 96(AX), R8
 	MOVQ 56(AX), R9
+	MOVQ R9, R10
+	ANDQ $0x00000008, R10
+	CMPQ R10, $0x00000001
+	JCC  l1
 	MOVQ $0x00000000, R10
 	CMPQ R10, R9
 	JGE  l2
 
-l1:
-	VBROADCASTSD constants<>+1216(SB), Z0
+l3:
+	VBROADCASTSD constants<>+1280(SB), Z0
+	VBROADCASTSD constants<>+1280(SB), Z1
 	MOVQ         R10, R11
 	CMPQ         R11, 8(AX)
-	JGE          l4
+	JGE          l6
 
-l3:
+l5:
+	VMOVUPD Z0, (R8)(R11*8)
+	VMOVUPD Z1, 64(R8)(R11*8)
+	VADDPD  (DI)(R11*8), Z0, Z0
+	VADDPD  64(DI)(R11*8), Z1, Z1
+	ADDQ    R9, R11
+	CMPQ    R11, 8(AX)
+	JLT     l5
+
+l6:
+	VBROADCASTSD constants<>+1280(SB), Z2
+	VBROADCASTSD constants<>+1280(SB), Z3
+	MOVQ         step+48(FP), R11
+	VMOVQ        R11, X4
+	VPBROADCASTQ X4, Z4
+	VMOVQ        R10, X5
+	VPBROADCASTQ X5, Z5
+	VPADDQ       constants<>+0(SB), Z5, Z6
+	VPADDQ       constants<>+64(SB), Z5, Z5
+	MOVQ         R10, R11
+	CMPQ         R11, count+32(FP)
+	JGE          l8
+
+l7:
+	ANDNQ        R11, SI, R12
+	VADDPD       (CX)(R12*8), Z2, Z7
+	VADDPD       64(CX)(R12*8), Z3, Z8
+	VBROADCASTSD (DX), Z9
+	VADDPD       Z9, Z2, Z2
+	VADDPD       Z9, Z3, Z3
+	VBROADCASTSD 8(DX), Z9
+	VMULPD       Z9, Z7, Z7
+	VMULPD       Z9, Z8, Z9
+	VMINPD.BCST  constants<>+4640(SB), Z7, Z7
+	VMINPD.BCST  constants<>+4640(SB), Z9, Z9
+	VMULPD       Z0, Z7, Z7
+	VMULPD       Z1, Z9, Z9
+	VBROADCASTSD constants<>+1280(SB), Z8
+	VBROADCASTSD constants<>+1280(SB), Z10
+	MOVQ         R11, R12
+	ADDQ         points+56(FP), R12
+	VMOVUPD      Z7, (R8)(R12*8)
+	VMOVUPD      Z9, 64(R8)(R12*8)
+	MOVQ         R10, R12
+	ADDQ         step+48(FP), R12
+	CMPQ         R12, 8(AX)
+	JGE          l10
+
+l9:
+	VCMPPD      $0x1d, (R8)(R12*8), Z7, K1
+	VCMPPD      $0x1d, 64(R8)(R12*8), Z9, K2
+	VPADDQ.BCST constants<>+4128(SB), Z8, K1, Z8
+	VPADDQ.BCST constants<>+4128(SB), Z10, K2, Z10
+	ADDQ        step+48(FP), R12
+	CMPQ        R12, 8(AX)
+	JLT         l9
+
+l10:
+	VPMULUDQ Z4, Z8, Z8
+	VPMULUDQ Z4, Z10, Z10
+	VPADDQ   Z6, Z8, Z8
+	VPADDQ   Z5, Z10, Z10
+	VMOVUPD  Z8, (BX)(R11*8)
+	VMOVUPD  Z10, 64(BX)(R11*8)
+	ADDQ     R9, R11
+	CMPQ     R11, count+32(FP)
+	JLT      l7
+
+l8:
+	ADDQ $0x00000010, R10
+	CMPQ R10, R9
+	JLT  l3
+	JMP  l2
+
+l1:
+	MOVQ $0x00000000, R10
+	CMPQ R10, R9
+	JGE  l12
+
+l11:
+	VBROADCASTSD constants<>+1280(SB), Z0
+	MOVQ         R10, R11
+	CMPQ         R11, 8(AX)
+	JGE          l14
+
+l13:
 	VMOVUPD Z0, (R8)(R11*8)
 	VADDPD  (DI)(R11*8), Z0, Z0
 	ADDQ    R9, R11
 	CMPQ    R11, 8(AX)
-	JLT     l3
+	JLT     l13
 
-l4:
-	VBROADCASTSD constants<>+1216(SB), Z1
+l14:
+	VBROADCASTSD constants<>+1280(SB), Z1
 	MOVQ         step+48(FP), R11
 	VMOVQ        R11, X2
 	VPBROADCASTQ X2, Z2
@@ -11436,46 +12712,47 @@ l4:
 	VPADDQ       constants<>+0(SB), Z3, Z3
 	MOVQ         R10, R11
 	CMPQ         R11, count+32(FP)
-	JGE          l6
+	JGE          l16
 
-l5:
+l15:
 	ANDNQ        R11, SI, R12
 	VADDPD       (CX)(R12*8), Z1, Z4
 	VBROADCASTSD (DX), Z5
 	VADDPD       Z5, Z1, Z1
 	VBROADCASTSD 8(DX), Z5
 	VMULPD       Z5, Z4, Z5
-	VMINPD.BCST  constants<>+4576(SB), Z5, Z5
+	VMINPD.BCST  constants<>+4640(SB), Z5, Z5
 	VMULPD       Z0, Z5, Z5
-	VBROADCASTSD constants<>+1216(SB), Z4
+	VBROADCASTSD constants<>+1280(SB), Z4
 	MOVQ         R11, R12
 	ADDQ         points+56(FP), R12
 	VMOVUPD      Z5, (R8)(R12*8)
 	MOVQ         R10, R12
 	ADDQ         step+48(FP), R12
 	CMPQ         R12, 8(AX)
-	JGE          l8
+	JGE          l18
 
-l7:
+l17:
 	VCMPPD      $0x1d, (R8)(R12*8), Z5, K1
-	VPADDQ.BCST constants<>+4064(SB), Z4, K1, Z4
+	VPADDQ.BCST constants<>+4128(SB), Z4, K1, Z4
 	ADDQ        step+48(FP), R12
 	CMPQ        R12, 8(AX)
-	JLT         l7
+	JLT         l17
 
-l8:
+l18:
 	VPMULUDQ Z2, Z4, Z4
 	VPADDQ   Z3, Z4, Z4
 	VMOVUPD  Z4, (BX)(R11*8)
 	ADDQ     R9, R11
 	CMPQ     R11, count+32(FP)
-	JLT      l5
+	JLT      l15
 
-l6:
+l16:
 	ADDQ $0x00000008, R10
 	CMPQ R10, R9
-	JLT  l1
+	JLT  l11
 
+l12:
 l2:
 	VZEROUPPER
 	RET
@@ -11496,8 +12773,8 @@ TEXT ·searchAVX2(SB), NOSPLIT, $0-64
 	JGE  l2
 
 l1:
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBROADCASTSD constants<>+1216(SB), Y1
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBROADCASTSD constants<>+1280(SB), Y1
 	MOVQ         R10, R11
 	CMPQ         R11, 8(AX)
 	JGE          l4
@@ -11512,8 +12789,8 @@ l3:
 	JLT     l3
 
 l4:
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBROADCASTSD constants<>+1216(SB), Y3
+	VBROADCASTSD constants<>+1280(SB), Y2
+	VBROADCASTSD constants<>+1280(SB), Y3
 	MOVQ         step+48(FP), R11
 	VMOVQ        R11, X4
 	VPBROADCASTQ X4, Y4
@@ -11535,12 +12812,12 @@ l5:
 	VBROADCASTSD 8(DX), Y9
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y9, Y8, Y9
-	VMINPD       constants<>+4576(SB), Y7, Y7
-	VMINPD       constants<>+4576(SB), Y9, Y9
+	VMINPD       constants<>+4640(SB), Y7, Y7
+	VMINPD       constants<>+4640(SB), Y9, Y9
 	VMULPD       Y0, Y7, Y7
 	VMULPD       Y1, Y9, Y9
-	VBROADCASTSD constants<>+1216(SB), Y8
-	VBROADCASTSD constants<>+1216(SB), Y10
+	VBROADCASTSD constants<>+1280(SB), Y8
+	VBROADCASTSD constants<>+1280(SB), Y10
 	MOVQ         R11, R12
 	ADDQ         points+56(FP), R12
 	VMOVUPD      Y7, (R8)(R12*8)
@@ -11687,11 +12964,133 @@ TEXT ·placeAVX512(SB), NOSPLIT, $0-40
 	MOVQ (AX), DI
 	MOVQ 48(AX), R8
 	MOVQ 56(AX), R9
+	MOVQ R9, R10
+	ANDQ $0x00000008, R10
+	CMPQ R10, $0x00000001
+	JCC  l1
 	MOVQ $0x00000000, R10
 	CMPQ R10, R9
 	JGE  l2
 
+l3:
+	VMOVUPD      (CX)(R10*8), Z0
+	VMOVUPD      64(CX)(R10*8), Z1
+	VMOVQ        R9, X2
+	VPBROADCASTQ X2, Z2
+	VBROADCASTSD (BX), Z3
+	VMOVQ        R10, X4
+	VPBROADCASTQ X4, Z4
+	VPADDQ       constants<>+0(SB), Z4, Z5
+	VPADDQ       constants<>+64(SB), Z4, Z4
+	VBROADCASTSD constants<>+1280(SB), Z6
+	VBROADCASTSD constants<>+1280(SB), Z7
+	VBROADCASTSD constants<>+1280(SB), Z8
+	VBROADCASTSD constants<>+1280(SB), Z9
+	MOVQ         R10, R11
+	CMPQ         R11, 8(AX)
+	JGE          l6
+
+l5:
+	VPCMPEQQ  Z0, Z5, K1
+	VPCMPEQQ  Z1, Z4, K2
+	VBLENDMPD Z6, Z8, K1, Z8
+	VBLENDMPD Z7, Z9, K2, Z9
+	VADDPD    (DI)(R11*8), Z6, Z6
+	VADDPD    64(DI)(R11*8), Z7, Z7
+	VPADDQ    Z2, Z5, Z5
+	VPADDQ    Z2, Z4, Z4
+	ADDQ      R9, R11
+	CMPQ      R11, 8(AX)
+	JLT       l5
+
+l6:
+	VMOVUPD      (DX)(R10*8), Z0
+	VMOVUPD      64(DX)(R10*8), Z1
+	MOVQ         (CX)(R10*8), R11
+	VMOVSD       (DI)(R11*8), X2
+	MOVQ         8(CX)(R10*8), R11
+	VMOVHPD      (DI)(R11*8), X2, X2
+	MOVQ         16(CX)(R10*8), R11
+	VMOVSD       (DI)(R11*8), X4
+	MOVQ         24(CX)(R10*8), R11
+	VMOVHPD      (DI)(R11*8), X4, X4
+	VINSERTF64X2 $0x01, X4, Y2, Y4
+	MOVQ         32(CX)(R10*8), R11
+	VMOVSD       (DI)(R11*8), X2
+	MOVQ         40(CX)(R10*8), R11
+	VMOVHPD      (DI)(R11*8), X2, X2
+	MOVQ         48(CX)(R10*8), R11
+	VMOVSD       (DI)(R11*8), X5
+	MOVQ         56(CX)(R10*8), R11
+	VMOVHPD      (DI)(R11*8), X5, X5
+	VINSERTF64X2 $0x01, X5, Y2, Y5
+	VINSERTF64X4 $0x01, Y5, Z4, Z5
+	MOVQ         64(CX)(R10*8), R11
+	VMOVSD       (DI)(R11*8), X2
+	MOVQ         72(CX)(R10*8), R11
+	VMOVHPD      (DI)(R11*8), X2, X2
+	MOVQ         80(CX)(R10*8), R11
+	VMOVSD       (DI)(R11*8), X4
+	MOVQ         88(CX)(R10*8), R11
+	VMOVHPD      (DI)(R11*8), X4, X4
+	VINSERTF64X2 $0x01, X4, Y2, Y4
+	MOVQ         96(CX)(R10*8), R11
+	VMOVSD       (DI)(R11*8), X2
+	MOVQ         104(CX)(R10*8), R11
+	VMOVHPD      (DI)(R11*8), X2, X2
+	MOVQ         112(CX)(R10*8), R11
+	VMOVSD       (DI)(R11*8), X6
+	MOVQ         120(CX)(R10*8), R11
+	VMOVHPD      (DI)(R11*8), X6, X6
+	VINSERTF64X2 $0x01, X6, Y2, Y6
+	VINSERTF64X4 $0x01, Y6, Z4, Z6
+	VFMADD231PD  Z5, Z0, Z8
+	VFMADD231PD  Z6, Z1, Z9
+	VMOVUPD      (R8)(R10*8), Z0
+	VMOVUPD      64(R8)(R10*8), Z1
+	VDIVPD       Z0, Z8, Z0
+	VDIVPD       Z1, Z9, Z1
+	VMULPD       Z3, Z0, Z0
+	VMULPD       Z3, Z1, Z1
+	VRNDSCALEPD  $0x09, Z0, Z2
+	VRNDSCALEPD  $0x09, Z1, Z4
+	VSUBPD.BCST  constants<>+896(SB), Z3, Z5
+	VSUBPD.BCST  constants<>+896(SB), Z3, Z3
+	VMINPD       Z5, Z2, Z5
+	VMINPD       Z3, Z4, Z3
+	VSUBPD       Z5, Z0, Z0
+	VSUBPD       Z3, Z1, Z1
+	VMINPD.BCST  constants<>+4640(SB), Z0, Z0
+	VMINPD.BCST  constants<>+4640(SB), Z1, Z1
+	VMOVUPD      Z0, (DX)(R10*8)
+	VMOVUPD      Z1, 64(DX)(R10*8)
+	VADDPD.BCST  constants<>+768(SB), Z5, Z5
+	VADDPD.BCST  constants<>+768(SB), Z3, Z3
+	VPANDQ.BCST  constants<>+5984(SB), Z5, Z5
+	VPANDQ.BCST  constants<>+5984(SB), Z3, Z3
+	VMOVQ        R9, X0
+	VPBROADCASTQ X0, Z0
+	VPMULUDQ     Z0, Z5, Z5
+	VPMULUDQ     Z0, Z3, Z0
+	VMOVQ        R10, X1
+	VPBROADCASTQ X1, Z1
+	VPADDQ       constants<>+0(SB), Z1, Z2
+	VPADDQ       constants<>+64(SB), Z1, Z1
+	VPADDQ       Z2, Z5, Z2
+	VPADDQ       Z1, Z0, Z1
+	VMOVUPD      Z2, (SI)(R10*8)
+	VMOVUPD      Z1, 64(SI)(R10*8)
+	ADDQ         $0x00000010, R10
+	CMPQ         R10, R9
+	JLT          l3
+	JMP          l2
+
 l1:
+	MOVQ $0x00000000, R10
+	CMPQ R10, R9
+	JGE  l8
+
+l7:
 	VMOVUPD      (CX)(R10*8), Z0
 	VMOVQ        R9, X1
 	VPBROADCASTQ X1, Z1
@@ -11699,22 +13098,22 @@ l1:
 	VMOVQ        R10, X3
 	VPBROADCASTQ X3, Z3
 	VPADDQ       constants<>+0(SB), Z3, Z3
-	VBROADCASTSD constants<>+1216(SB), Z4
-	VBROADCASTSD constants<>+1216(SB), Z5
+	VBROADCASTSD constants<>+1280(SB), Z4
+	VBROADCASTSD constants<>+1280(SB), Z5
 	MOVQ         R10, R11
 	CMPQ         R11, 8(AX)
-	JGE          l4
+	JGE          l10
 
-l3:
+l9:
 	VPCMPEQQ  Z0, Z3, K1
 	VBLENDMPD Z4, Z5, K1, Z5
 	VADDPD    (DI)(R11*8), Z4, Z4
 	VPADDQ    Z1, Z3, Z3
 	ADDQ      R9, R11
 	CMPQ      R11, 8(AX)
-	JLT       l3
+	JLT       l9
 
-l4:
+l10:
 	VMOVUPD      (DX)(R10*8), Z0
 	MOVQ         (CX)(R10*8), R11
 	VMOVSD       (DI)(R11*8), X1
@@ -11740,13 +13139,13 @@ l4:
 	VDIVPD       Z0, Z5, Z0
 	VMULPD       Z2, Z0, Z0
 	VRNDSCALEPD  $0x09, Z0, Z1
-	VSUBPD.BCST  constants<>+832(SB), Z2, Z2
+	VSUBPD.BCST  constants<>+896(SB), Z2, Z2
 	VMINPD       Z2, Z1, Z2
 	VSUBPD       Z2, Z0, Z0
-	VMINPD.BCST  constants<>+4576(SB), Z0, Z0
+	VMINPD.BCST  constants<>+4640(SB), Z0, Z0
 	VMOVUPD      Z0, (DX)(R10*8)
-	VADDPD.BCST  constants<>+704(SB), Z2, Z2
-	VPANDQ.BCST  constants<>+5920(SB), Z2, Z2
+	VADDPD.BCST  constants<>+768(SB), Z2, Z2
+	VPANDQ.BCST  constants<>+5984(SB), Z2, Z2
 	VMOVQ        R9, X0
 	VPBROADCASTQ X0, Z0
 	VPMULUDQ     Z0, Z2, Z0
@@ -11757,8 +13156,9 @@ l4:
 	VMOVUPD      Z1, (SI)(R10*8)
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R9
-	JLT          l1
+	JLT          l7
 
+l8:
 l2:
 	VZEROUPPER
 	RET
@@ -11785,8 +13185,8 @@ l1:
 	VMOVQ        R10, X3
 	VPBROADCASTQ X3, Y3
 	VPADDQ       constants<>+0(SB), Y3, Y3
-	VBROADCASTSD constants<>+1216(SB), Y4
-	VBROADCASTSD constants<>+1216(SB), Y5
+	VBROADCASTSD constants<>+1280(SB), Y4
+	VBROADCASTSD constants<>+1280(SB), Y5
 	MOVQ         R10, R11
 	CMPQ         R11, 8(AX)
 	JGE          l4
@@ -11816,13 +13216,13 @@ l4:
 	VDIVPD       Y0, Y5, Y0
 	VMULPD       Y2, Y0, Y0
 	VROUNDPD     $0x09, Y0, Y1
-	VSUBPD       constants<>+832(SB), Y2, Y2
+	VSUBPD       constants<>+896(SB), Y2, Y2
 	VMINPD       Y2, Y1, Y2
 	VSUBPD       Y2, Y0, Y0
-	VMINPD       constants<>+4576(SB), Y0, Y0
+	VMINPD       constants<>+4640(SB), Y0, Y0
 	VMOVUPD      Y0, (DX)(R10*8)
-	VADDPD       constants<>+704(SB), Y2, Y2
-	VPAND        constants<>+5920(SB), Y2, Y2
+	VADDPD       constants<>+768(SB), Y2, Y2
+	VPAND        constants<>+5984(SB), Y2, Y2
 	VMOVQ        R9, X0
 	VPBROADCASTQ X0, Y0
 	VPMULUDQ     Y0, Y2, Y0
@@ -11853,16 +13253,16 @@ TEXT ·runningSumsAVX512(SB), NOSPLIT, $0-32
 
 l1:
 	VMOVUPD          (AX)(CX*8), Z3
-	VFMADD213PD.BCST constants<>+704(SB), Z1, Z3
-	VPSUBQ.BCST      constants<>+704(SB), Z3, Z3
-	VBROADCASTSD     constants<>+1216(SB), Z4
+	VFMADD213PD.BCST constants<>+768(SB), Z1, Z3
+	VPSUBQ.BCST      constants<>+768(SB), Z3, Z3
+	VBROADCASTSD     constants<>+1280(SB), Z4
 	VALIGNQ          $0x07, Z4, Z3, Z5
 	VPADDQ           Z5, Z3, Z5
 	VALIGNQ          $0x06, Z4, Z5, Z3
 	VPADDQ           Z3, Z5, Z3
 	VALIGNQ          $0x04, Z4, Z3, Z4
 	VPADDQ           Z4, Z3, Z4
-	VBROADCASTSD     constants<>+5536(SB), Z3
+	VBROADCASTSD     constants<>+5600(SB), Z3
 	VPERMQ           Z4, Z3, Z3
 	VPADDQ           Z2, Z4, Z4
 	VPADDQ           Z3, Z2, Z2
@@ -11891,11 +13291,11 @@ TEXT ·runningSumsAVX2(SB), NOSPLIT, $0-32
 l1:
 	VMOVUPD      (AX)(CX*8), Y3
 	VMOVUPD      32(AX)(CX*8), Y4
-	VFMADD213PD  constants<>+704(SB), Y1, Y3
-	VFMADD213PD  constants<>+704(SB), Y1, Y4
-	VPSUBQ       constants<>+704(SB), Y3, Y3
-	VPSUBQ       constants<>+704(SB), Y4, Y4
-	VBROADCASTSD constants<>+1216(SB), Y5
+	VFMADD213PD  constants<>+768(SB), Y1, Y3
+	VFMADD213PD  constants<>+768(SB), Y1, Y4
+	VPSUBQ       constants<>+768(SB), Y3, Y3
+	VPSUBQ       constants<>+768(SB), Y4, Y4
+	VBROADCASTSD constants<>+1280(SB), Y5
 	VPSLLDQ      $0x08, Y3, Y6
 	VPADDQ       Y6, Y3, Y6
 	VPSHUFD      $0xee, Y6, Y3
@@ -11938,14 +13338,14 @@ TEXT ·runningMaximaAVX512(SB), NOSPLIT, $0-32
 
 l1:
 	VMOVUPD      (AX)(CX*8), Z1
-	VBROADCASTSD constants<>+1216(SB), Z2
+	VBROADCASTSD constants<>+1280(SB), Z2
 	VALIGNQ      $0x07, Z2, Z1, Z3
 	VPMAXUQ      Z3, Z1, Z3
 	VALIGNQ      $0x06, Z2, Z3, Z1
 	VPMAXUQ      Z1, Z3, Z1
 	VALIGNQ      $0x04, Z2, Z1, Z2
 	VPMAXUQ      Z2, Z1, Z2
-	VBROADCASTSD constants<>+5536(SB), Z1
+	VBROADCASTSD constants<>+5600(SB), Z1
 	VPERMQ       Z2, Z1, Z1
 	VPMAXUQ      Z0, Z2, Z2
 	VPMAXUQ      Z1, Z0, Z0
@@ -11971,7 +13371,7 @@ TEXT ·runningMaximaAVX2(SB), NOSPLIT, $0-32
 l1:
 	VMOVUPD      (AX)(CX*8), Y1
 	VMOVUPD      32(AX)(CX*8), Y2
-	VBROADCASTSD constants<>+1216(SB), Y3
+	VBROADCASTSD constants<>+1280(SB), Y3
 	VPSLLDQ      $0x08, Y1, Y4
 	VPMAXUD      Y4, Y1, Y4
 	VPSHUFD      $0xee, Y4, Y1
@@ -12000,143 +13400,144 @@ l2:
 	VZEROUPPER
 	RET
 
-// func locateAVX512(ends *byte, u *byte, total *byte, points *byte, out *byte, count int, n int)
-TEXT ·locateAVX512(SB), NOSPLIT, $0-56
+// func locateAVX512(ends *byte, u *byte, points *byte, out *byte, count int, n int)
+TEXT ·locateAVX512(SB), NOSPLIT, $0-48
 	MOVQ ends+0(FP), AX
 	MOVQ u+8(FP), CX
-	MOVQ total+16(FP), DX
-	MOVQ points+24(FP), BX
-	MOVQ out+32(FP), SI
-	MOVQ count+40(FP), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, n+48(FP)
+	MOVQ points+16(FP), DX
+	MOVQ out+24(FP), BX
+	MOVQ count+32(FP), SI
+	MOVQ $0x00000000, DI
+	CMPQ DI, n+40(FP)
 	JGE  l2
 
 l1:
-	VBROADCASTSD     (DX), Z0
-	VMOVUPD          (CX)(R8*8), Z1
-	VFMADD213PD.BCST constants<>+704(SB), Z0, Z1
-	VMOVUPD          Z1, (BX)(R8*8)
-	VBROADCASTSD     constants<>+1216(SB), Z0
-	MOVQ             $0x00000000, R9
-	CMPQ             R9, DI
+	VBROADCASTSD     -8(AX)(SI*8), Z0
+	VSUBPD.BCST      constants<>+6016(SB), Z0, Z0
+	VMOVUPD          (CX)(DI*8), Z1
+	VFMADD213PD.BCST constants<>+768(SB), Z0, Z1
+	VMOVUPD          Z1, (DX)(DI*8)
+	VBROADCASTSD     constants<>+1280(SB), Z0
+	MOVQ             $0x00000000, R8
+	CMPQ             R8, SI
 	JGE              l4
 
 l3:
-	VBROADCASTSD (AX)(R9*8), Z2
+	VBROADCASTSD (AX)(R8*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD 8(AX)(R9*8), Z2
+	VPADDQ.BCST  constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD 8(AX)(R8*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD 16(AX)(R9*8), Z2
+	VPADDQ.BCST  constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD 16(AX)(R8*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD 24(AX)(R9*8), Z2
+	VPADDQ.BCST  constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD 24(AX)(R8*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD 32(AX)(R9*8), Z2
+	VPADDQ.BCST  constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD 32(AX)(R8*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD 40(AX)(R9*8), Z2
+	VPADDQ.BCST  constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD 40(AX)(R8*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD 48(AX)(R9*8), Z2
+	VPADDQ.BCST  constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD 48(AX)(R8*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD 56(AX)(R9*8), Z2
+	VPADDQ.BCST  constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD 56(AX)(R8*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
-	VPADDQ.BCST  constants<>+4064(SB), Z0, K1, Z0
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, DI
+	VPADDQ.BCST  constants<>+4128(SB), Z0, K1, Z0
+	ADDQ         $0x00000008, R8
+	CMPQ         R8, SI
 	JLT          l3
 
 l4:
-	VMOVUPD Z0, (SI)(R8*8)
-	ADDQ    $0x00000008, R8
-	CMPQ    R8, n+48(FP)
+	VMOVUPD Z0, (BX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, n+40(FP)
 	JLT     l1
 
 l2:
 	VZEROUPPER
 	RET
 
-// func locateAVX2(ends *byte, u *byte, total *byte, points *byte, out *byte, count int, n int)
-TEXT ·locateAVX2(SB), NOSPLIT, $0-56
+// func locateAVX2(ends *byte, u *byte, points *byte, out *byte, count int, n int)
+TEXT ·locateAVX2(SB), NOSPLIT, $0-48
 	MOVQ ends+0(FP), AX
 	MOVQ u+8(FP), CX
-	MOVQ total+16(FP), DX
-	MOVQ points+24(FP), BX
-	MOVQ out+32(FP), SI
-	MOVQ count+40(FP), DI
-	MOVQ $0x00000000, R8
-	CMPQ R8, n+48(FP)
+	MOVQ points+16(FP), DX
+	MOVQ out+24(FP), BX
+	MOVQ count+32(FP), SI
+	MOVQ $0x00000000, DI
+	CMPQ DI, n+40(FP)
 	JGE  l2
 
 l1:
-	VBROADCASTSD (DX), Y0
-	VMOVUPD      (CX)(R8*8), Y1
-	VMOVUPD      32(CX)(R8*8), Y2
-	VFMADD213PD  constants<>+704(SB), Y0, Y1
-	VFMADD213PD  constants<>+704(SB), Y0, Y2
-	VMOVUPD      Y1, (BX)(R8*8)
-	VMOVUPD      Y2, 32(BX)(R8*8)
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBROADCASTSD constants<>+1216(SB), Y3
-	MOVQ         $0x00000000, R9
-	CMPQ         R9, DI
+	VBROADCASTSD -8(AX)(SI*8), Y0
+	VSUBPD       constants<>+6016(SB), Y0, Y1
+	VSUBPD       constants<>+6016(SB), Y0, Y0
+	VMOVUPD      (CX)(DI*8), Y2
+	VMOVUPD      32(CX)(DI*8), Y3
+	VFMADD213PD  constants<>+768(SB), Y1, Y2
+	VFMADD213PD  constants<>+768(SB), Y0, Y3
+	VMOVUPD      Y2, (DX)(DI*8)
+	VMOVUPD      Y3, 32(DX)(DI*8)
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBROADCASTSD constants<>+1280(SB), Y1
+	MOVQ         $0x00000000, R8
+	CMPQ         R8, SI
 	JGE          l4
 
 l3:
-	VBROADCASTSD (AX)(R9*8), Y4
-	VCMPPD       $0x1d, Y4, Y1, Y5
-	VCMPPD       $0x1d, Y4, Y2, Y4
+	VBROADCASTSD (AX)(R8*8), Y4
+	VCMPPD       $0x1d, Y4, Y2, Y5
+	VCMPPD       $0x1d, Y4, Y3, Y4
 	VPSUBQ       Y5, Y0, Y0
-	VPSUBQ       Y4, Y3, Y3
-	VBROADCASTSD 8(AX)(R9*8), Y4
-	VCMPPD       $0x1d, Y4, Y1, Y5
-	VCMPPD       $0x1d, Y4, Y2, Y4
+	VPSUBQ       Y4, Y1, Y1
+	VBROADCASTSD 8(AX)(R8*8), Y4
+	VCMPPD       $0x1d, Y4, Y2, Y5
+	VCMPPD       $0x1d, Y4, Y3, Y4
 	VPSUBQ       Y5, Y0, Y0
-	VPSUBQ       Y4, Y3, Y3
-	VBROADCASTSD 16(AX)(R9*8), Y4
-	VCMPPD       $0x1d, Y4, Y1, Y5
-	VCMPPD       $0x1d, Y4, Y2, Y4
+	VPSUBQ       Y4, Y1, Y1
+	VBROADCASTSD 16(AX)(R8*8), Y4
+	VCMPPD       $0x1d, Y4, Y2, Y5
+	VCMPPD       $0x1d, Y4, Y3, Y4
 	VPSUBQ       Y5, Y0, Y0
-	VPSUBQ       Y4, Y3, Y3
-	VBROADCASTSD 24(AX)(R9*8), Y4
-	VCMPPD       $0x1d, Y4, Y1, Y5
-	VCMPPD       $0x1d, Y4, Y2, Y4
+	VPSUBQ       Y4, Y1, Y1
+	VBROADCASTSD 24(AX)(R8*8), Y4
+	VCMPPD       $0x1d, Y4, Y2, Y5
+	VCMPPD       $0x1d, Y4, Y3, Y4
 	VPSUBQ       Y5, Y0, Y0
-	VPSUBQ       Y4, Y3, Y3
-	VBROADCASTSD 32(AX)(R9*8), Y4
-	VCMPPD       $0x1d, Y4, Y1, Y5
-	VCMPPD       $0x1d, Y4, Y2, Y4
+	VPSUBQ       Y4, Y1, Y1
+	VBROADCASTSD 32(AX)(R8*8), Y4
+	VCMPPD       $0x1d, Y4, Y2, Y5
+	VCMPPD       $0x1d, Y4, Y3, Y4
 	VPSUBQ       Y5, Y0, Y0
-	VPSUBQ       Y4, Y3, Y3
-	VBROADCASTSD 40(AX)(R9*8), Y4
-	VCMPPD       $0x1d, Y4, Y1, Y5
-	VCMPPD       $0x1d, Y4, Y2, Y4
+	VPSUBQ       Y4, Y1, Y1
+	VBROADCASTSD 40(AX)(R8*8), Y4
+	VCMPPD       $0x1d, Y4, Y2, Y5
+	VCMPPD       $0x1d, Y4, Y3, Y4
 	VPSUBQ       Y5, Y0, Y0
-	VPSUBQ       Y4, Y3, Y3
-	VBROADCASTSD 48(AX)(R9*8), Y4
-	VCMPPD       $0x1d, Y4, Y1, Y5
-	VCMPPD       $0x1d, Y4, Y2, Y4
+	VPSUBQ       Y4, Y1, Y1
+	VBROADCASTSD 48(AX)(R8*8), Y4
+	VCMPPD       $0x1d, Y4, Y2, Y5
+	VCMPPD       $0x1d, Y4, Y3, Y4
 	VPSUBQ       Y5, Y0, Y0
-	VPSUBQ       Y4, Y3, Y3
-	VBROADCASTSD 56(AX)(R9*8), Y4
-	VCMPPD       $0x1d, Y4, Y1, Y5
-	VCMPPD       $0x1d, Y4, Y2, Y4
+	VPSUBQ       Y4, Y1, Y1
+	VBROADCASTSD 56(AX)(R8*8), Y4
+	VCMPPD       $0x1d, Y4, Y2, Y5
+	VCMPPD       $0x1d, Y4, Y3, Y4
 	VPSUBQ       Y5, Y0, Y0
-	VPSUBQ       Y4, Y3, Y3
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, DI
+	VPSUBQ       Y4, Y1, Y1
+	ADDQ         $0x00000008, R8
+	CMPQ         R8, SI
 	JLT          l3
 
 l4:
-	VMOVUPD Y0, (SI)(R8*8)
-	VMOVUPD Y3, 32(SI)(R8*8)
-	ADDQ    $0x00000008, R8
-	CMPQ    R8, n+48(FP)
+	VMOVUPD Y0, (BX)(DI*8)
+	VMOVUPD Y1, 32(BX)(DI*8)
+	ADDQ    $0x00000008, DI
+	CMPQ    DI, n+40(FP)
 	JLT     l1
 
 l2:
@@ -12272,6 +13673,67 @@ l1:
 	JLT         l1
 
 l2:
+	VZEROUPPER
+	RET
+
+// func gatherEachAVX512(values *byte, indices *byte, out *byte, n int)
+TEXT ·gatherEachAVX512(SB), NOSPLIT, $0-32
+	MOVQ values+0(FP), AX
+	MOVQ indices+8(FP), CX
+	MOVQ out+16(FP), DX
+	MOVQ $0x00000000, BX
+	CMPQ BX, n+24(FP)
+	JGE  l2
+
+l1:
+	MOVQ (CX)(BX*8), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ SI, (DX)(BX*8)
+	ADDQ $0x00000001, BX
+	CMPQ BX, n+24(FP)
+	JLT  l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func gatherEachAVX2(values *byte, indices *byte, out *byte, n int)
+TEXT ·gatherEachAVX2(SB), NOSPLIT, $0-32
+	MOVQ values+0(FP), AX
+	MOVQ indices+8(FP), CX
+	MOVQ out+16(FP), DX
+	MOVQ $0x00000000, BX
+	CMPQ BX, n+24(FP)
+	JGE  l2
+
+l1:
+	MOVQ (CX)(BX*8), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ SI, (DX)(BX*8)
+	ADDQ $0x00000001, BX
+	CMPQ BX, n+24(FP)
+	JLT  l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func spreadAVX512(value *byte, out *byte)
+TEXT ·spreadAVX512(SB), NOSPLIT, $0-16
+	MOVQ         value+0(FP), AX
+	MOVQ         out+8(FP), CX
+	VBROADCASTSD (AX), Z0
+	VMOVUPD      Z0, (CX)
+	VZEROUPPER
+	RET
+
+// func spreadAVX2(value *byte, out *byte)
+TEXT ·spreadAVX2(SB), NOSPLIT, $0-16
+	MOVQ         value+0(FP), AX
+	MOVQ         out+8(FP), CX
+	VBROADCASTSD (AX), Y0
+	VMOVUPD      Y0, (CX)
+	VMOVUPD      Y0, 32(CX)
 	VZEROUPPER
 	RET
 
@@ -12503,10 +13965,10 @@ TEXT ·sumDeviationsAVX512(SB), NOSPLIT, $0-32
 
 l1:
 	VMOVUPD      (DX)(BX*8), Z0
-	VBROADCASTSD constants<>+1216(SB), Z1
-	VBROADCASTSD constants<>+1216(SB), Z2
-	VBROADCASTSD constants<>+1216(SB), Z3
-	VBROADCASTSD constants<>+1216(SB), Z4
+	VBROADCASTSD constants<>+1280(SB), Z1
+	VBROADCASTSD constants<>+1280(SB), Z2
+	VBROADCASTSD constants<>+1280(SB), Z3
+	VBROADCASTSD constants<>+1280(SB), Z4
 	MOVQ         BX, SI
 	CMPQ         SI, n+24(FP)
 	JGE          l4
@@ -12551,14 +14013,14 @@ TEXT ·sumDeviationsAVX2(SB), NOSPLIT, $0-32
 l1:
 	VMOVUPD      (DX)(BX*8), Y0
 	VMOVUPD      32(DX)(BX*8), Y1
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBROADCASTSD constants<>+1216(SB), Y3
-	VBROADCASTSD constants<>+1216(SB), Y4
-	VBROADCASTSD constants<>+1216(SB), Y5
-	VBROADCASTSD constants<>+1216(SB), Y6
-	VBROADCASTSD constants<>+1216(SB), Y7
-	VBROADCASTSD constants<>+1216(SB), Y8
-	VBROADCASTSD constants<>+1216(SB), Y9
+	VBROADCASTSD constants<>+1280(SB), Y2
+	VBROADCASTSD constants<>+1280(SB), Y3
+	VBROADCASTSD constants<>+1280(SB), Y4
+	VBROADCASTSD constants<>+1280(SB), Y5
+	VBROADCASTSD constants<>+1280(SB), Y6
+	VBROADCASTSD constants<>+1280(SB), Y7
+	VBROADCASTSD constants<>+1280(SB), Y8
+	VBROADCASTSD constants<>+1280(SB), Y9
 	MOVQ         BX, SI
 	CMPQ         SI, n+24(FP)
 	JGE          l4
@@ -12687,14 +14149,14 @@ l1:
 	VFMADD213PD    Z2, Z1, Z3
 	VSQRTPD        Z3, Z3
 	VMOVUPD        Z3, (AX)(BX*8)
-	VCMPPD.BCST    $0x11, constants<>+5952(SB), Z3, K1
+	VCMPPD.BCST    $0x11, constants<>+6048(SB), Z3, K1
 	VDIVPD         Z3, Z0, Z0
-	VBLENDMPD.BCST constants<>+832(SB), Z0, K1, Z0
+	VBLENDMPD.BCST constants<>+896(SB), Z0, K1, Z0
 	VMOVUPD        Z0, (DX)(BX*8)
 	MOVQ           BX, SI
 	ADDQ           lanes+24(FP), SI
 	VDIVPD         Z3, Z1, Z3
-	VBLENDMPD.BCST constants<>+1216(SB), Z3, K1, Z3
+	VBLENDMPD.BCST constants<>+1280(SB), Z3, K1, Z3
 	VMOVUPD        Z3, (DX)(SI*8)
 	ADDQ           $0x00000008, BX
 	CMPQ           BX, lanes+24(FP)
@@ -12728,20 +14190,20 @@ l1:
 	VSQRTPD     Y7, Y7
 	VMOVUPD     Y6, (AX)(BX*8)
 	VMOVUPD     Y7, 32(AX)(BX*8)
-	VCMPPD      $0x11, constants<>+5952(SB), Y6, Y4
-	VCMPPD      $0x11, constants<>+5952(SB), Y7, Y5
+	VCMPPD      $0x11, constants<>+6048(SB), Y6, Y4
+	VCMPPD      $0x11, constants<>+6048(SB), Y7, Y5
 	VDIVPD      Y6, Y0, Y0
 	VDIVPD      Y7, Y1, Y1
-	VBLENDVPD   Y4, constants<>+832(SB), Y0, Y0
-	VBLENDVPD   Y5, constants<>+832(SB), Y1, Y1
+	VBLENDVPD   Y4, constants<>+896(SB), Y0, Y0
+	VBLENDVPD   Y5, constants<>+896(SB), Y1, Y1
 	VMOVUPD     Y0, (DX)(BX*8)
 	VMOVUPD     Y1, 32(DX)(BX*8)
 	MOVQ        BX, SI
 	ADDQ        lanes+24(FP), SI
 	VDIVPD      Y6, Y2, Y6
 	VDIVPD      Y7, Y3, Y7
-	VBLENDVPD   Y4, constants<>+1216(SB), Y6, Y4
-	VBLENDVPD   Y5, constants<>+1216(SB), Y7, Y5
+	VBLENDVPD   Y4, constants<>+1280(SB), Y6, Y4
+	VBLENDVPD   Y5, constants<>+1280(SB), Y7, Y5
 	VMOVUPD     Y4, (DX)(SI*8)
 	VMOVUPD     Y5, 32(DX)(SI*8)
 	ADDQ        $0x00000008, BX
@@ -12861,7 +14323,7 @@ l1:
 	VMOVUPD     (AX)(BX*8), Z0
 	VMOVUPD     (CX)(BX*8), Z1
 	VPCMPEQQ    (DX)(BX*8), Z1, K1
-	VPADDQ.BCST constants<>+4064(SB), Z0, K1, Z0
+	VPADDQ.BCST constants<>+4128(SB), Z0, K1, Z0
 	VMOVUPD     Z0, (AX)(BX*8)
 	ADDQ        $0x00000008, BX
 	CMPQ        BX, n+24(FP)
@@ -12908,9 +14370,9 @@ TEXT ·playAVX512(SB), NOSPLIT, $0-40
 l1:
 	MOVQ  calls+0(FP), CX
 	LEAQ  (CX)(AX*8), CX
-	CMPQ  (CX), $0x00000018
+	CMPQ  (CX), $0x0000001a
 	JCC   l3
-	CMPQ  (CX), $0x0000000c
+	CMPQ  (CX), $0x0000000d
 	JCC   l5
 	CMPQ  (CX), $0x00000006
 	JCC   l7
@@ -13189,60 +14651,60 @@ l33:
 l39:
 	ANDNQ            DI, SI, R8
 	VMOVUPD          (BX)(R8*8), Z0
-	VBROADCASTSD     constants<>+64(SB), Z1
-	VFMADD213PD.BCST constants<>+96(SB), Z0, Z1
-	VSUBPD.BCST      constants<>+96(SB), Z1, Z2
+	VBROADCASTSD     constants<>+128(SB), Z1
+	VFMADD213PD.BCST constants<>+160(SB), Z0, Z1
+	VSUBPD.BCST      constants<>+160(SB), Z1, Z2
 	VMOVAPD          Z0, Z3
-	VFMADD231PD.BCST constants<>+128(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+160(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+192(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+224(SB), Z2, Z3
 	VMULPD           Z3, Z3, Z2
-	VBROADCASTSD     constants<>+192(SB), Z4
-	VBROADCASTSD     constants<>+224(SB), Z5
-	VFMADD213PD.BCST constants<>+256(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+288(SB), Z2, Z5
+	VBROADCASTSD     constants<>+256(SB), Z4
+	VBROADCASTSD     constants<>+288(SB), Z5
 	VFMADD213PD.BCST constants<>+320(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+352(SB), Z2, Z5
 	VFMADD213PD.BCST constants<>+384(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+416(SB), Z2, Z5
 	VFMADD213PD.BCST constants<>+448(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+480(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+512(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+544(SB), Z2, Z5
 	VFMADD231PD      Z3, Z4, Z5
 	VFMADD213PD      Z3, Z2, Z5
 	VPSLLQ           $0x34, Z1, Z1
 	VFMADD213PD      Z1, Z1, Z5
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	VPANDQ.BCST      constants<>+576(SB), Z0, Z1
+	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z1, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
 	JZ               l41
-	VBROADCASTSD     constants<>+608(SB), Z1
+	VBROADCASTSD     constants<>+672(SB), Z1
 	VMAXPD           Z0, Z1, Z1
-	VBROADCASTSD     constants<>+576(SB), Z2
+	VBROADCASTSD     constants<>+640(SB), Z2
 	VMINPD           Z1, Z2, Z1
-	VBROADCASTSD     constants<>+64(SB), Z2
-	VFMADD213PD.BCST constants<>+640(SB), Z1, Z2
-	VSUBPD.BCST      constants<>+640(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+128(SB), Z3, Z1
-	VFMADD231PD.BCST constants<>+160(SB), Z3, Z1
+	VBROADCASTSD     constants<>+128(SB), Z2
+	VFMADD213PD.BCST constants<>+704(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+704(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+192(SB), Z3, Z1
+	VFMADD231PD.BCST constants<>+224(SB), Z3, Z1
 	VMULPD           Z1, Z1, Z3
-	VBROADCASTSD     constants<>+192(SB), Z4
-	VBROADCASTSD     constants<>+224(SB), Z6
-	VFMADD213PD.BCST constants<>+256(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+288(SB), Z3, Z6
+	VBROADCASTSD     constants<>+256(SB), Z4
+	VBROADCASTSD     constants<>+288(SB), Z6
 	VFMADD213PD.BCST constants<>+320(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+352(SB), Z3, Z6
 	VFMADD213PD.BCST constants<>+384(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+416(SB), Z3, Z6
 	VFMADD213PD.BCST constants<>+448(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+480(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+512(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+544(SB), Z3, Z6
 	VFMADD231PD      Z1, Z4, Z6
 	VFMADD213PD      Z1, Z3, Z6
 	VPSRLQ           $0x01, Z2, Z1
 	VPSLLQ           $0x34, Z1, Z3
 	VPSUBQ           Z1, Z2, Z1
 	VPSLLQ           $0x34, Z1, Z1
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
+	VPANDQ.BCST      constants<>+576(SB), Z0, Z0
+	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z0, K1
 	VFMADD213PD      Z3, Z3, Z6
 	VMULPD           Z1, Z6, Z1
 	VBLENDMPD        Z1, Z5, K1, Z5
@@ -13280,60 +14742,60 @@ l42:
 	VMOVUPD          (BX)(R10*8), Z0
 	ANDNQ            R9, R8, R10
 	VMULPD           (DI)(R10*8), Z0, Z0
-	VBROADCASTSD     constants<>+64(SB), Z1
-	VFMADD213PD.BCST constants<>+96(SB), Z0, Z1
-	VSUBPD.BCST      constants<>+96(SB), Z1, Z2
+	VBROADCASTSD     constants<>+128(SB), Z1
+	VFMADD213PD.BCST constants<>+160(SB), Z0, Z1
+	VSUBPD.BCST      constants<>+160(SB), Z1, Z2
 	VMOVAPD          Z0, Z3
-	VFMADD231PD.BCST constants<>+128(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+160(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+192(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+224(SB), Z2, Z3
 	VMULPD           Z3, Z3, Z2
-	VBROADCASTSD     constants<>+192(SB), Z4
-	VBROADCASTSD     constants<>+224(SB), Z5
-	VFMADD213PD.BCST constants<>+256(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+288(SB), Z2, Z5
+	VBROADCASTSD     constants<>+256(SB), Z4
+	VBROADCASTSD     constants<>+288(SB), Z5
 	VFMADD213PD.BCST constants<>+320(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+352(SB), Z2, Z5
 	VFMADD213PD.BCST constants<>+384(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+416(SB), Z2, Z5
 	VFMADD213PD.BCST constants<>+448(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+480(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+512(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+544(SB), Z2, Z5
 	VFMADD231PD      Z3, Z4, Z5
 	VFMADD213PD      Z3, Z2, Z5
 	VPSLLQ           $0x34, Z1, Z1
 	VFMADD213PD      Z1, Z1, Z5
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	VPANDQ.BCST      constants<>+576(SB), Z0, Z1
+	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z1, K1
 	KMOVB            K1, R10
 	TESTQ            R10, R10
 	JZ               l44
-	VBROADCASTSD     constants<>+608(SB), Z1
+	VBROADCASTSD     constants<>+672(SB), Z1
 	VMAXPD           Z0, Z1, Z1
-	VBROADCASTSD     constants<>+576(SB), Z2
+	VBROADCASTSD     constants<>+640(SB), Z2
 	VMINPD           Z1, Z2, Z1
-	VBROADCASTSD     constants<>+64(SB), Z2
-	VFMADD213PD.BCST constants<>+640(SB), Z1, Z2
-	VSUBPD.BCST      constants<>+640(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+128(SB), Z3, Z1
-	VFMADD231PD.BCST constants<>+160(SB), Z3, Z1
+	VBROADCASTSD     constants<>+128(SB), Z2
+	VFMADD213PD.BCST constants<>+704(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+704(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+192(SB), Z3, Z1
+	VFMADD231PD.BCST constants<>+224(SB), Z3, Z1
 	VMULPD           Z1, Z1, Z3
-	VBROADCASTSD     constants<>+192(SB), Z4
-	VBROADCASTSD     constants<>+224(SB), Z6
-	VFMADD213PD.BCST constants<>+256(SB), Z3, Z4
-	VFMADD213PD.BCST constants<>+288(SB), Z3, Z6
+	VBROADCASTSD     constants<>+256(SB), Z4
+	VBROADCASTSD     constants<>+288(SB), Z6
 	VFMADD213PD.BCST constants<>+320(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+352(SB), Z3, Z6
 	VFMADD213PD.BCST constants<>+384(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+416(SB), Z3, Z6
 	VFMADD213PD.BCST constants<>+448(SB), Z3, Z4
 	VFMADD213PD.BCST constants<>+480(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+512(SB), Z3, Z4
+	VFMADD213PD.BCST constants<>+544(SB), Z3, Z6
 	VFMADD231PD      Z1, Z4, Z6
 	VFMADD213PD      Z1, Z3, Z6
 	VPSRLQ           $0x01, Z2, Z1
 	VPSLLQ           $0x34, Z1, Z3
 	VPSUBQ           Z1, Z2, Z1
 	VPSLLQ           $0x34, Z1, Z1
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
+	VPANDQ.BCST      constants<>+576(SB), Z0, Z0
+	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z0, K1
 	VFMADD213PD      Z3, Z3, Z6
 	VMULPD           Z1, Z6, Z1
 	VBLENDMPD        Z1, Z5, K1, Z5
@@ -13346,8 +14808,10 @@ l44:
 	JMP     l4
 
 l31:
-	CMPQ  (CX), $0x0000000a
+	CMPQ  (CX), $0x0000000b
 	JCC   l45
+	CMPQ  (CX), $0x0000000a
+	JCC   l47
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -13380,7 +14844,7 @@ l31:
 	CMPQ  R13, 8(CX)
 	JGE   l4
 
-l47:
+l49:
 	ANDNQ            R13, SI, R14
 	VMOVUPD          (BX)(R14*8), Z0
 	ANDNQ            R13, R8, R14
@@ -13389,75 +14853,73 @@ l47:
 	VMOVUPD          (R9)(R14*8), Z2
 	ANDNQ            R13, R12, R14
 	VMULPD           Z1, Z0, Z1
-	VBROADCASTSD     constants<>+64(SB), Z0
-	VFMADD213PD.BCST constants<>+96(SB), Z1, Z0
-	VSUBPD.BCST      constants<>+96(SB), Z0, Z3
+	VBROADCASTSD     constants<>+128(SB), Z0
+	VFMADD213PD.BCST constants<>+160(SB), Z1, Z0
+	VSUBPD.BCST      constants<>+160(SB), Z0, Z3
 	VMOVAPD          Z1, Z4
-	VFMADD231PD.BCST constants<>+128(SB), Z3, Z4
-	VFMADD231PD.BCST constants<>+160(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+192(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+224(SB), Z3, Z4
 	VMULPD           Z4, Z4, Z3
-	VBROADCASTSD     constants<>+192(SB), Z5
-	VBROADCASTSD     constants<>+224(SB), Z6
-	VFMADD213PD.BCST constants<>+256(SB), Z3, Z5
-	VFMADD213PD.BCST constants<>+288(SB), Z3, Z6
+	VBROADCASTSD     constants<>+256(SB), Z5
+	VBROADCASTSD     constants<>+288(SB), Z6
 	VFMADD213PD.BCST constants<>+320(SB), Z3, Z5
 	VFMADD213PD.BCST constants<>+352(SB), Z3, Z6
 	VFMADD213PD.BCST constants<>+384(SB), Z3, Z5
 	VFMADD213PD.BCST constants<>+416(SB), Z3, Z6
 	VFMADD213PD.BCST constants<>+448(SB), Z3, Z5
 	VFMADD213PD.BCST constants<>+480(SB), Z3, Z6
+	VFMADD213PD.BCST constants<>+512(SB), Z3, Z5
+	VFMADD213PD.BCST constants<>+544(SB), Z3, Z6
 	VFMADD231PD      Z4, Z5, Z6
 	VFMADD213PD      Z4, Z3, Z6
 	VPSLLQ           $0x34, Z0, Z0
 	VFMADD213PD      Z0, Z0, Z6
-	VPANDQ.BCST      constants<>+512(SB), Z1, Z0
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z0, K1
+	VPANDQ.BCST      constants<>+576(SB), Z1, Z0
+	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z0, K1
 	KMOVB            K1, R15
 	TESTQ            R15, R15
-	JZ               l49
-	VBROADCASTSD     constants<>+608(SB), Z0
+	JZ               l51
+	VBROADCASTSD     constants<>+672(SB), Z0
 	VMAXPD           Z1, Z0, Z0
-	VBROADCASTSD     constants<>+576(SB), Z3
+	VBROADCASTSD     constants<>+640(SB), Z3
 	VMINPD           Z0, Z3, Z0
-	VBROADCASTSD     constants<>+64(SB), Z3
-	VFMADD213PD.BCST constants<>+640(SB), Z0, Z3
-	VSUBPD.BCST      constants<>+640(SB), Z3, Z4
-	VFMADD231PD.BCST constants<>+128(SB), Z4, Z0
-	VFMADD231PD.BCST constants<>+160(SB), Z4, Z0
+	VBROADCASTSD     constants<>+128(SB), Z3
+	VFMADD213PD.BCST constants<>+704(SB), Z0, Z3
+	VSUBPD.BCST      constants<>+704(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+192(SB), Z4, Z0
+	VFMADD231PD.BCST constants<>+224(SB), Z4, Z0
 	VMULPD           Z0, Z0, Z4
-	VBROADCASTSD     constants<>+192(SB), Z5
-	VBROADCASTSD     constants<>+224(SB), Z7
-	VFMADD213PD.BCST constants<>+256(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+288(SB), Z4, Z7
+	VBROADCASTSD     constants<>+256(SB), Z5
+	VBROADCASTSD     constants<>+288(SB), Z7
 	VFMADD213PD.BCST constants<>+320(SB), Z4, Z5
 	VFMADD213PD.BCST constants<>+352(SB), Z4, Z7
 	VFMADD213PD.BCST constants<>+384(SB), Z4, Z5
 	VFMADD213PD.BCST constants<>+416(SB), Z4, Z7
 	VFMADD213PD.BCST constants<>+448(SB), Z4, Z5
 	VFMADD213PD.BCST constants<>+480(SB), Z4, Z7
+	VFMADD213PD.BCST constants<>+512(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+544(SB), Z4, Z7
 	VFMADD231PD      Z0, Z5, Z7
 	VFMADD213PD      Z0, Z4, Z7
 	VPSRLQ           $0x01, Z3, Z0
 	VPSLLQ           $0x34, Z0, Z4
 	VPSUBQ           Z0, Z3, Z0
 	VPSLLQ           $0x34, Z0, Z0
-	VPANDQ.BCST      constants<>+512(SB), Z1, Z1
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	VPANDQ.BCST      constants<>+576(SB), Z1, Z1
+	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z1, K1
 	VFMADD213PD      Z4, Z4, Z7
 	VMULPD           Z0, Z7, Z0
 	VBLENDMPD        Z0, Z6, K1, Z6
 
-l49:
+l51:
 	VFMADD213PD (R11)(R14*8), Z2, Z6
 	VMOVUPD     Z6, (DX)(R13*8)
 	ADDQ        $0x00000008, R13
 	CMPQ        R13, 8(CX)
-	JLT         l47
+	JLT         l49
 	JMP         l4
 
-l45:
-	CMPQ  (CX), $0x0000000b
-	JCC   l50
+l47:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -13475,81 +14937,81 @@ l45:
 l52:
 	ANDNQ            DI, SI, R8
 	VMOVUPD          (BX)(R8*8), Z0
-	VPADDQ.BCST      constants<>+672(SB), Z0, Z1
+	VPADDQ.BCST      constants<>+736(SB), Z0, Z1
 	VPSRLQ           $0x34, Z1, Z2
-	VPORQ.BCST       constants<>+704(SB), Z2, Z2
-	VSUBPD.BCST      constants<>+736(SB), Z2, Z2
-	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
-	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
-	VBROADCASTSD     constants<>+864(SB), Z3
+	VPORQ.BCST       constants<>+768(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+800(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+832(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+864(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+896(SB), Z1, Z1
+	VBROADCASTSD     constants<>+928(SB), Z3
 	VSUBPD           Z1, Z3, Z3
 	VDIVPD           Z3, Z1, Z3
 	VMULPD           Z3, Z3, Z4
 	VMULPD           Z4, Z4, Z5
-	VBROADCASTSD     constants<>+896(SB), Z6
-	VBROADCASTSD     constants<>+928(SB), Z7
-	VFMADD213PD.BCST constants<>+960(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+992(SB), Z5, Z7
+	VBROADCASTSD     constants<>+960(SB), Z6
+	VBROADCASTSD     constants<>+992(SB), Z7
 	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z6
 	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z7
 	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+1120(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1152(SB), Z5, Z6
 	VFMADD231PD      Z4, Z7, Z6
 	VFMADD213PD      Z1, Z4, Z6
 	VFMADD213PD      Z1, Z3, Z6
-	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z6
-	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z6
-	VPANDQ.BCST      constants<>+512(SB), Z2, Z2
-	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
+	VFMADD231PD.BCST constants<>+1184(SB), Z2, Z6
+	VFMADD231PD.BCST constants<>+1216(SB), Z2, Z6
+	VPANDQ.BCST      constants<>+576(SB), Z2, Z2
+	VCMPPD.BCST      $0x1d, constants<>+1248(SB), Z2, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
 	JZ               l54
-	VBROADCASTSD     constants<>+1216(SB), Z1
+	VBROADCASTSD     constants<>+1280(SB), Z1
 	VCMPPD           $0x11, Z0, Z1, K1
-	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z0, K2
+	VCMPPD.BCST      $0x11, constants<>+1312(SB), Z0, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R8
 	TESTQ            R8, R8
 	JZ               l55
-	VMULPD.BCST      constants<>+1280(SB), Z0, Z1
-	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
+	VMULPD.BCST      constants<>+1344(SB), Z0, Z1
+	VPADDQ.BCST      constants<>+736(SB), Z1, Z1
 	VPSRLQ           $0x34, Z1, Z2
-	VPORQ.BCST       constants<>+704(SB), Z2, Z2
-	VSUBPD.BCST      constants<>+736(SB), Z2, Z2
-	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
-	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+1312(SB), Z2, Z2
-	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
-	VBROADCASTSD     constants<>+864(SB), Z3
+	VPORQ.BCST       constants<>+768(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+800(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+832(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+864(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+1376(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+896(SB), Z1, Z1
+	VBROADCASTSD     constants<>+928(SB), Z3
 	VSUBPD           Z1, Z3, Z3
 	VDIVPD           Z3, Z1, Z3
 	VMULPD           Z3, Z3, Z4
 	VMULPD           Z4, Z4, Z5
-	VBROADCASTSD     constants<>+896(SB), Z7
-	VBROADCASTSD     constants<>+928(SB), Z8
-	VFMADD213PD.BCST constants<>+960(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+992(SB), Z5, Z8
+	VBROADCASTSD     constants<>+960(SB), Z7
+	VBROADCASTSD     constants<>+992(SB), Z8
 	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z7
 	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z8
 	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1120(SB), Z5, Z8
+	VFMADD213PD.BCST constants<>+1152(SB), Z5, Z7
 	VFMADD231PD      Z4, Z8, Z7
 	VFMADD213PD      Z1, Z4, Z7
 	VFMADD213PD      Z1, Z3, Z7
-	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z7
-	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z7
-	VBROADCASTSD     constants<>+1216(SB), Z1
+	VFMADD231PD.BCST constants<>+1184(SB), Z2, Z7
+	VFMADD231PD.BCST constants<>+1216(SB), Z2, Z7
+	VBROADCASTSD     constants<>+1280(SB), Z1
 	VCMPPD           $0x11, Z0, Z1, K1
-	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z0, K2
+	VCMPPD.BCST      $0x11, constants<>+1312(SB), Z0, K2
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z7, Z6, K2, Z6
 
 l55:
-	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z0, K1
+	VCMPPD.BCST    $0x11, constants<>+1408(SB), Z0, K1
 	VBLENDMPD      Z6, Z0, K1, Z6
-	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1376(SB), Z6, K1, Z6
-	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z6
+	VCMPPD.BCST    $0x00, constants<>+1280(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1440(SB), Z6, K1, Z6
+	VCMPPD.BCST    $0x11, constants<>+1280(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1472(SB), Z6, K1, Z6
 
 l54:
 	VMOVUPD Z6, (DX)(DI*8)
@@ -13558,7 +15020,9 @@ l54:
 	JLT     l52
 	JMP     l4
 
-l50:
+l45:
+	CMPQ  (CX), $0x0000000c
+	JCC   l56
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -13573,92 +15037,86 @@ l50:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l56:
+l58:
 	ANDNQ            DI, SI, R8
 	VMOVUPD          (BX)(R8*8), Z0
-	VADDPD.BCST      constants<>+832(SB), Z0, Z1
-	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
+	VADDPD.BCST      constants<>+896(SB), Z0, Z1
+	VPADDQ.BCST      constants<>+736(SB), Z1, Z1
 	VPSRLQ           $0x34, Z1, Z2
-	VPORQ.BCST       constants<>+704(SB), Z2, Z2
-	VSUBPD.BCST      constants<>+736(SB), Z2, Z2
-	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
-	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
-	VADDPD.BCST      constants<>+832(SB), Z0, Z3
+	VPORQ.BCST       constants<>+768(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+800(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+832(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+864(SB), Z1, Z1
+	VADDPD.BCST      constants<>+896(SB), Z0, Z3
 	VPSUBQ           Z3, Z1, Z3
-	VPADDQ.BCST      constants<>+832(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+832(SB), Z3, Z1
+	VPADDQ.BCST      constants<>+896(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+896(SB), Z3, Z1
 	VFMADD231PD      Z3, Z0, Z1
-	VBROADCASTSD     constants<>+864(SB), Z3
+	VBROADCASTSD     constants<>+928(SB), Z3
 	VSUBPD           Z1, Z3, Z3
 	VDIVPD           Z3, Z1, Z3
 	VMULPD           Z3, Z3, Z4
 	VMULPD           Z4, Z4, Z5
-	VBROADCASTSD     constants<>+896(SB), Z6
-	VBROADCASTSD     constants<>+928(SB), Z7
-	VFMADD213PD.BCST constants<>+960(SB), Z5, Z6
-	VFMADD213PD.BCST constants<>+992(SB), Z5, Z7
+	VBROADCASTSD     constants<>+960(SB), Z6
+	VBROADCASTSD     constants<>+992(SB), Z7
 	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z6
 	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z7
 	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z6
+	VFMADD213PD.BCST constants<>+1120(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1152(SB), Z5, Z6
 	VFMADD231PD      Z4, Z7, Z6
 	VFMADD213PD      Z1, Z4, Z6
 	VFMADD213PD      Z1, Z3, Z6
-	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z6
-	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z6
-	VPANDQ.BCST      constants<>+512(SB), Z2, Z2
-	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z2, K1
+	VFMADD231PD.BCST constants<>+1184(SB), Z2, Z6
+	VFMADD231PD.BCST constants<>+1216(SB), Z2, Z6
+	VPANDQ.BCST      constants<>+576(SB), Z2, Z2
+	VCMPPD.BCST      $0x1d, constants<>+1248(SB), Z2, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l58
-	VPADDQ.BCST      constants<>+672(SB), Z0, Z1
+	JZ               l60
+	VPADDQ.BCST      constants<>+736(SB), Z0, Z1
 	VPSRLQ           $0x34, Z1, Z2
-	VPORQ.BCST       constants<>+704(SB), Z2, Z2
-	VSUBPD.BCST      constants<>+736(SB), Z2, Z2
-	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
-	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
-	VBROADCASTSD     constants<>+864(SB), Z3
+	VPORQ.BCST       constants<>+768(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+800(SB), Z2, Z2
+	VPANDQ.BCST      constants<>+832(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+864(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+896(SB), Z1, Z1
+	VBROADCASTSD     constants<>+928(SB), Z3
 	VSUBPD           Z1, Z3, Z3
 	VDIVPD           Z3, Z1, Z3
 	VMULPD           Z3, Z3, Z4
 	VMULPD           Z4, Z4, Z5
-	VBROADCASTSD     constants<>+896(SB), Z7
-	VBROADCASTSD     constants<>+928(SB), Z8
-	VFMADD213PD.BCST constants<>+960(SB), Z5, Z7
-	VFMADD213PD.BCST constants<>+992(SB), Z5, Z8
+	VBROADCASTSD     constants<>+960(SB), Z7
+	VBROADCASTSD     constants<>+992(SB), Z8
 	VFMADD213PD.BCST constants<>+1024(SB), Z5, Z7
 	VFMADD213PD.BCST constants<>+1056(SB), Z5, Z8
 	VFMADD213PD.BCST constants<>+1088(SB), Z5, Z7
+	VFMADD213PD.BCST constants<>+1120(SB), Z5, Z8
+	VFMADD213PD.BCST constants<>+1152(SB), Z5, Z7
 	VFMADD231PD      Z4, Z8, Z7
 	VFMADD213PD      Z1, Z4, Z7
 	VFMADD213PD      Z1, Z3, Z7
-	VFMADD231PD.BCST constants<>+1120(SB), Z2, Z7
-	VFMADD231PD.BCST constants<>+1152(SB), Z2, Z7
-	VBROADCASTSD     constants<>+1440(SB), Z1
+	VFMADD231PD.BCST constants<>+1184(SB), Z2, Z7
+	VFMADD231PD.BCST constants<>+1216(SB), Z2, Z7
+	VBROADCASTSD     constants<>+1504(SB), Z1
 	VCMPPD           $0x11, Z0, Z1, K1
 	VBLENDMPD        Z7, Z6, K1, Z6
-	VADDPD.BCST      constants<>+832(SB), Z0, Z0
-	VCMPPD.BCST      $0x11, constants<>+1344(SB), Z0, K1
+	VADDPD.BCST      constants<>+896(SB), Z0, Z0
+	VCMPPD.BCST      $0x11, constants<>+1408(SB), Z0, K1
 	VBLENDMPD        Z6, Z0, K1, Z6
-	VCMPPD.BCST      $0x00, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST   constants<>+1376(SB), Z6, K1, Z6
-	VCMPPD.BCST      $0x11, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST   constants<>+1408(SB), Z6, K1, Z6
+	VCMPPD.BCST      $0x00, constants<>+1280(SB), Z0, K1
+	VBLENDMPD.BCST   constants<>+1440(SB), Z6, K1, Z6
+	VCMPPD.BCST      $0x11, constants<>+1280(SB), Z0, K1
+	VBLENDMPD.BCST   constants<>+1472(SB), Z6, K1, Z6
 
-l58:
+l60:
 	VMOVUPD Z6, (DX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, 8(CX)
-	JLT     l56
+	JLT     l58
 	JMP     l4
 
-l5:
-	CMPQ  (CX), $0x00000012
-	JCC   l59
-	CMPQ  (CX), $0x0000000f
-	JCC   l61
-	CMPQ  (CX), $0x0000000d
-	JCC   l63
+l56:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -13673,80 +15131,84 @@ l5:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l65:
+l61:
 	ANDNQ            DI, SI, R8
 	VMOVUPD          (BX)(R8*8), Z0
-	VBROADCASTSD     constants<>+64(SB), Z1
-	VFMADD213PD.BCST constants<>+96(SB), Z0, Z1
-	VSUBPD.BCST      constants<>+96(SB), Z1, Z2
+	VBROADCASTSD     constants<>+128(SB), Z1
+	VFMADD213PD.BCST constants<>+160(SB), Z0, Z1
+	VSUBPD.BCST      constants<>+160(SB), Z1, Z2
 	VMOVAPD          Z0, Z3
-	VFMADD231PD.BCST constants<>+128(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+160(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+192(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+224(SB), Z2, Z3
 	VMULPD           Z3, Z3, Z2
-	VBROADCASTSD     constants<>+192(SB), Z4
-	VBROADCASTSD     constants<>+224(SB), Z5
-	VFMADD213PD.BCST constants<>+256(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+288(SB), Z2, Z5
+	VBROADCASTSD     constants<>+256(SB), Z4
+	VBROADCASTSD     constants<>+288(SB), Z5
 	VFMADD213PD.BCST constants<>+320(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+352(SB), Z2, Z5
 	VFMADD213PD.BCST constants<>+384(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+416(SB), Z2, Z5
 	VFMADD213PD.BCST constants<>+448(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+480(SB), Z2, Z5
+	VFMADD213PD.BCST constants<>+512(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+544(SB), Z2, Z5
 	VFMADD231PD      Z3, Z4, Z5
 	VFMADD213PD      Z3, Z2, Z5
 	VPSLLQ           $0x34, Z1, Z1
 	VMOVAPD          Z5, Z2
 	VFMADD213PD      Z1, Z1, Z2
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z1
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z1, K1
+	VPANDQ.BCST      constants<>+576(SB), Z0, Z1
+	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z1, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l67
-	VBROADCASTSD     constants<>+608(SB), Z1
+	JZ               l63
+	VBROADCASTSD     constants<>+672(SB), Z1
 	VMAXPD           Z0, Z1, Z1
-	VBROADCASTSD     constants<>+576(SB), Z3
+	VBROADCASTSD     constants<>+640(SB), Z3
 	VMINPD           Z1, Z3, Z1
-	VBROADCASTSD     constants<>+64(SB), Z3
-	VFMADD213PD.BCST constants<>+640(SB), Z1, Z3
-	VSUBPD.BCST      constants<>+640(SB), Z3, Z4
-	VFMADD231PD.BCST constants<>+128(SB), Z4, Z1
-	VFMADD231PD.BCST constants<>+160(SB), Z4, Z1
+	VBROADCASTSD     constants<>+128(SB), Z3
+	VFMADD213PD.BCST constants<>+704(SB), Z1, Z3
+	VSUBPD.BCST      constants<>+704(SB), Z3, Z4
+	VFMADD231PD.BCST constants<>+192(SB), Z4, Z1
+	VFMADD231PD.BCST constants<>+224(SB), Z4, Z1
 	VMULPD           Z1, Z1, Z4
-	VBROADCASTSD     constants<>+192(SB), Z6
-	VBROADCASTSD     constants<>+224(SB), Z7
-	VFMADD213PD.BCST constants<>+256(SB), Z4, Z6
-	VFMADD213PD.BCST constants<>+288(SB), Z4, Z7
+	VBROADCASTSD     constants<>+256(SB), Z6
+	VBROADCASTSD     constants<>+288(SB), Z7
 	VFMADD213PD.BCST constants<>+320(SB), Z4, Z6
 	VFMADD213PD.BCST constants<>+352(SB), Z4, Z7
 	VFMADD213PD.BCST constants<>+384(SB), Z4, Z6
 	VFMADD213PD.BCST constants<>+416(SB), Z4, Z7
 	VFMADD213PD.BCST constants<>+448(SB), Z4, Z6
 	VFMADD213PD.BCST constants<>+480(SB), Z4, Z7
+	VFMADD213PD.BCST constants<>+512(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+544(SB), Z4, Z7
 	VFMADD231PD      Z1, Z6, Z7
 	VFMADD213PD      Z1, Z4, Z7
 	VPSRLQ           $0x01, Z3, Z1
 	VPSLLQ           $0x34, Z1, Z4
 	VPSUBQ           Z1, Z3, Z1
 	VPSLLQ           $0x34, Z1, Z1
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z3
-	VCMPPD.BCST      $0x1d, constants<>+544(SB), Z3, K1
+	VPANDQ.BCST      constants<>+576(SB), Z0, Z3
+	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z3, K1
 	VFMADD213PD      Z4, Z4, Z7
 	VMULPD           Z1, Z7, Z1
 	VBLENDMPD        Z1, Z2, K1, Z2
 
-l67:
-	VPANDQ.BCST constants<>+512(SB), Z0, Z0
-	VCMPPD.BCST $0x11, constants<>+1472(SB), Z0, K1
-	VSUBPD.BCST constants<>+832(SB), Z2, Z2
+l63:
+	VPANDQ.BCST constants<>+576(SB), Z0, Z0
+	VCMPPD.BCST $0x11, constants<>+1536(SB), Z0, K1
+	VSUBPD.BCST constants<>+896(SB), Z2, Z2
 	VBLENDMPD   Z5, Z2, K1, Z5
 	VMOVUPD     Z5, (DX)(DI*8)
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, 8(CX)
-	JLT         l65
+	JLT         l61
 	JMP         l4
 
-l63:
+l5:
+	CMPQ  (CX), $0x00000013
+	JCC   l64
+	CMPQ  (CX), $0x00000010
+	JCC   l66
 	CMPQ  (CX), $0x0000000e
 	JCC   l68
 	MOVQ  40(CX), DX
@@ -13766,203 +15228,203 @@ l63:
 l70:
 	ANDNQ            DI, SI, R8
 	VMOVUPD          (BX)(R8*8), Z0
-	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
-	VADDPD.BCST      constants<>+1504(SB), Z0, Z1
+	VCMPPD.BCST      $0x11, constants<>+1568(SB), Z0, K1
+	VADDPD.BCST      constants<>+1568(SB), Z0, Z1
 	VBLENDMPD        Z1, Z0, K1, Z1
-	VBROADCASTSD     constants<>+832(SB), Z2
+	VBROADCASTSD     constants<>+896(SB), Z2
 	VDIVPD           Z1, Z2, Z2
 	VMULPD           Z2, Z2, Z3
 	VMULPD           Z3, Z3, Z4
-	VBROADCASTSD     constants<>+1536(SB), Z5
-	VBROADCASTSD     constants<>+1568(SB), Z6
-	VFMADD213PD.BCST constants<>+1600(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+1632(SB), Z4, Z6
+	VBROADCASTSD     constants<>+1600(SB), Z5
+	VBROADCASTSD     constants<>+1632(SB), Z6
 	VFMADD213PD.BCST constants<>+1664(SB), Z4, Z5
 	VFMADD213PD.BCST constants<>+1696(SB), Z4, Z6
 	VFMADD213PD.BCST constants<>+1728(SB), Z4, Z5
 	VFMADD213PD.BCST constants<>+1760(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+1792(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+1824(SB), Z4, Z6
 	VFMADD231PD      Z3, Z5, Z6
-	VFMADD213PD.BCST constants<>+1792(SB), Z2, Z6
-	VSUBPD.BCST      constants<>+1824(SB), Z1, Z2
-	VPADDQ.BCST      constants<>+672(SB), Z1, Z3
+	VFMADD213PD.BCST constants<>+1856(SB), Z2, Z6
+	VSUBPD.BCST      constants<>+1888(SB), Z1, Z2
+	VPADDQ.BCST      constants<>+736(SB), Z1, Z3
 	VPSRLQ           $0x34, Z3, Z4
-	VPORQ.BCST       constants<>+704(SB), Z4, Z4
-	VSUBPD.BCST      constants<>+736(SB), Z4, Z4
-	VPANDQ.BCST      constants<>+768(SB), Z3, Z3
-	VPADDQ.BCST      constants<>+800(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+832(SB), Z3, Z3
-	VBROADCASTSD     constants<>+864(SB), Z5
+	VPORQ.BCST       constants<>+768(SB), Z4, Z4
+	VSUBPD.BCST      constants<>+800(SB), Z4, Z4
+	VPANDQ.BCST      constants<>+832(SB), Z3, Z3
+	VPADDQ.BCST      constants<>+864(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+896(SB), Z3, Z3
+	VBROADCASTSD     constants<>+928(SB), Z5
 	VSUBPD           Z3, Z5, Z5
 	VDIVPD           Z5, Z3, Z5
 	VMULPD           Z5, Z5, Z7
 	VMULPD           Z7, Z7, Z8
-	VBROADCASTSD     constants<>+896(SB), Z9
-	VBROADCASTSD     constants<>+928(SB), Z10
-	VFMADD213PD.BCST constants<>+960(SB), Z8, Z9
-	VFMADD213PD.BCST constants<>+992(SB), Z8, Z10
+	VBROADCASTSD     constants<>+960(SB), Z9
+	VBROADCASTSD     constants<>+992(SB), Z10
 	VFMADD213PD.BCST constants<>+1024(SB), Z8, Z9
 	VFMADD213PD.BCST constants<>+1056(SB), Z8, Z10
 	VFMADD213PD.BCST constants<>+1088(SB), Z8, Z9
+	VFMADD213PD.BCST constants<>+1120(SB), Z8, Z10
+	VFMADD213PD.BCST constants<>+1152(SB), Z8, Z9
 	VFMADD231PD      Z7, Z10, Z9
 	VFMADD213PD      Z3, Z7, Z9
 	VFMADD213PD      Z3, Z5, Z9
-	VFMADD231PD.BCST constants<>+1120(SB), Z4, Z9
-	VFMADD231PD.BCST constants<>+1152(SB), Z4, Z9
-	VPANDQ.BCST      constants<>+512(SB), Z4, Z4
-	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z4, K1
+	VFMADD231PD.BCST constants<>+1184(SB), Z4, Z9
+	VFMADD231PD.BCST constants<>+1216(SB), Z4, Z9
+	VPANDQ.BCST      constants<>+576(SB), Z4, Z4
+	VCMPPD.BCST      $0x1d, constants<>+1248(SB), Z4, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
 	JZ               l72
-	VBROADCASTSD     constants<>+1216(SB), Z3
+	VBROADCASTSD     constants<>+1280(SB), Z3
 	VCMPPD           $0x11, Z1, Z3, K1
-	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
+	VCMPPD.BCST      $0x11, constants<>+1312(SB), Z1, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R8
 	TESTQ            R8, R8
 	JZ               l73
-	VMULPD.BCST      constants<>+1280(SB), Z1, Z3
-	VPADDQ.BCST      constants<>+672(SB), Z3, Z3
+	VMULPD.BCST      constants<>+1344(SB), Z1, Z3
+	VPADDQ.BCST      constants<>+736(SB), Z3, Z3
 	VPSRLQ           $0x34, Z3, Z4
-	VPORQ.BCST       constants<>+704(SB), Z4, Z4
-	VSUBPD.BCST      constants<>+736(SB), Z4, Z4
-	VPANDQ.BCST      constants<>+768(SB), Z3, Z3
-	VPADDQ.BCST      constants<>+800(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+1312(SB), Z4, Z4
-	VSUBPD.BCST      constants<>+832(SB), Z3, Z3
-	VBROADCASTSD     constants<>+864(SB), Z5
+	VPORQ.BCST       constants<>+768(SB), Z4, Z4
+	VSUBPD.BCST      constants<>+800(SB), Z4, Z4
+	VPANDQ.BCST      constants<>+832(SB), Z3, Z3
+	VPADDQ.BCST      constants<>+864(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+1376(SB), Z4, Z4
+	VSUBPD.BCST      constants<>+896(SB), Z3, Z3
+	VBROADCASTSD     constants<>+928(SB), Z5
 	VSUBPD           Z3, Z5, Z5
 	VDIVPD           Z5, Z3, Z5
 	VMULPD           Z5, Z5, Z7
 	VMULPD           Z7, Z7, Z8
-	VBROADCASTSD     constants<>+896(SB), Z10
-	VBROADCASTSD     constants<>+928(SB), Z11
-	VFMADD213PD.BCST constants<>+960(SB), Z8, Z10
-	VFMADD213PD.BCST constants<>+992(SB), Z8, Z11
+	VBROADCASTSD     constants<>+960(SB), Z10
+	VBROADCASTSD     constants<>+992(SB), Z11
 	VFMADD213PD.BCST constants<>+1024(SB), Z8, Z10
 	VFMADD213PD.BCST constants<>+1056(SB), Z8, Z11
 	VFMADD213PD.BCST constants<>+1088(SB), Z8, Z10
+	VFMADD213PD.BCST constants<>+1120(SB), Z8, Z11
+	VFMADD213PD.BCST constants<>+1152(SB), Z8, Z10
 	VFMADD231PD      Z7, Z11, Z10
 	VFMADD213PD      Z3, Z7, Z10
 	VFMADD213PD      Z3, Z5, Z10
-	VFMADD231PD.BCST constants<>+1120(SB), Z4, Z10
-	VFMADD231PD.BCST constants<>+1152(SB), Z4, Z10
-	VBROADCASTSD     constants<>+1216(SB), Z3
+	VFMADD231PD.BCST constants<>+1184(SB), Z4, Z10
+	VFMADD231PD.BCST constants<>+1216(SB), Z4, Z10
+	VBROADCASTSD     constants<>+1280(SB), Z3
 	VCMPPD           $0x11, Z1, Z3, K1
-	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z1, K2
+	VCMPPD.BCST      $0x11, constants<>+1312(SB), Z1, K2
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z10, Z9, K2, Z9
 
 l73:
-	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z1, K1
+	VCMPPD.BCST    $0x11, constants<>+1408(SB), Z1, K1
 	VBLENDMPD      Z9, Z1, K1, Z9
-	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z1, K1
-	VBLENDMPD.BCST constants<>+1376(SB), Z9, K1, Z9
-	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z1, K1
-	VBLENDMPD.BCST constants<>+1408(SB), Z9, K1, Z9
+	VCMPPD.BCST    $0x00, constants<>+1280(SB), Z1, K1
+	VBLENDMPD.BCST constants<>+1440(SB), Z9, K1, Z9
+	VCMPPD.BCST    $0x11, constants<>+1280(SB), Z1, K1
+	VBLENDMPD.BCST constants<>+1472(SB), Z9, K1, Z9
 
 l72:
-	VSUBPD.BCST      constants<>+832(SB), Z9, Z9
+	VSUBPD.BCST      constants<>+896(SB), Z9, Z9
 	VFMADD231PD      Z9, Z2, Z6
-	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
+	VCMPPD.BCST      $0x11, constants<>+1568(SB), Z0, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
 	JZ               l74
-	VADDPD.BCST      constants<>+1856(SB), Z0, Z1
+	VADDPD.BCST      constants<>+1920(SB), Z0, Z1
 	VMULPD           Z1, Z0, Z1
 	VMOVAPD          Z1, Z2
-	VADDPD.BCST      constants<>+1888(SB), Z1, Z3
+	VADDPD.BCST      constants<>+1952(SB), Z1, Z3
 	VMULPD           Z3, Z2, Z2
-	VADDPD.BCST      constants<>+1920(SB), Z1, Z3
+	VADDPD.BCST      constants<>+1984(SB), Z1, Z3
 	VMULPD           Z3, Z2, Z2
-	VADDPD.BCST      constants<>+1952(SB), Z1, Z1
+	VADDPD.BCST      constants<>+2016(SB), Z1, Z1
 	VMULPD           Z1, Z2, Z2
-	VCMPPD.BCST      $0x11, constants<>+1504(SB), Z0, K1
-	VBROADCASTSD     constants<>+832(SB), Z1
+	VCMPPD.BCST      $0x11, constants<>+1568(SB), Z0, K1
+	VBROADCASTSD     constants<>+896(SB), Z1
 	VBLENDMPD        Z2, Z1, K1, Z2
-	VPADDQ.BCST      constants<>+672(SB), Z2, Z1
+	VPADDQ.BCST      constants<>+736(SB), Z2, Z1
 	VPSRLQ           $0x34, Z1, Z3
-	VPORQ.BCST       constants<>+704(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+736(SB), Z3, Z3
-	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
-	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
-	VBROADCASTSD     constants<>+864(SB), Z4
+	VPORQ.BCST       constants<>+768(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+800(SB), Z3, Z3
+	VPANDQ.BCST      constants<>+832(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+864(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+896(SB), Z1, Z1
+	VBROADCASTSD     constants<>+928(SB), Z4
 	VSUBPD           Z1, Z4, Z4
 	VDIVPD           Z4, Z1, Z4
 	VMULPD           Z4, Z4, Z5
 	VMULPD           Z5, Z5, Z7
-	VBROADCASTSD     constants<>+896(SB), Z8
-	VBROADCASTSD     constants<>+928(SB), Z9
-	VFMADD213PD.BCST constants<>+960(SB), Z7, Z8
-	VFMADD213PD.BCST constants<>+992(SB), Z7, Z9
+	VBROADCASTSD     constants<>+960(SB), Z8
+	VBROADCASTSD     constants<>+992(SB), Z9
 	VFMADD213PD.BCST constants<>+1024(SB), Z7, Z8
 	VFMADD213PD.BCST constants<>+1056(SB), Z7, Z9
 	VFMADD213PD.BCST constants<>+1088(SB), Z7, Z8
+	VFMADD213PD.BCST constants<>+1120(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+1152(SB), Z7, Z8
 	VFMADD231PD      Z5, Z9, Z8
 	VFMADD213PD      Z1, Z5, Z8
 	VFMADD213PD      Z1, Z4, Z8
-	VFMADD231PD.BCST constants<>+1120(SB), Z3, Z8
-	VFMADD231PD.BCST constants<>+1152(SB), Z3, Z8
-	VPANDQ.BCST      constants<>+512(SB), Z3, Z3
-	VCMPPD.BCST      $0x1d, constants<>+1184(SB), Z3, K1
+	VFMADD231PD.BCST constants<>+1184(SB), Z3, Z8
+	VFMADD231PD.BCST constants<>+1216(SB), Z3, Z8
+	VPANDQ.BCST      constants<>+576(SB), Z3, Z3
+	VCMPPD.BCST      $0x1d, constants<>+1248(SB), Z3, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
 	JZ               l75
-	VBROADCASTSD     constants<>+1216(SB), Z1
+	VBROADCASTSD     constants<>+1280(SB), Z1
 	VCMPPD           $0x11, Z2, Z1, K1
-	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z2, K2
+	VCMPPD.BCST      $0x11, constants<>+1312(SB), Z2, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R8
 	TESTQ            R8, R8
 	JZ               l76
-	VMULPD.BCST      constants<>+1280(SB), Z2, Z1
-	VPADDQ.BCST      constants<>+672(SB), Z1, Z1
+	VMULPD.BCST      constants<>+1344(SB), Z2, Z1
+	VPADDQ.BCST      constants<>+736(SB), Z1, Z1
 	VPSRLQ           $0x34, Z1, Z3
-	VPORQ.BCST       constants<>+704(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+736(SB), Z3, Z3
-	VPANDQ.BCST      constants<>+768(SB), Z1, Z1
-	VPADDQ.BCST      constants<>+800(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+1312(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+832(SB), Z1, Z1
-	VBROADCASTSD     constants<>+864(SB), Z4
+	VPORQ.BCST       constants<>+768(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+800(SB), Z3, Z3
+	VPANDQ.BCST      constants<>+832(SB), Z1, Z1
+	VPADDQ.BCST      constants<>+864(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+1376(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+896(SB), Z1, Z1
+	VBROADCASTSD     constants<>+928(SB), Z4
 	VSUBPD           Z1, Z4, Z4
 	VDIVPD           Z4, Z1, Z4
 	VMULPD           Z4, Z4, Z5
 	VMULPD           Z5, Z5, Z7
-	VBROADCASTSD     constants<>+896(SB), Z9
-	VBROADCASTSD     constants<>+928(SB), Z10
-	VFMADD213PD.BCST constants<>+960(SB), Z7, Z9
-	VFMADD213PD.BCST constants<>+992(SB), Z7, Z10
+	VBROADCASTSD     constants<>+960(SB), Z9
+	VBROADCASTSD     constants<>+992(SB), Z10
 	VFMADD213PD.BCST constants<>+1024(SB), Z7, Z9
 	VFMADD213PD.BCST constants<>+1056(SB), Z7, Z10
 	VFMADD213PD.BCST constants<>+1088(SB), Z7, Z9
+	VFMADD213PD.BCST constants<>+1120(SB), Z7, Z10
+	VFMADD213PD.BCST constants<>+1152(SB), Z7, Z9
 	VFMADD231PD      Z5, Z10, Z9
 	VFMADD213PD      Z1, Z5, Z9
 	VFMADD213PD      Z1, Z4, Z9
-	VFMADD231PD.BCST constants<>+1120(SB), Z3, Z9
-	VFMADD231PD.BCST constants<>+1152(SB), Z3, Z9
-	VBROADCASTSD     constants<>+1216(SB), Z1
+	VFMADD231PD.BCST constants<>+1184(SB), Z3, Z9
+	VFMADD231PD.BCST constants<>+1216(SB), Z3, Z9
+	VBROADCASTSD     constants<>+1280(SB), Z1
 	VCMPPD           $0x11, Z2, Z1, K1
-	VCMPPD.BCST      $0x11, constants<>+1248(SB), Z2, K2
+	VCMPPD.BCST      $0x11, constants<>+1312(SB), Z2, K2
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z9, Z8, K2, Z8
 
 l76:
-	VCMPPD.BCST    $0x11, constants<>+1344(SB), Z2, K1
+	VCMPPD.BCST    $0x11, constants<>+1408(SB), Z2, K1
 	VBLENDMPD      Z8, Z2, K1, Z8
-	VCMPPD.BCST    $0x00, constants<>+1216(SB), Z2, K1
-	VBLENDMPD.BCST constants<>+1376(SB), Z8, K1, Z8
-	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z2, K1
-	VBLENDMPD.BCST constants<>+1408(SB), Z8, K1, Z8
+	VCMPPD.BCST    $0x00, constants<>+1280(SB), Z2, K1
+	VBLENDMPD.BCST constants<>+1440(SB), Z8, K1, Z8
+	VCMPPD.BCST    $0x11, constants<>+1280(SB), Z2, K1
+	VBLENDMPD.BCST constants<>+1472(SB), Z8, K1, Z8
 
 l75:
 	VSUBPD         Z8, Z6, Z6
-	VCMPPD.BCST    $0x00, constants<>+832(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z6
-	VCMPPD.BCST    $0x00, constants<>+1984(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1216(SB), Z6, K1, Z6
-	VCMPPD.BCST    $0x11, constants<>+1216(SB), Z0, K1
-	VBLENDMPD.BCST constants<>+1408(SB), Z6, K1, Z6
+	VCMPPD.BCST    $0x00, constants<>+896(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1280(SB), Z6, K1, Z6
+	VCMPPD.BCST    $0x00, constants<>+2048(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1280(SB), Z6, K1, Z6
+	VCMPPD.BCST    $0x11, constants<>+1280(SB), Z0, K1
+	VBLENDMPD.BCST constants<>+1472(SB), Z6, K1, Z6
 
 l74:
 	VMOVUPD Z6, (DX)(DI*8)
@@ -13972,6 +15434,8 @@ l74:
 	JMP     l4
 
 l68:
+	CMPQ  (CX), $0x0000000f
+	JCC   l77
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -13986,49 +15450,47 @@ l68:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l77:
+l79:
 	ANDNQ            DI, SI, R8
 	VMOVUPD          (BX)(R8*8), Z0
-	VBROADCASTSD     constants<>+2016(SB), Z1
-	VFMADD213PD.BCST constants<>+1216(SB), Z0, Z1
-	VADDPD.BCST      constants<>+2048(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+2048(SB), Z1, Z2
-	VSUBPD.BCST      constants<>+1216(SB), Z2, Z2
+	VBROADCASTSD     constants<>+2080(SB), Z1
+	VFMADD213PD.BCST constants<>+1280(SB), Z0, Z1
+	VADDPD.BCST      constants<>+2112(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+2112(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+1280(SB), Z2, Z2
 	VMOVAPD          Z0, Z3
-	VFMADD231PD.BCST constants<>+2080(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+2112(SB), Z2, Z3
 	VFMADD231PD.BCST constants<>+2144(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2176(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2208(SB), Z2, Z3
 	VMULPD           Z3, Z3, Z2
-	VBROADCASTSD     constants<>+2176(SB), Z4
-	VFMADD213PD.BCST constants<>+2208(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2240(SB), Z2, Z4
+	VBROADCASTSD     constants<>+2240(SB), Z4
 	VFMADD213PD.BCST constants<>+2272(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2304(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2336(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2368(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2400(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2432(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+832(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2464(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2496(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+896(SB), Z2, Z4
 	VMULPD           Z3, Z4, Z3
-	VBROADCASTSD     constants<>+2464(SB), Z2
+	VBROADCASTSD     constants<>+2528(SB), Z2
 	VMAXPD           Z3, Z2, Z3
-	VBROADCASTSD     constants<>+832(SB), Z2
+	VBROADCASTSD     constants<>+896(SB), Z2
 	VMINPD           Z3, Z2, Z3
 	VPSLLQ           $0x3f, Z1, Z1
 	VPXORQ           Z1, Z3, Z1
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
-	VCMPPD.BCST      $0x11, constants<>+2496(SB), Z0, K1
-	VBROADCASTSD     constants<>+1408(SB), Z0
+	VPANDQ.BCST      constants<>+576(SB), Z0, Z0
+	VCMPPD.BCST      $0x11, constants<>+2560(SB), Z0, K1
+	VBROADCASTSD     constants<>+1472(SB), Z0
 	VBLENDMPD        Z1, Z0, K1, Z1
 	VMOVUPD          Z1, (DX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, 8(CX)
-	JLT              l77
+	JLT              l79
 	JMP              l4
 
-l61:
-	CMPQ  (CX), $0x00000010
-	JCC   l79
+l77:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -14046,36 +15508,36 @@ l61:
 l81:
 	ANDNQ            DI, SI, R8
 	VMOVUPD          (BX)(R8*8), Z0
-	VBROADCASTSD     constants<>+2016(SB), Z1
-	VFMADD213PD.BCST constants<>+1824(SB), Z0, Z1
-	VADDPD.BCST      constants<>+2048(SB), Z1, Z1
-	VSUBPD.BCST      constants<>+2048(SB), Z1, Z2
-	VSUBPD.BCST      constants<>+1824(SB), Z2, Z2
+	VBROADCASTSD     constants<>+2080(SB), Z1
+	VFMADD213PD.BCST constants<>+1888(SB), Z0, Z1
+	VADDPD.BCST      constants<>+2112(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+2112(SB), Z1, Z2
+	VSUBPD.BCST      constants<>+1888(SB), Z2, Z2
 	VMOVAPD          Z0, Z3
-	VFMADD231PD.BCST constants<>+2080(SB), Z2, Z3
-	VFMADD231PD.BCST constants<>+2112(SB), Z2, Z3
 	VFMADD231PD.BCST constants<>+2144(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2176(SB), Z2, Z3
+	VFMADD231PD.BCST constants<>+2208(SB), Z2, Z3
 	VMULPD           Z3, Z3, Z2
-	VBROADCASTSD     constants<>+2176(SB), Z4
-	VFMADD213PD.BCST constants<>+2208(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+2240(SB), Z2, Z4
+	VBROADCASTSD     constants<>+2240(SB), Z4
 	VFMADD213PD.BCST constants<>+2272(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2304(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2336(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2368(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2400(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2432(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+832(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2464(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2496(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+896(SB), Z2, Z4
 	VMULPD           Z3, Z4, Z3
-	VBROADCASTSD     constants<>+2464(SB), Z2
+	VBROADCASTSD     constants<>+2528(SB), Z2
 	VMAXPD           Z3, Z2, Z3
-	VBROADCASTSD     constants<>+832(SB), Z2
+	VBROADCASTSD     constants<>+896(SB), Z2
 	VMINPD           Z3, Z2, Z3
 	VPSLLQ           $0x3f, Z1, Z1
 	VPXORQ           Z1, Z3, Z1
-	VPANDQ.BCST      constants<>+512(SB), Z0, Z0
-	VCMPPD.BCST      $0x11, constants<>+2496(SB), Z0, K1
-	VBROADCASTSD     constants<>+1408(SB), Z0
+	VPANDQ.BCST      constants<>+576(SB), Z0, Z0
+	VCMPPD.BCST      $0x11, constants<>+2560(SB), Z0, K1
+	VBROADCASTSD     constants<>+1472(SB), Z0
 	VBLENDMPD        Z1, Z0, K1, Z1
 	VMOVUPD          Z1, (DX)(DI*8)
 	ADDQ             $0x00000008, DI
@@ -14083,7 +15545,7 @@ l81:
 	JLT              l81
 	JMP              l4
 
-l79:
+l66:
 	CMPQ  (CX), $0x00000011
 	JCC   l83
 	MOVQ  40(CX), DX
@@ -14111,6 +15573,8 @@ l85:
 	JMP     l4
 
 l83:
+	CMPQ  (CX), $0x00000012
+	JCC   l87
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -14125,21 +15589,17 @@ l83:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l87:
+l89:
 	ANDNQ       DI, SI, R8
 	VMOVUPD     (BX)(R8*8), Z0
-	VPANDQ.BCST constants<>+512(SB), Z0, Z0
+	VPANDQ.BCST constants<>+576(SB), Z0, Z0
 	VMOVUPD     Z0, (DX)(DI*8)
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, 8(CX)
-	JLT         l87
+	JLT         l89
 	JMP         l4
 
-l59:
-	CMPQ  (CX), $0x00000015
-	JCC   l89
-	CMPQ  (CX), $0x00000013
-	JCC   l91
+l87:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -14154,17 +15614,19 @@ l59:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l93:
+l91:
 	ANDNQ       DI, SI, R8
 	VMOVUPD     (BX)(R8*8), Z0
 	VRNDSCALEPD $0x09, Z0, Z0
 	VMOVUPD     Z0, (DX)(DI*8)
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, 8(CX)
-	JLT         l93
+	JLT         l91
 	JMP         l4
 
-l91:
+l64:
+	CMPQ  (CX), $0x00000016
+	JCC   l93
 	CMPQ  (CX), $0x00000014
 	JCC   l95
 	MOVQ  40(CX), DX
@@ -14194,7 +15656,7 @@ l97:
 	VMOVUPD        (DI)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
 	VMINPD         Z1, Z0, Z1
-	VBLENDMPD.BCST constants<>+1408(SB), Z1, K1, Z1
+	VBLENDMPD.BCST constants<>+1472(SB), Z1, K1, Z1
 	VMOVUPD        Z1, (DX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, 8(CX)
@@ -14202,6 +15664,8 @@ l97:
 	JMP            l4
 
 l95:
+	CMPQ  (CX), $0x00000015
+	JCC   l99
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -14222,23 +15686,21 @@ l95:
 	CMPQ  R9, 8(CX)
 	JGE   l4
 
-l99:
+l101:
 	ANDNQ          R9, SI, R10
 	VMOVUPD        (BX)(R10*8), Z0
 	ANDNQ          R9, R8, R10
 	VMOVUPD        (DI)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
 	VMAXPD         Z1, Z0, Z1
-	VBLENDMPD.BCST constants<>+1408(SB), Z1, K1, Z1
+	VBLENDMPD.BCST constants<>+1472(SB), Z1, K1, Z1
 	VMOVUPD        Z1, (DX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, 8(CX)
-	JLT            l99
+	JLT            l101
 	JMP            l4
 
-l89:
-	CMPQ  (CX), $0x00000016
-	JCC   l101
+l99:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -14266,55 +15728,20 @@ l103:
 	VMOVUPD        (DI)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
 	VCMPPD         $0x11, Z1, Z0, K2
-	VBROADCASTSD   constants<>+1216(SB), Z0
-	VBLENDMPD.BCST constants<>+832(SB), Z0, K2, Z0
-	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+1280(SB), Z0
+	VBLENDMPD.BCST constants<>+896(SB), Z0, K2, Z0
+	VBLENDMPD.BCST constants<>+1472(SB), Z0, K1, Z0
 	VMOVUPD        Z0, (DX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, 8(CX)
 	JLT            l103
 	JMP            l4
 
-l101:
-	CMPQ  (CX), $0x00000017
+l93:
+	CMPQ  (CX), $0x00000018
 	JCC   l105
-	MOVQ  40(CX), DX
-	MOVQ  48(CX), BX
-	IMULQ step+24(FP), BX
-	LEAQ  (DX)(BX*8), DX
-	MOVQ  64(CX), BX
-	MOVQ  72(CX), SI
-	IMULQ step+24(FP), SI
-	LEAQ  (BX)(SI*8), BX
-	MOVQ  80(CX), SI
-	NOTQ  SI
-	MOVQ  88(CX), DI
-	MOVQ  96(CX), R8
-	IMULQ step+24(FP), R8
-	LEAQ  (DI)(R8*8), DI
-	MOVQ  104(CX), R8
-	NOTQ  R8
-	MOVQ  $0x00000000, R9
-	CMPQ  R9, 8(CX)
-	JGE   l4
-
-l107:
-	ANDNQ          R9, SI, R10
-	VMOVUPD        (BX)(R10*8), Z0
-	ANDNQ          R9, R8, R10
-	VMOVUPD        (DI)(R10*8), Z1
-	VCMPPD         $0x03, Z1, Z0, K1
-	VCMPPD         $0x12, Z1, Z0, K2
-	VBROADCASTSD   constants<>+1216(SB), Z0
-	VBLENDMPD.BCST constants<>+832(SB), Z0, K2, Z0
-	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
-	VMOVUPD        Z0, (DX)(R9*8)
-	ADDQ           $0x00000008, R9
-	CMPQ           R9, 8(CX)
-	JLT            l107
-	JMP            l4
-
-l105:
+	CMPQ  (CX), $0x00000017
+	JCC   l107
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -14341,186 +15768,17 @@ l109:
 	ANDNQ          R9, R8, R10
 	VMOVUPD        (DI)(R10*8), Z1
 	VCMPPD         $0x03, Z1, Z0, K1
-	VCMPPD         $0x00, Z1, Z0, K2
-	VBROADCASTSD   constants<>+1216(SB), Z0
-	VBLENDMPD.BCST constants<>+832(SB), Z0, K2, Z0
-	VBLENDMPD.BCST constants<>+1408(SB), Z0, K1, Z0
+	VCMPPD         $0x12, Z1, Z0, K2
+	VBROADCASTSD   constants<>+1280(SB), Z0
+	VBLENDMPD.BCST constants<>+896(SB), Z0, K2, Z0
+	VBLENDMPD.BCST constants<>+1472(SB), Z0, K1, Z0
 	VMOVUPD        Z0, (DX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, 8(CX)
 	JLT            l109
 	JMP            l4
 
-l3:
-	CMPQ  (CX), $0x00000024
-	JCC   l111
-	CMPQ  (CX), $0x0000001e
-	JCC   l113
-	CMPQ  (CX), $0x0000001b
-	JCC   l115
-	CMPQ  (CX), $0x00000019
-	JCC   l117
-	MOVQ  40(CX), DX
-	MOVQ  48(CX), BX
-	IMULQ step+24(FP), BX
-	LEAQ  (DX)(BX*8), DX
-	MOVQ  64(CX), BX
-	MOVQ  72(CX), SI
-	IMULQ step+24(FP), SI
-	LEAQ  (BX)(SI*8), BX
-	MOVQ  80(CX), SI
-	NOTQ  SI
-	MOVQ  88(CX), DI
-	MOVQ  96(CX), R8
-	IMULQ step+24(FP), R8
-	LEAQ  (DI)(R8*8), DI
-	MOVQ  104(CX), R8
-	NOTQ  R8
-	MOVQ  112(CX), R9
-	MOVQ  120(CX), R10
-	IMULQ step+24(FP), R10
-	LEAQ  (R9)(R10*8), R9
-	MOVQ  128(CX), R10
-	NOTQ  R10
-	MOVQ  $0x00000000, R11
-	CMPQ  R11, 8(CX)
-	JGE   l112
-
-l119:
-	ANDNQ       R11, SI, R12
-	VMOVUPD     (BX)(R12*8), Z0
-	ANDNQ       R11, R8, R12
-	VMOVUPD     (DI)(R12*8), Z1
-	ANDNQ       R11, R10, R12
-	VMOVUPD     (R9)(R12*8), Z2
-	VCMPPD.BCST $0x00, constants<>+1216(SB), Z0, K1
-	VBLENDMPD   Z2, Z1, K1, Z2
-	VCMPPD.BCST $0x03, constants<>+1216(SB), Z0, K1
-	VBLENDMPD   Z0, Z2, K1, Z0
-	VMOVUPD     Z0, (DX)(R11*8)
-	ADDQ        $0x00000008, R11
-	CMPQ        R11, 8(CX)
-	JLT         l119
-	JMP         l112
-
-l117:
-	CMPQ  (CX), $0x0000001a
-	JCC   l121
-	MOVQ  40(CX), DX
-	MOVQ  48(CX), BX
-	IMULQ step+24(FP), BX
-	LEAQ  (DX)(BX*8), DX
-	MOVQ  64(CX), BX
-	MOVQ  72(CX), SI
-	IMULQ step+24(FP), SI
-	LEAQ  (BX)(SI*8), BX
-	MOVQ  80(CX), SI
-	NOTQ  SI
-	MOVQ  88(CX), DI
-	MOVQ  96(CX), R8
-	IMULQ step+24(FP), R8
-	LEAQ  (DI)(R8*8), DI
-	MOVQ  104(CX), R8
-	NOTQ  R8
-	MOVQ  112(CX), R9
-	MOVQ  120(CX), R10
-	IMULQ step+24(FP), R10
-	LEAQ  (R9)(R10*8), R9
-	MOVQ  128(CX), R10
-	NOTQ  R10
-	MOVQ  $0x00000000, R11
-	CMPQ  R11, 8(CX)
-	JGE   l112
-
-l123:
-	ANDNQ       R11, SI, R12
-	VMOVUPD     (BX)(R12*8), Z0
-	ANDNQ       R11, R8, R12
-	VMOVUPD     (DI)(R12*8), Z1
-	ANDNQ       R11, R10, R12
-	VMULPD.BCST constants<>+2464(SB), Z0, Z0
-	VFMADD213PD (R9)(R12*8), Z1, Z0
-	VMOVUPD     Z0, (DX)(R11*8)
-	ADDQ        $0x00000008, R11
-	CMPQ        R11, 8(CX)
-	JLT         l123
-	JMP         l112
-
-l121:
-	MOVQ  40(CX), DX
-	MOVQ  48(CX), BX
-	IMULQ step+24(FP), BX
-	LEAQ  (DX)(BX*8), DX
-	MOVQ  64(CX), BX
-	MOVQ  72(CX), SI
-	IMULQ step+24(FP), SI
-	LEAQ  (BX)(SI*8), BX
-	MOVQ  80(CX), SI
-	NOTQ  SI
-	MOVQ  $0x00000000, DI
-	CMPQ  DI, 8(CX)
-	JGE   l112
-
-l125:
-	ANDNQ          DI, SI, R8
-	VMOVUPD        (BX)(R8*8), Z0
-	VPANDQ.BCST    constants<>+512(SB), Z0, Z0
-	VBROADCASTSD   constants<>+1344(SB), Z1
-	VCMPPD         $0x11, Z1, Z0, K1
-	VBROADCASTSD   constants<>+1216(SB), Z0
-	VBLENDMPD.BCST constants<>+832(SB), Z0, K1, Z0
-	VMOVUPD        Z0, (DX)(DI*8)
-	ADDQ           $0x00000008, DI
-	CMPQ           DI, 8(CX)
-	JLT            l125
-	JMP            l112
-
-l115:
-	CMPQ  (CX), $0x0000001c
-	JCC   l127
-	MOVQ  40(CX), DX
-	MOVQ  48(CX), BX
-	IMULQ step+24(FP), BX
-	LEAQ  (DX)(BX*8), DX
-	MOVQ  64(CX), BX
-	MOVQ  72(CX), SI
-	IMULQ step+24(FP), SI
-	LEAQ  (BX)(SI*8), BX
-	MOVQ  80(CX), SI
-	NOTQ  SI
-	MOVQ  88(CX), DI
-	MOVQ  96(CX), R8
-	IMULQ step+24(FP), R8
-	LEAQ  (DI)(R8*8), DI
-	MOVQ  104(CX), R8
-	NOTQ  R8
-	MOVQ  112(CX), R9
-	MOVQ  120(CX), R10
-	IMULQ step+24(FP), R10
-	LEAQ  (R9)(R10*8), R9
-	MOVQ  128(CX), R10
-	NOTQ  R10
-	MOVQ  $0x00000000, R11
-	CMPQ  R11, 8(CX)
-	JGE   l112
-
-l129:
-	ANDNQ   R11, SI, R12
-	VMOVUPD (BX)(R12*8), Z0
-	ANDNQ   R11, R8, R12
-	VMOVUPD (DI)(R12*8), Z1
-	ANDNQ   R11, R10, R12
-	VMULPD  Z1, Z0, Z1
-	VADDPD  (R9)(R12*8), Z1, Z1
-	VMOVUPD Z1, (DX)(R11*8)
-	ADDQ    $0x00000008, R11
-	CMPQ    R11, 8(CX)
-	JLT     l129
-	JMP     l112
-
-l127:
-	CMPQ  (CX), $0x0000001d
-	JCC   l131
+l107:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -14539,27 +15797,120 @@ l127:
 	NOTQ  R8
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, 8(CX)
-	JGE   l112
+	JGE   l4
 
-l133:
-	ANDNQ        R9, SI, R10
-	VMOVUPD      (BX)(R10*8), Z0
-	ANDNQ        R9, R8, R10
-	VMOVUPD      (DI)(R10*8), Z1
-	VRNDSCALEPD  $0x09, Z0, Z2
-	VPANDQ.BCST  constants<>+512(SB), Z0, Z3
-	VMINPD.BCST  constants<>+2528(SB), Z3, Z3
-	VCMPPD       $0x00, Z3, Z2, K1
-	VMULPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+1408(SB), Z0
-	VBLENDMPD    Z1, Z0, K1, Z1
-	VMOVUPD      Z1, (DX)(R9*8)
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, 8(CX)
-	JLT          l133
-	JMP          l112
+l111:
+	ANDNQ          R9, SI, R10
+	VMOVUPD        (BX)(R10*8), Z0
+	ANDNQ          R9, R8, R10
+	VMOVUPD        (DI)(R10*8), Z1
+	VCMPPD         $0x03, Z1, Z0, K1
+	VCMPPD         $0x00, Z1, Z0, K2
+	VBROADCASTSD   constants<>+1280(SB), Z0
+	VBLENDMPD.BCST constants<>+896(SB), Z0, K2, Z0
+	VBLENDMPD.BCST constants<>+1472(SB), Z0, K1, Z0
+	VMOVUPD        Z0, (DX)(R9*8)
+	ADDQ           $0x00000008, R9
+	CMPQ           R9, 8(CX)
+	JLT            l111
+	JMP            l4
 
-l131:
+l105:
+	CMPQ  (CX), $0x00000019
+	JCC   l113
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  $0x00000000, R11
+	CMPQ  R11, 8(CX)
+	JGE   l4
+
+l115:
+	ANDNQ       R11, SI, R12
+	VMOVUPD     (BX)(R12*8), Z0
+	ANDNQ       R11, R8, R12
+	VMOVUPD     (DI)(R12*8), Z1
+	ANDNQ       R11, R10, R12
+	VMOVUPD     (R9)(R12*8), Z2
+	VCMPPD.BCST $0x00, constants<>+1280(SB), Z0, K1
+	VBLENDMPD   Z2, Z1, K1, Z2
+	VCMPPD.BCST $0x03, constants<>+1280(SB), Z0, K1
+	VBLENDMPD   Z0, Z2, K1, Z0
+	VMOVUPD     Z0, (DX)(R11*8)
+	ADDQ        $0x00000008, R11
+	CMPQ        R11, 8(CX)
+	JLT         l115
+	JMP         l4
+
+l113:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  $0x00000000, R11
+	CMPQ  R11, 8(CX)
+	JGE   l4
+
+l117:
+	ANDNQ       R11, SI, R12
+	VMOVUPD     (BX)(R12*8), Z0
+	ANDNQ       R11, R8, R12
+	VMOVUPD     (DI)(R12*8), Z1
+	ANDNQ       R11, R10, R12
+	VMULPD.BCST constants<>+2528(SB), Z0, Z0
+	VFMADD213PD (R9)(R12*8), Z1, Z0
+	VMOVUPD     Z0, (DX)(R11*8)
+	ADDQ        $0x00000008, R11
+	CMPQ        R11, 8(CX)
+	JLT         l117
+	JMP         l4
+
+l3:
+	CMPQ  (CX), $0x00000027
+	JCC   l119
+	CMPQ  (CX), $0x00000020
+	JCC   l121
+	CMPQ  (CX), $0x0000001d
+	JCC   l123
+	CMPQ  (CX), $0x0000001b
+	JCC   l125
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -14572,39 +15923,150 @@ l131:
 	NOTQ  SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l112
+	JGE   l120
 
-l135:
+l127:
+	ANDNQ          DI, SI, R8
+	VMOVUPD        (BX)(R8*8), Z0
+	VPANDQ.BCST    constants<>+576(SB), Z0, Z0
+	VBROADCASTSD   constants<>+1408(SB), Z1
+	VCMPPD         $0x11, Z1, Z0, K1
+	VBROADCASTSD   constants<>+1280(SB), Z0
+	VBLENDMPD.BCST constants<>+896(SB), Z0, K1, Z0
+	VMOVUPD        Z0, (DX)(DI*8)
+	ADDQ           $0x00000008, DI
+	CMPQ           DI, 8(CX)
+	JLT            l127
+	JMP            l120
+
+l125:
+	CMPQ  (CX), $0x0000001c
+	JCC   l129
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  $0x00000000, R11
+	CMPQ  R11, 8(CX)
+	JGE   l120
+
+l131:
+	ANDNQ   R11, SI, R12
+	VMOVUPD (BX)(R12*8), Z0
+	ANDNQ   R11, R8, R12
+	VMOVUPD (DI)(R12*8), Z1
+	ANDNQ   R11, R10, R12
+	VMULPD  Z1, Z0, Z1
+	VADDPD  (R9)(R12*8), Z1, Z1
+	VMOVUPD Z1, (DX)(R11*8)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, 8(CX)
+	JLT     l131
+	JMP     l120
+
+l129:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l120
+
+l133:
+	ANDNQ        R9, SI, R10
+	VMOVUPD      (BX)(R10*8), Z0
+	ANDNQ        R9, R8, R10
+	VMOVUPD      (DI)(R10*8), Z1
+	VRNDSCALEPD  $0x09, Z0, Z2
+	VPANDQ.BCST  constants<>+576(SB), Z0, Z3
+	VMINPD.BCST  constants<>+2592(SB), Z3, Z3
+	VCMPPD       $0x00, Z3, Z2, K1
+	VMULPD       Z1, Z0, Z1
+	VBROADCASTSD constants<>+1472(SB), Z0
+	VBLENDMPD    Z1, Z0, K1, Z1
+	VMOVUPD      Z1, (DX)(R9*8)
+	ADDQ         $0x00000008, R9
+	CMPQ         R9, 8(CX)
+	JLT          l133
+	JMP          l120
+
+l123:
+	CMPQ  (CX), $0x0000001e
+	JCC   l135
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l120
+
+l137:
 	ANDNQ            DI, SI, R8
 	VMOVUPD          (BX)(R8*8), Z0
-	VBROADCASTSD     constants<>+1984(SB), Z1
+	VBROADCASTSD     constants<>+2048(SB), Z1
 	VSUBPD           Z0, Z1, Z1
-	VBROADCASTSD     constants<>+832(SB), Z2
+	VBROADCASTSD     constants<>+896(SB), Z2
 	VDIVPD           Z1, Z2, Z1
 	VMULPD           Z1, Z0, Z0
 	VMULPD           Z0, Z0, Z0
 	VMULPD           Z0, Z0, Z2
-	VBROADCASTSD     constants<>+2560(SB), Z3
-	VBROADCASTSD     constants<>+2592(SB), Z4
-	VFMADD213PD.BCST constants<>+2624(SB), Z2, Z3
-	VFMADD213PD.BCST constants<>+2656(SB), Z2, Z4
+	VBROADCASTSD     constants<>+2624(SB), Z3
+	VBROADCASTSD     constants<>+2656(SB), Z4
 	VFMADD213PD.BCST constants<>+2688(SB), Z2, Z3
 	VFMADD213PD.BCST constants<>+2720(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2752(SB), Z2, Z3
 	VFMADD213PD.BCST constants<>+2784(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+2816(SB), Z2, Z3
-	VFMADD213PD.BCST constants<>+1984(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2848(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+2880(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+2048(SB), Z2, Z4
 	VFMADD231PD      Z0, Z3, Z4
 	VMULPD           Z1, Z4, Z1
 	VMOVUPD          Z1, (DX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, 8(CX)
-	JLT              l135
-	JMP              l112
+	JLT              l137
+	JMP              l120
 
-l113:
-	CMPQ  (CX), $0x00000021
-	JCC   l137
+l135:
 	CMPQ  (CX), $0x0000001f
 	JCC   l139
 	MOVQ  40(CX), DX
@@ -14631,84 +16093,82 @@ l113:
 	NOTQ  R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, 8(CX)
-	JGE   l112
+	JGE   l120
 
 l141:
 	ANDNQ            R11, SI, R12
 	ANDNQ            R11, R8, R13
 	ANDNQ            R11, R10, R14
-	VBROADCASTSD     constants<>+2464(SB), Z0
-	VBROADCASTSD     constants<>+832(SB), Z1
+	VBROADCASTSD     constants<>+2528(SB), Z0
+	VBROADCASTSD     constants<>+896(SB), Z1
 	VSUBPD           (BX)(R12*8), Z1, Z1
-	VMINPD.BCST      constants<>+2848(SB), Z1, Z1
+	VMINPD.BCST      constants<>+2912(SB), Z1, Z1
 	VCMPPD           $0x12, (DI)(R13*8), Z1, K1
 	VMOVUPD          (DI)(R13*8), Z1
-	VCMPPD.BCST      $0x11, constants<>+1888(SB), Z1, K2
+	VCMPPD.BCST      $0x11, constants<>+1952(SB), Z1, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R15
 	TESTQ            R15, R15
 	JZ               l143
 	VMOVUPD          (DI)(R13*8), Z1
-	VMULPD.BCST      constants<>+2880(SB), Z1, Z1
+	VMULPD.BCST      constants<>+2944(SB), Z1, Z1
 	VMULPD           (R9)(R14*8), Z1, Z1
-	VSUBPD.BCST      constants<>+2912(SB), Z1, Z1
+	VSUBPD.BCST      constants<>+2976(SB), Z1, Z1
 	VMULPD           Z1, Z1, Z2
-	VBROADCASTSD     constants<>+2944(SB), Z3
-	VBROADCASTSD     constants<>+2976(SB), Z4
-	VFMADD213PD.BCST constants<>+3008(SB), Z2, Z3
-	VFMADD213PD.BCST constants<>+3040(SB), Z2, Z4
+	VBROADCASTSD     constants<>+3008(SB), Z3
+	VBROADCASTSD     constants<>+3040(SB), Z4
 	VFMADD213PD.BCST constants<>+3072(SB), Z2, Z3
 	VFMADD213PD.BCST constants<>+3104(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+3136(SB), Z2, Z3
 	VFMADD213PD.BCST constants<>+3168(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+3200(SB), Z2, Z3
 	VFMADD213PD.BCST constants<>+3232(SB), Z2, Z4
-	VFMADD213PD.BCST constants<>+832(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3264(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+3296(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+896(SB), Z2, Z3
 	VFMADD231PD      Z1, Z4, Z3
 	VMULPD           Z3, Z3, Z3
 	VMULPD           Z3, Z3, Z3
 	VMULPD           Z3, Z3, Z3
 	VMULPD           Z3, Z3, Z3
 	VMOVUPD          (BX)(R12*8), Z1
-	VFMADD213PD.BCST constants<>+2464(SB), Z1, Z3
+	VFMADD213PD.BCST constants<>+2528(SB), Z1, Z3
 	VBLENDMPD        Z3, Z0, K2, Z0
 
 l143:
 	VMOVUPD          (DI)(R13*8), Z1
-	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K1
+	VCMPPD.BCST      $0x1d, constants<>+1952(SB), Z1, K1
 	KMOVB            K1, R14
 	TESTQ            R14, R14
 	JZ               l144
 	VMOVUPD          (BX)(R12*8), Z1
 	VMOVAPD          Z1, Z2
-	VBROADCASTSD     constants<>+3264(SB), Z3
-	VFMADD213PD.BCST constants<>+3296(SB), Z3, Z2
+	VBROADCASTSD     constants<>+3328(SB), Z3
+	VFMADD213PD.BCST constants<>+3360(SB), Z3, Z2
 	VMULPD           Z1, Z2, Z2
-	VPADDQ.BCST      constants<>+672(SB), Z2, Z2
+	VPADDQ.BCST      constants<>+736(SB), Z2, Z2
 	VPSRLQ           $0x34, Z2, Z3
-	VPORQ.BCST       constants<>+704(SB), Z3, Z3
-	VSUBPD.BCST      constants<>+736(SB), Z3, Z3
-	VPANDQ.BCST      constants<>+768(SB), Z2, Z2
-	VPADDQ.BCST      constants<>+800(SB), Z2, Z2
-	VSUBPD.BCST      constants<>+832(SB), Z2, Z2
+	VPORQ.BCST       constants<>+768(SB), Z3, Z3
+	VSUBPD.BCST      constants<>+800(SB), Z3, Z3
+	VPANDQ.BCST      constants<>+832(SB), Z2, Z2
+	VPADDQ.BCST      constants<>+864(SB), Z2, Z2
+	VSUBPD.BCST      constants<>+896(SB), Z2, Z2
 	VMULPD           Z2, Z2, Z4
-	VBROADCASTSD     constants<>+3328(SB), Z5
-	VBROADCASTSD     constants<>+3360(SB), Z6
-	VFMADD213PD.BCST constants<>+3392(SB), Z4, Z5
-	VFMADD213PD.BCST constants<>+3424(SB), Z4, Z6
+	VBROADCASTSD     constants<>+3392(SB), Z5
+	VBROADCASTSD     constants<>+3424(SB), Z6
 	VFMADD213PD.BCST constants<>+3456(SB), Z4, Z5
 	VFMADD213PD.BCST constants<>+3488(SB), Z4, Z6
 	VFMADD213PD.BCST constants<>+3520(SB), Z4, Z5
 	VFMADD213PD.BCST constants<>+3552(SB), Z4, Z6
 	VFMADD213PD.BCST constants<>+3584(SB), Z4, Z5
+	VFMADD213PD.BCST constants<>+3616(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+3648(SB), Z4, Z5
 	VFMADD231PD      Z2, Z6, Z5
-	VMULPD.BCST      constants<>+3616(SB), Z3, Z3
+	VMULPD.BCST      constants<>+3680(SB), Z3, Z3
 	VFMADD213PD      Z3, Z2, Z5
 	VMULPD           Z5, Z5, Z2
-	VBROADCASTSD     constants<>+3648(SB), Z3
-	VBROADCASTSD     constants<>+3680(SB), Z4
-	VFMADD213PD.BCST constants<>+3712(SB), Z2, Z3
-	VFMADD213PD.BCST constants<>+3744(SB), Z2, Z4
+	VBROADCASTSD     constants<>+3712(SB), Z3
+	VBROADCASTSD     constants<>+3744(SB), Z4
 	VFMADD213PD.BCST constants<>+3776(SB), Z2, Z3
 	VFMADD213PD.BCST constants<>+3808(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+3840(SB), Z2, Z3
@@ -14717,15 +16177,17 @@ l143:
 	VFMADD213PD.BCST constants<>+3936(SB), Z2, Z4
 	VFMADD213PD.BCST constants<>+3968(SB), Z2, Z3
 	VFMADD213PD.BCST constants<>+4000(SB), Z2, Z4
+	VFMADD213PD.BCST constants<>+4032(SB), Z2, Z3
+	VFMADD213PD.BCST constants<>+4064(SB), Z2, Z4
 	VFMADD231PD      Z5, Z3, Z4
-	VBROADCASTSD     constants<>+1984(SB), Z2
-	VFMADD213PD.BCST constants<>+2464(SB), Z2, Z1
+	VBROADCASTSD     constants<>+2048(SB), Z2
+	VFMADD213PD.BCST constants<>+2528(SB), Z2, Z1
 	VMULPD           Z1, Z4, Z4
-	VCMPPD.BCST      $0x1d, constants<>+4032(SB), Z5, K1
-	VBROADCASTSD     constants<>+1408(SB), Z1
+	VCMPPD.BCST      $0x1d, constants<>+4096(SB), Z5, K1
+	VBROADCASTSD     constants<>+1472(SB), Z1
 	VBLENDMPD        Z4, Z1, K1, Z4
 	VMOVUPD          (DI)(R13*8), Z1
-	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K1
+	VCMPPD.BCST      $0x1d, constants<>+1952(SB), Z1, K1
 	VBLENDMPD        Z4, Z0, K1, Z0
 
 l144:
@@ -14733,11 +16195,9 @@ l144:
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, 8(CX)
 	JLT     l141
-	JMP     l112
+	JMP     l120
 
 l139:
-	CMPQ  (CX), $0x00000020
-	JCC   l145
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -14762,190 +16222,194 @@ l139:
 	NOTQ  R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, 8(CX)
-	JGE   l112
+	JGE   l120
 
-l147:
+l145:
 	ANDNQ          R11, SI, R12
 	ANDNQ          R11, R8, R13
 	ANDNQ          R11, R10, R14
 	VMOVUPD        (DI)(R13*8), Z0
-	VCMPPD.BCST    $0x1d, constants<>+1888(SB), Z0, K1
-	VBROADCASTSD   constants<>+1216(SB), Z0
+	VCMPPD.BCST    $0x1d, constants<>+1952(SB), Z0, K1
+	VBROADCASTSD   constants<>+1280(SB), Z0
 	VCMPPD         $0x12, (DI)(R13*8), Z0, K2
 	KANDNW         K2, K1, K2
-	VBROADCASTSD   constants<>+1408(SB), Z0
-	VBLENDMPD.BCST constants<>+1216(SB), Z0, K2, Z0
-	VBROADCASTSD   constants<>+1216(SB), Z1
+	VBROADCASTSD   constants<>+1472(SB), Z0
+	VBLENDMPD.BCST constants<>+1280(SB), Z0, K2, Z0
+	VBROADCASTSD   constants<>+1280(SB), Z1
 	VCMPPD         $0x11, (BX)(R12*8), Z1, K1
 	KANDW          K1, K2, K1
 	KMOVB          K1, R15
 	TESTQ          R15, R15
-	JZ             l149
-	VBROADCASTSD   constants<>+2464(SB), Z1
+	JZ             l147
+	VBROADCASTSD   constants<>+2528(SB), Z1
 	VBLENDMPD      (BX)(R12*8), Z1, K1, Z1
-	VPORQ.BCST     constants<>+704(SB), Z0, Z0
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD   constants<>+832(SB), Z2
+	VPORQ.BCST     constants<>+768(SB), Z0, Z0
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+896(SB), Z2
 	VSUBPD         (R9)(R14*8), Z2, Z2
-	VBROADCASTSD   constants<>+832(SB), Z3
+	VBROADCASTSD   constants<>+896(SB), Z3
 	VDIVPD         Z2, Z3, Z2
 	VMULPD         (DI)(R13*8), Z2, Z3
 	VMULPD         (R9)(R14*8), Z2, Z2
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z4
-	VMULPD.BCST    constants<>+2464(SB), Z4, Z4
-	VBROADCASTSD   constants<>+832(SB), Z5
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z4
+	VMULPD.BCST    constants<>+2528(SB), Z4, Z4
+	VBROADCASTSD   constants<>+896(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
 	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD   constants<>+1984(SB), Z5
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+2048(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
 	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD   constants<>+4096(SB), Z5
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+4160(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
 	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
+	KMOVB          K1, R15
+	TESTQ          R15, R15
+	JZ             l148
+	VBROADCASTSD   constants<>+3360(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+4192(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+1952(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
+	KMOVB          K1, R15
+	TESTQ          R15, R15
+	JZ             l149
+	VBROADCASTSD   constants<>+1920(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+1568(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD   constants<>+4224(SB), Z5
+	VFMADD213PD    Z4, Z5, Z1
+	VSUBPD         Z2, Z3, Z3
+	VMAXPD.BCST    constants<>+1280(SB), Z3, Z5
+	VMULPD         Z5, Z4, Z4
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
 	KMOVB          K1, R15
 	TESTQ          R15, R15
 	JZ             l150
-	VBROADCASTSD   constants<>+3296(SB), Z5
-	VFMADD213PD    Z4, Z5, Z1
-	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
-	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD   constants<>+4128(SB), Z5
-	VFMADD213PD    Z4, Z5, Z1
-	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
-	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD   constants<>+1888(SB), Z5
-	VFMADD213PD    Z4, Z5, Z1
-	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
-	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
-	KMOVB          K1, R15
-	TESTQ          R15, R15
-	JZ             l151
-	VBROADCASTSD   constants<>+1856(SB), Z5
-	VFMADD213PD    Z4, Z5, Z1
-	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
-	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD   constants<>+1504(SB), Z5
-	VFMADD213PD    Z4, Z5, Z1
-	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
-	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
-	VBROADCASTSD   constants<>+4160(SB), Z5
-	VFMADD213PD    Z4, Z5, Z1
-	VSUBPD         Z2, Z3, Z3
-	VMAXPD.BCST    constants<>+1216(SB), Z3, Z5
-	VMULPD         Z5, Z4, Z4
-	VCMPPD.BCST    $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST    constants<>+4064(SB), Z0, K1, Z0
-	KMOVB          K1, R15
-	TESTQ          R15, R15
-	JZ             l152
-	VBROADCASTSD   constants<>+4160(SB), Z5
+	VBROADCASTSD   constants<>+4224(SB), Z5
 
-l153:
-	VADDPD.BCST constants<>+832(SB), Z5, Z5
+l151:
+	VADDPD.BCST constants<>+896(SB), Z5, Z5
 	VFMADD213PD Z4, Z5, Z1
 	VSUBPD      Z2, Z3, Z3
-	VMAXPD.BCST constants<>+1216(SB), Z3, Z6
+	VMAXPD.BCST constants<>+1280(SB), Z3, Z6
 	VMULPD      Z6, Z4, Z4
-	VCMPPD.BCST $0x1d, constants<>+1248(SB), Z1, K1
-	VPADDQ.BCST constants<>+4064(SB), Z0, K1, Z0
-	VCMPPD.BCST $0x11, constants<>+4192(SB), Z5, K2
+	VCMPPD.BCST $0x1d, constants<>+1312(SB), Z1, K1
+	VPADDQ.BCST constants<>+4128(SB), Z0, K1, Z0
+	VCMPPD.BCST $0x11, constants<>+4256(SB), Z5, K2
 	KANDW       K2, K1, K2
 	KMOVB       K2, R15
 	TESTQ       R15, R15
-	JNZ         l153
+	JNZ         l151
 
-l152:
-l151:
 l150:
-	VSUBPD.BCST constants<>+704(SB), Z0, Z0
-
 l149:
+l148:
+	VSUBPD.BCST constants<>+768(SB), Z0, Z0
+
+l147:
 	VMOVUPD          (DI)(R13*8), Z1
-	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K1
+	VCMPPD.BCST      $0x1d, constants<>+1952(SB), Z1, K1
 	KMOVB            K1, R15
 	TESTQ            R15, R15
-	JZ               l154
+	JZ               l152
 	VMOVUPD          (BX)(R12*8), Z1
-	VBROADCASTSD     constants<>+832(SB), Z2
+	VBROADCASTSD     constants<>+896(SB), Z2
 	VSUBPD           (R9)(R14*8), Z2, Z2
 	VMULPD           Z1, Z1, Z1
 	VMULPD           (R9)(R14*8), Z2, Z3
-	VBROADCASTSD     constants<>+4224(SB), Z4
-	VFMADD213PD.BCST constants<>+4256(SB), Z1, Z4
-	VFMADD213PD.BCST constants<>+4288(SB), Z1, Z4
-	VADDPD.BCST      constants<>+1984(SB), Z3, Z5
+	VBROADCASTSD     constants<>+4288(SB), Z4
+	VFMADD213PD.BCST constants<>+4320(SB), Z1, Z4
+	VFMADD213PD.BCST constants<>+4352(SB), Z1, Z4
+	VADDPD.BCST      constants<>+2048(SB), Z3, Z5
 	VMULPD           Z5, Z4, Z4
-	VBROADCASTSD     constants<>+4320(SB), Z5
-	VFMADD213PD.BCST constants<>+4352(SB), Z1, Z5
-	VBROADCASTSD     constants<>+4384(SB), Z6
-	VFMADD213PD.BCST constants<>+4320(SB), Z1, Z6
+	VBROADCASTSD     constants<>+4384(SB), Z5
+	VFMADD213PD.BCST constants<>+4416(SB), Z1, Z5
+	VBROADCASTSD     constants<>+4448(SB), Z6
+	VFMADD213PD.BCST constants<>+4384(SB), Z1, Z6
 	VFMADD213PD      Z6, Z5, Z3
 	VMULPD           (BX)(R12*8), Z3, Z3
 	VSUBPD           (R9)(R14*8), Z2, Z5
 	VMULPD           Z5, Z4, Z4
-	VBROADCASTSD     constants<>+4416(SB), Z6
-	VFMADD213PD.BCST constants<>+2432(SB), Z1, Z6
-	VFMADD213PD.BCST constants<>+1824(SB), Z6, Z5
+	VBROADCASTSD     constants<>+4480(SB), Z6
+	VFMADD213PD.BCST constants<>+2496(SB), Z1, Z6
+	VFMADD213PD.BCST constants<>+1888(SB), Z6, Z5
 	VADDPD           (DI)(R13*8), Z5, Z5
 	VMULPD           (DI)(R13*8), Z2, Z2
-	VBROADCASTSD     constants<>+832(SB), Z6
+	VBROADCASTSD     constants<>+896(SB), Z6
 	VDIVPD           Z2, Z6, Z6
 	VSQRTPD          Z2, Z2
 	VFMADD213PD      (BX)(R12*8), Z6, Z3
 	VFMADD231PD      Z6, Z4, Z5
 	VFMADD231PD      Z2, Z3, Z5
-	VFMADD213PD.BCST constants<>+832(SB), Z1, Z1
-	VMULPD.BCST      constants<>+2848(SB), Z6, Z3
+	VFMADD213PD.BCST constants<>+896(SB), Z1, Z1
+	VMULPD.BCST      constants<>+2912(SB), Z6, Z3
 	VMULPD           Z3, Z1, Z1
-	VFMADD213PD.BCST constants<>+4448(SB), Z6, Z1
+	VFMADD213PD.BCST constants<>+4512(SB), Z6, Z1
 	VMULPD           Z2, Z1, Z3
 	VSUBPD           Z3, Z5, Z3
-	VMAXPD.BCST      constants<>+1216(SB), Z3, Z3
+	VMAXPD.BCST      constants<>+1280(SB), Z3, Z3
 	VFMADD231PD      Z2, Z1, Z5
-	VBROADCASTSD     constants<>+1216(SB), Z1
+	VBROADCASTSD     constants<>+1280(SB), Z1
 	VMAXPD           Z5, Z1, Z5
 	VRNDSCALEPD      $0x09, Z5, Z5
 	VCMPPD           $0x12, Z3, Z5, K1
 	VMOVUPD          (DI)(R13*8), Z1
-	VCMPPD.BCST      $0x1d, constants<>+1888(SB), Z1, K2
+	VCMPPD.BCST      $0x1d, constants<>+1952(SB), Z1, K2
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z5, Z0, K2, Z0
 
-l154:
+l152:
 	VMOVUPD Z0, (DX)(R11*8)
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, 8(CX)
-	JLT     l147
-	JMP     l112
+	JLT     l145
+	JMP     l120
 
-l145:
+l121:
+	CMPQ  (CX), $0x00000023
+	JCC   l153
+	CMPQ  (CX), $0x00000021
+	JCC   l155
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -14964,31 +16428,31 @@ l145:
 	NOTQ  R8
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, 8(CX)
-	JGE   l112
+	JGE   l120
 
-l155:
+l157:
 	ANDNQ        R9, SI, R10
 	VMOVUPD      (BX)(R10*8), Z0
 	ANDNQ        R9, R8, R10
 	VMOVUPD      (DI)(R10*8), Z1
 	VMINPD       Z1, Z0, Z2
 	VADDPD       Z1, Z0, Z1
-	VBROADCASTSD constants<>+1248(SB), Z0
+	VBROADCASTSD constants<>+1312(SB), Z0
 	VMAXPD       Z1, Z0, Z1
-	VMAXPD.BCST  constants<>+1216(SB), Z2, Z0
+	VMAXPD.BCST  constants<>+1280(SB), Z2, Z0
 	VDIVPD       Z1, Z0, Z1
-	VCMPPD.BCST  $0x1d, constants<>+4480(SB), Z2, K1
-	VBROADCASTSD constants<>+1408(SB), Z0
+	VCMPPD.BCST  $0x1d, constants<>+4544(SB), Z2, K1
+	VBROADCASTSD constants<>+1472(SB), Z0
 	VBLENDMPD    Z1, Z0, K1, Z1
 	VMOVUPD      Z1, (DX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, 8(CX)
-	JLT          l155
-	JMP          l112
+	JLT          l157
+	JMP          l120
 
-l137:
+l155:
 	CMPQ  (CX), $0x00000022
-	JCC   l157
+	JCC   l159
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15019,9 +16483,9 @@ l137:
 	NOTQ  R12
 	MOVQ  $0x00000000, R13
 	CMPQ  R13, 8(CX)
-	JGE   l112
+	JGE   l120
 
-l159:
+l161:
 	ANDNQ     R13, SI, R14
 	VMOVUPD   (BX)(R14*8), Z0
 	ANDNQ     R13, R8, R14
@@ -15036,12 +16500,10 @@ l159:
 	VMOVUPD   Z3, (DX)(R13*8)
 	ADDQ      $0x00000008, R13
 	CMPQ      R13, 8(CX)
-	JLT       l159
-	JMP       l112
+	JLT       l161
+	JMP       l120
 
-l157:
-	CMPQ  (CX), $0x00000023
-	JCC   l161
+l159:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15066,7 +16528,7 @@ l157:
 	NOTQ  R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, 8(CX)
-	JGE   l112
+	JGE   l120
 
 l163:
 	ANDNQ            R11, SI, R12
@@ -15075,29 +16537,33 @@ l163:
 	VMOVUPD          (DI)(R12*8), Z1
 	ANDNQ            R11, R10, R12
 	VMOVUPD          (R9)(R12*8), Z2
-	VADDPD.BCST      constants<>+832(SB), Z0, Z3
+	VADDPD.BCST      constants<>+896(SB), Z0, Z3
 	VMULPD           Z0, Z0, Z4
 	VMULPD           Z4, Z4, Z4
-	VBROADCASTSD     constants<>+4512(SB), Z5
-	VFMADD213PD.BCST constants<>+4544(SB), Z0, Z5
+	VBROADCASTSD     constants<>+4576(SB), Z5
+	VFMADD213PD.BCST constants<>+4608(SB), Z0, Z5
 	VMULPD           Z2, Z5, Z5
 	VMULPD           Z5, Z4, Z4
-	VBROADCASTSD     constants<>+832(SB), Z0
+	VBROADCASTSD     constants<>+896(SB), Z0
 	VSUBPD           Z1, Z0, Z1
 	VMULPD           Z3, Z1, Z1
 	VCMPPD           $0x11, Z1, Z4, K1
 	VMULPD           Z3, Z3, Z0
 	VMULPD           Z2, Z0, Z2
 	VMULPD           Z3, Z2, Z3
-	VBROADCASTSD     constants<>+1408(SB), Z0
+	VBROADCASTSD     constants<>+1472(SB), Z0
 	VBLENDMPD        Z3, Z0, K1, Z3
 	VMOVUPD          Z3, (DX)(R11*8)
 	ADDQ             $0x00000008, R11
 	CMPQ             R11, 8(CX)
 	JLT              l163
-	JMP              l112
+	JMP              l120
 
-l161:
+l153:
+	CMPQ  (CX), $0x00000025
+	JCC   l165
+	CMPQ  (CX), $0x00000024
+	JCC   l167
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15110,86 +16576,454 @@ l161:
 	MOVQ  24(DX), SI
 	MOVQ  48(DX), DI
 	MOVQ  56(DX), R8
+	MOVQ  R8, R9
+	ANDQ  $0x00000008, R9
+	CMPQ  R9, $0x00000001
+	JCC   l169
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, R8
-	JGE   l166
+	JGE   l170
 
-l165:
+l171:
+	VMOVUPD (BX)(R9*8), Z0
+	VMOVUPD 64(BX)(R9*8), Z1
+	MOVQ    R9, R10
+	ADDQ    R8, R10
+	CMPQ    R10, 8(DX)
+	JGE     l174
+
+l173:
+	VMAXPD (BX)(R10*8), Z0, Z0
+	VMAXPD 64(BX)(R10*8), Z1, Z1
+	ADDQ   R8, R10
+	CMPQ   R10, 8(DX)
+	JLT    l173
+
+l174:
+	VMOVUPD Z0, (SI)(R9*8)
+	VMOVUPD Z1, 64(SI)(R9*8)
+	ADDQ    $0x00000010, R9
+	CMPQ    R9, R8
+	JLT     l171
+	JMP     l170
+
+l169:
+	MOVQ $0x00000000, R9
+	CMPQ R9, R8
+	JGE  l176
+
+l175:
 	VMOVUPD (BX)(R9*8), Z0
 	MOVQ    R9, R10
 	ADDQ    R8, R10
 	CMPQ    R10, 8(DX)
-	JGE     l168
+	JGE     l178
 
-l167:
+l177:
 	VMAXPD (BX)(R10*8), Z0, Z0
 	ADDQ   R8, R10
 	CMPQ   R10, 8(DX)
-	JLT    l167
+	JLT    l177
 
-l168:
+l178:
 	VMOVUPD Z0, (SI)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, R8
-	JLT     l165
+	JLT     l175
 
-l166:
+l176:
+l170:
 	MOVQ $0x00000000, R9
+	MOVQ R8, R10
+	ANDQ $0x00000008, R10
+	CMPQ R10, $0x00000001
+	JCC  l179
 	MOVQ $0x00000000, R10
 	CMPQ R10, R8
-	JGE  l170
+	JGE  l180
 
-l169:
+l181:
 	VMOVUPD      (SI)(R10*8), Z0
-	VBROADCASTSD constants<>+1216(SB), Z1
+	VMOVUPD      64(SI)(R10*8), Z1
+	VBROADCASTSD constants<>+1280(SB), Z2
+	VBROADCASTSD constants<>+1280(SB), Z3
 	MOVQ         R10, R11
 	CMPQ         R11, 8(DX)
-	JGE          l172
+	JGE          l184
 
-l171:
+l183:
+	VMOVUPD          (BX)(R11*8), Z4
+	VMOVUPD          64(BX)(R11*8), Z5
+	VSUBPD           Z0, Z4, Z4
+	VSUBPD           Z1, Z5, Z5
+	VBROADCASTSD     constants<>+5408(SB), Z6
+	VMAXPD           Z4, Z6, Z4
+	VMAXPD           Z5, Z6, Z5
+	VBROADCASTSD     constants<>+128(SB), Z6
+	VBROADCASTSD     constants<>+128(SB), Z7
+	VFMADD213PD.BCST constants<>+160(SB), Z4, Z6
+	VFMADD213PD.BCST constants<>+160(SB), Z5, Z7
+	VBROADCASTSD     constants<>+160(SB), Z8
+	VSUBPD           Z6, Z8, Z9
+	VSUBPD           Z7, Z8, Z8
+	VFMADD231PD.BCST constants<>+128(SB), Z4, Z9
+	VFMADD231PD.BCST constants<>+128(SB), Z5, Z8
+	VPSLLQ           $0x34, Z6, Z6
+	VPSLLQ           $0x34, Z7, Z7
+	VBROADCASTSD     constants<>+5440(SB), Z4
+	VBROADCASTSD     constants<>+5440(SB), Z5
+	VFMADD213PD.BCST constants<>+5472(SB), Z9, Z4
+	VFMADD213PD.BCST constants<>+5472(SB), Z8, Z5
+	VFMADD213PD.BCST constants<>+5504(SB), Z9, Z4
+	VFMADD213PD.BCST constants<>+5504(SB), Z8, Z5
+	VFMADD213PD.BCST constants<>+5536(SB), Z9, Z4
+	VFMADD213PD.BCST constants<>+5536(SB), Z8, Z5
+	VFMADD213PD.BCST constants<>+5568(SB), Z9, Z4
+	VFMADD213PD.BCST constants<>+5568(SB), Z8, Z5
+	VFMADD213PD.BCST constants<>+896(SB), Z9, Z4
+	VFMADD213PD.BCST constants<>+896(SB), Z8, Z5
+	VMULPD           Z6, Z4, Z6
+	VMULPD           Z7, Z5, Z7
+	VMOVUPD          Z6, (CX)(R11*8)
+	VMOVUPD          Z7, 64(CX)(R11*8)
+	VADDPD           Z6, Z2, Z2
+	VADDPD           Z7, Z3, Z3
+	ADDQ             R8, R11
+	CMPQ             R11, 8(DX)
+	JLT              l183
+
+l184:
+	VMOVUPD     Z2, (DI)(R10*8)
+	VMOVUPD     Z3, 64(DI)(R10*8)
+	VCMPPD.BCST $0x03, constants<>+1280(SB), Z2, K1
+	VCMPPD.BCST $0x03, constants<>+1280(SB), Z3, K2
+	KORB        K1, K2, K1
+	KMOVB       K1, R11
+	ORQ         R11, R9
+	ADDQ        $0x00000010, R10
+	CMPQ        R10, R8
+	JLT         l181
+	JMP         l180
+
+l179:
+	MOVQ $0x00000000, R10
+	CMPQ R10, R8
+	JGE  l186
+
+l185:
+	VMOVUPD      (SI)(R10*8), Z0
+	VBROADCASTSD constants<>+1280(SB), Z1
+	MOVQ         R10, R11
+	CMPQ         R11, 8(DX)
+	JGE          l188
+
+l187:
 	VMOVUPD          (BX)(R11*8), Z2
 	VSUBPD           Z0, Z2, Z2
-	VBROADCASTSD     constants<>+5344(SB), Z3
+	VBROADCASTSD     constants<>+5408(SB), Z3
 	VMAXPD           Z2, Z3, Z2
-	VBROADCASTSD     constants<>+64(SB), Z3
-	VFMADD213PD.BCST constants<>+96(SB), Z2, Z3
-	VBROADCASTSD     constants<>+96(SB), Z4
+	VBROADCASTSD     constants<>+128(SB), Z3
+	VFMADD213PD.BCST constants<>+160(SB), Z2, Z3
+	VBROADCASTSD     constants<>+160(SB), Z4
 	VSUBPD           Z3, Z4, Z4
-	VFMADD231PD.BCST constants<>+64(SB), Z2, Z4
+	VFMADD231PD.BCST constants<>+128(SB), Z2, Z4
 	VPSLLQ           $0x34, Z3, Z3
-	VBROADCASTSD     constants<>+5376(SB), Z2
-	VFMADD213PD.BCST constants<>+5408(SB), Z4, Z2
-	VFMADD213PD.BCST constants<>+5440(SB), Z4, Z2
+	VBROADCASTSD     constants<>+5440(SB), Z2
 	VFMADD213PD.BCST constants<>+5472(SB), Z4, Z2
 	VFMADD213PD.BCST constants<>+5504(SB), Z4, Z2
-	VFMADD213PD.BCST constants<>+832(SB), Z4, Z2
+	VFMADD213PD.BCST constants<>+5536(SB), Z4, Z2
+	VFMADD213PD.BCST constants<>+5568(SB), Z4, Z2
+	VFMADD213PD.BCST constants<>+896(SB), Z4, Z2
 	VMULPD           Z3, Z2, Z3
 	VMOVUPD          Z3, (CX)(R11*8)
 	VADDPD           Z3, Z1, Z1
 	ADDQ             R8, R11
 	CMPQ             R11, 8(DX)
-	JLT              l171
+	JLT              l187
 
-l172:
+l188:
 	VMOVUPD     Z1, (DI)(R10*8)
-	VCMPPD.BCST $0x03, constants<>+1216(SB), Z1, K1
+	VCMPPD.BCST $0x03, constants<>+1280(SB), Z1, K1
 	KMOVB       K1, R11
 	ORQ         R11, R9
 	ADDQ        $0x00000008, R10
 	CMPQ        R10, R8
-	JLT         l169
+	JLT         l185
 
-l170:
+l186:
+l180:
 	MOVQ R9, 120(DX)
-	JMP  l112
+	JMP  l120
 
-l111:
-	CMPQ  (CX), $0x0000002a
-	JCC   l173
-	CMPQ  (CX), $0x00000027
-	JCC   l175
-	CMPQ  (CX), $0x00000025
-	JCC   l177
+l167:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), CX
+	IMULQ step+24(FP), CX
+	LEAQ  (BX)(CX*8), BX
+	MOVQ  (DX), CX
+	MOVQ  24(DX), SI
+	MOVQ  48(DX), DI
+	MOVQ  56(DX), R8
+	MOVQ  R8, R9
+	ANDQ  $0x00000008, R9
+	CMPQ  R9, $0x00000001
+	JCC   l189
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, R8
+	JGE   l190
+
+l191:
+	VMOVUPD (BX)(R9*8), Z0
+	VMOVUPD 64(BX)(R9*8), Z1
+	MOVQ    R9, R10
+	ADDQ    R8, R10
+	CMPQ    R10, 8(DX)
+	JGE     l194
+
+l193:
+	VMAXPD (BX)(R10*8), Z0, Z0
+	VMAXPD 64(BX)(R10*8), Z1, Z1
+	ADDQ   R8, R10
+	CMPQ   R10, 8(DX)
+	JLT    l193
+
+l194:
+	VMOVUPD Z0, (SI)(R9*8)
+	VMOVUPD Z1, 64(SI)(R9*8)
+	ADDQ    $0x00000010, R9
+	CMPQ    R9, R8
+	JLT     l191
+	JMP     l190
+
+l189:
+	MOVQ $0x00000000, R9
+	CMPQ R9, R8
+	JGE  l196
+
+l195:
+	VMOVUPD (BX)(R9*8), Z0
+	MOVQ    R9, R10
+	ADDQ    R8, R10
+	CMPQ    R10, 8(DX)
+	JGE     l198
+
+l197:
+	VMAXPD (BX)(R10*8), Z0, Z0
+	ADDQ   R8, R10
+	CMPQ   R10, 8(DX)
+	JLT    l197
+
+l198:
+	VMOVUPD Z0, (SI)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, R8
+	JLT     l195
+
+l196:
+l190:
+	MOVQ $0x00000000, R9
+	MOVQ R8, R10
+	ANDQ $0x00000008, R10
+	CMPQ R10, $0x00000001
+	JCC  l199
+	MOVQ $0x00000000, R10
+	CMPQ R10, R8
+	JGE  l200
+
+l201:
+	VBROADCASTSD (SI), Z0
+	VBROADCASTSD 8(SI), Z1
+	VMAXPD       Z1, Z0, Z2
+	VMAXPD       Z1, Z0, Z1
+	VBROADCASTSD 16(SI), Z0
+	VBROADCASTSD 24(SI), Z3
+	VMAXPD       Z3, Z0, Z4
+	VMAXPD       Z3, Z0, Z3
+	VMAXPD       Z4, Z2, Z4
+	VMAXPD       Z3, Z1, Z3
+	VBROADCASTSD 32(SI), Z0
+	VBROADCASTSD 40(SI), Z1
+	VMAXPD       Z1, Z0, Z2
+	VMAXPD       Z1, Z0, Z1
+	VBROADCASTSD 48(SI), Z0
+	VBROADCASTSD 56(SI), Z5
+	VMAXPD       Z5, Z0, Z6
+	VMAXPD       Z5, Z0, Z5
+	VMAXPD       Z6, Z2, Z6
+	VMAXPD       Z5, Z1, Z5
+	VMAXPD       Z6, Z4, Z6
+	VMAXPD       Z5, Z3, Z5
+	VBROADCASTSD constants<>+1280(SB), Z0
+	VBROADCASTSD constants<>+1280(SB), Z1
+	VMOVUPD      Z6, (SI)(R10*8)
+	VMOVUPD      Z5, 64(SI)(R10*8)
+	VBROADCASTSD constants<>+1280(SB), Z2
+	VBROADCASTSD constants<>+1280(SB), Z3
+	MOVQ         R10, R11
+	CMPQ         R11, 8(DX)
+	JGE          l204
+
+l203:
+	VMOVUPD          (BX)(R11*8), Z4
+	VMOVUPD          64(BX)(R11*8), Z7
+	VSUBPD           Z6, Z4, Z4
+	VSUBPD           Z5, Z7, Z7
+	VBROADCASTSD     constants<>+5408(SB), Z8
+	VMAXPD           Z4, Z8, Z4
+	VMAXPD           Z7, Z8, Z7
+	VBROADCASTSD     constants<>+128(SB), Z8
+	VBROADCASTSD     constants<>+128(SB), Z9
+	VFMADD213PD.BCST constants<>+160(SB), Z4, Z8
+	VFMADD213PD.BCST constants<>+160(SB), Z7, Z9
+	VBROADCASTSD     constants<>+160(SB), Z10
+	VSUBPD           Z8, Z10, Z11
+	VSUBPD           Z9, Z10, Z10
+	VFMADD231PD.BCST constants<>+128(SB), Z4, Z11
+	VFMADD231PD.BCST constants<>+128(SB), Z7, Z10
+	VPSLLQ           $0x34, Z8, Z8
+	VPSLLQ           $0x34, Z9, Z9
+	VBROADCASTSD     constants<>+5440(SB), Z4
+	VBROADCASTSD     constants<>+5440(SB), Z7
+	VFMADD213PD.BCST constants<>+5472(SB), Z11, Z4
+	VFMADD213PD.BCST constants<>+5472(SB), Z10, Z7
+	VFMADD213PD.BCST constants<>+5504(SB), Z11, Z4
+	VFMADD213PD.BCST constants<>+5504(SB), Z10, Z7
+	VFMADD213PD.BCST constants<>+5536(SB), Z11, Z4
+	VFMADD213PD.BCST constants<>+5536(SB), Z10, Z7
+	VFMADD213PD.BCST constants<>+5568(SB), Z11, Z4
+	VFMADD213PD.BCST constants<>+5568(SB), Z10, Z7
+	VFMADD213PD.BCST constants<>+896(SB), Z11, Z4
+	VFMADD213PD.BCST constants<>+896(SB), Z10, Z7
+	VMULPD           Z8, Z4, Z8
+	VMULPD           Z9, Z7, Z9
+	VMOVUPD          Z8, (CX)(R11*8)
+	VMOVUPD          Z9, 64(CX)(R11*8)
+	VADDPD           Z8, Z2, Z2
+	VADDPD           Z9, Z3, Z3
+	VFMADD231PD      Z8, Z8, Z0
+	VFMADD231PD      Z9, Z9, Z1
+	ADDQ             R8, R11
+	CMPQ             R11, 8(DX)
+	JLT              l203
+
+l204:
+	VMOVUPD     Z2, (DI)(R10*8)
+	VMOVUPD     Z3, 64(DI)(R10*8)
+	MOVQ        72(DX), R11
+	VMOVUPD     Z0, (R11)(R10*8)
+	VMOVUPD     Z1, 64(R11)(R10*8)
+	VCMPPD.BCST $0x03, constants<>+1280(SB), Z2, K1
+	VCMPPD.BCST $0x03, constants<>+1280(SB), Z3, K2
+	KORB        K1, K2, K1
+	KMOVB       K1, R11
+	ORQ         R11, R9
+	ADDQ        $0x00000010, R10
+	CMPQ        R10, R8
+	JLT         l201
+	JMP         l200
+
+l199:
+	MOVQ $0x00000000, R10
+	CMPQ R10, R8
+	JGE  l206
+
+l205:
+	VBROADCASTSD (SI), Z0
+	VBROADCASTSD 8(SI), Z1
+	VMAXPD       Z1, Z0, Z1
+	VBROADCASTSD 16(SI), Z0
+	VBROADCASTSD 24(SI), Z2
+	VMAXPD       Z2, Z0, Z2
+	VMAXPD       Z2, Z1, Z2
+	VBROADCASTSD 32(SI), Z0
+	VBROADCASTSD 40(SI), Z1
+	VMAXPD       Z1, Z0, Z1
+	VBROADCASTSD 48(SI), Z0
+	VBROADCASTSD 56(SI), Z3
+	VMAXPD       Z3, Z0, Z3
+	VMAXPD       Z3, Z1, Z3
+	VMAXPD       Z3, Z2, Z3
+	VBROADCASTSD constants<>+1280(SB), Z0
+	VMOVUPD      Z3, (SI)(R10*8)
+	VBROADCASTSD constants<>+1280(SB), Z1
+	MOVQ         R10, R11
+	CMPQ         R11, 8(DX)
+	JGE          l208
+
+l207:
+	VMOVUPD          (BX)(R11*8), Z2
+	VSUBPD           Z3, Z2, Z2
+	VBROADCASTSD     constants<>+5408(SB), Z4
+	VMAXPD           Z2, Z4, Z2
+	VBROADCASTSD     constants<>+128(SB), Z4
+	VFMADD213PD.BCST constants<>+160(SB), Z2, Z4
+	VBROADCASTSD     constants<>+160(SB), Z5
+	VSUBPD           Z4, Z5, Z5
+	VFMADD231PD.BCST constants<>+128(SB), Z2, Z5
+	VPSLLQ           $0x34, Z4, Z4
+	VBROADCASTSD     constants<>+5440(SB), Z2
+	VFMADD213PD.BCST constants<>+5472(SB), Z5, Z2
+	VFMADD213PD.BCST constants<>+5504(SB), Z5, Z2
+	VFMADD213PD.BCST constants<>+5536(SB), Z5, Z2
+	VFMADD213PD.BCST constants<>+5568(SB), Z5, Z2
+	VFMADD213PD.BCST constants<>+896(SB), Z5, Z2
+	VMULPD           Z4, Z2, Z4
+	VMOVUPD          Z4, (CX)(R11*8)
+	VADDPD           Z4, Z1, Z1
+	VFMADD231PD      Z4, Z4, Z0
+	ADDQ             R8, R11
+	CMPQ             R11, 8(DX)
+	JLT              l207
+
+l208:
+	VMOVUPD     Z1, (DI)(R10*8)
+	MOVQ        72(DX), R11
+	VMOVUPD     Z0, (R11)(R10*8)
+	VCMPPD.BCST $0x03, constants<>+1280(SB), Z1, K1
+	KMOVB       K1, R11
+	ORQ         R11, R9
+	ADDQ        $0x00000008, R10
+	CMPQ        R10, R8
+	JLT         l205
+
+l206:
+l200:
+	MOVQ         R9, 120(DX)
+	MOVQ         144(DX), BX
+	VBROADCASTSD 168(DX), Z0
+	VBROADCASTSD 176(DX), Z1
+	MOVQ         $0x00000000, SI
+	CMPQ         SI, 152(DX)
+	JGE          l120
+
+l209:
+	VMOVUPD          (CX)(SI*8), Z2
+	VFMADD213PD.BCST constants<>+768(SB), Z0, Z2
+	VPSUBQ.BCST      constants<>+768(SB), Z2, Z2
+	VBROADCASTSD     constants<>+1280(SB), Z3
+	VALIGNQ          $0x07, Z3, Z2, Z4
+	VPADDQ           Z4, Z2, Z4
+	VALIGNQ          $0x06, Z3, Z4, Z2
+	VPADDQ           Z2, Z4, Z2
+	VALIGNQ          $0x04, Z3, Z2, Z3
+	VPADDQ           Z3, Z2, Z3
+	VBROADCASTSD     constants<>+5600(SB), Z2
+	VPERMQ           Z3, Z2, Z2
+	VPADDQ           Z1, Z3, Z3
+	VPADDQ           Z2, Z1, Z1
+	VMOVUPD          Z3, (BX)(SI*8)
+	ADDQ             $0x00000008, SI
+	CMPQ             SI, 152(DX)
+	JLT              l209
+	JMP              l120
+
+l165:
+	CMPQ  (CX), $0x00000026
+	JCC   l211
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15211,25 +17045,115 @@ l111:
 	MOVQ  (DX), R9
 	MOVQ  96(DX), R10
 	MOVQ  56(DX), R11
+	MOVQ  R11, R12
+	ANDQ  $0x00000008, R12
+	CMPQ  R12, $0x00000001
+	JCC   l213
 	MOVQ  $0x00000000, R12
 	CMPQ  R12, R11
-	JGE   l174
+	JGE   l120
 
-l179:
-	VBROADCASTSD constants<>+1216(SB), Z0
+l215:
+	VBROADCASTSD constants<>+1280(SB), Z0
+	VBROADCASTSD constants<>+1280(SB), Z1
 	MOVQ         R12, R13
 	CMPQ         R13, 8(DX)
-	JGE          l182
+	JGE          l218
 
-l181:
+l217:
+	VMOVUPD Z0, (R10)(R13*8)
+	VMOVUPD Z1, 64(R10)(R13*8)
+	VADDPD  (R9)(R13*8), Z0, Z0
+	VADDPD  64(R9)(R13*8), Z1, Z1
+	ADDQ    R11, R13
+	CMPQ    R13, 8(DX)
+	JLT     l217
+
+l218:
+	VBROADCASTSD constants<>+1280(SB), Z2
+	VBROADCASTSD constants<>+1280(SB), Z3
+	MOVQ         24(CX), R13
+	VMOVQ        R13, X4
+	VPBROADCASTQ X4, Z4
+	VMOVQ        R12, X5
+	VPBROADCASTQ X5, Z5
+	VPADDQ       constants<>+0(SB), Z5, Z6
+	VPADDQ       constants<>+64(SB), Z5, Z5
+	MOVQ         R12, R13
+	CMPQ         R13, 8(CX)
+	JGE          l220
+
+l219:
+	ANDNQ        R13, R8, R14
+	VADDPD       (BX)(R14*8), Z2, Z7
+	VADDPD       64(BX)(R14*8), Z3, Z8
+	VBROADCASTSD (SI), Z9
+	VADDPD       Z9, Z2, Z2
+	VADDPD       Z9, Z3, Z3
+	VBROADCASTSD 8(SI), Z9
+	VMULPD       Z9, Z7, Z7
+	VMULPD       Z9, Z8, Z9
+	VMINPD.BCST  constants<>+4640(SB), Z7, Z7
+	VMINPD.BCST  constants<>+4640(SB), Z9, Z9
+	VMULPD       Z0, Z7, Z7
+	VMULPD       Z1, Z9, Z9
+	VBROADCASTSD constants<>+1280(SB), Z8
+	VBROADCASTSD constants<>+1280(SB), Z10
+	MOVQ         R13, R14
+	ADDQ         32(CX), R14
+	VMOVUPD      Z7, (R10)(R14*8)
+	VMOVUPD      Z9, 64(R10)(R14*8)
+	MOVQ         R12, R14
+	ADDQ         24(CX), R14
+	CMPQ         R14, 8(DX)
+	JGE          l222
+
+l221:
+	VCMPPD      $0x1d, (R10)(R14*8), Z7, K1
+	VCMPPD      $0x1d, 64(R10)(R14*8), Z9, K2
+	VPADDQ.BCST constants<>+4128(SB), Z8, K1, Z8
+	VPADDQ.BCST constants<>+4128(SB), Z10, K2, Z10
+	ADDQ        24(CX), R14
+	CMPQ        R14, 8(DX)
+	JLT         l221
+
+l222:
+	VPMULUDQ Z4, Z8, Z8
+	VPMULUDQ Z4, Z10, Z10
+	VPADDQ   Z6, Z8, Z8
+	VPADDQ   Z5, Z10, Z10
+	VMOVUPD  Z8, (DI)(R13*8)
+	VMOVUPD  Z10, 64(DI)(R13*8)
+	ADDQ     R11, R13
+	CMPQ     R13, 8(CX)
+	JLT      l219
+
+l220:
+	ADDQ $0x00000010, R12
+	CMPQ R12, R11
+	JLT  l215
+	JMP  l120
+
+l213:
+	MOVQ $0x00000000, R12
+	CMPQ R12, R11
+	JGE  l120
+
+l223:
+	VBROADCASTSD constants<>+1280(SB), Z0
+	MOVQ         R12, R13
+	CMPQ         R13, 8(DX)
+	JGE          l226
+
+l225:
 	VMOVUPD Z0, (R10)(R13*8)
 	VADDPD  (R9)(R13*8), Z0, Z0
 	ADDQ    R11, R13
 	CMPQ    R13, 8(DX)
-	JLT     l181
+	JLT     l225
 
-l182:
-	VBROADCASTSD constants<>+1216(SB), Z1
+l226:
+	VBROADCASTSD constants<>+1280(SB), Z1
 	MOVQ         24(CX), R13
 	VMOVQ        R13, X2
 	VPBROADCASTQ X2, Z2
@@ -15238,50 +17162,48 @@ l182:
 	VPADDQ       constants<>+0(SB), Z3, Z3
 	MOVQ         R12, R13
 	CMPQ         R13, 8(CX)
-	JGE          l184
+	JGE          l228
 
-l183:
+l227:
 	ANDNQ        R13, R8, R14
 	VADDPD       (BX)(R14*8), Z1, Z4
 	VBROADCASTSD (SI), Z5
 	VADDPD       Z5, Z1, Z1
 	VBROADCASTSD 8(SI), Z5
 	VMULPD       Z5, Z4, Z5
-	VMINPD.BCST  constants<>+4576(SB), Z5, Z5
+	VMINPD.BCST  constants<>+4640(SB), Z5, Z5
 	VMULPD       Z0, Z5, Z5
-	VBROADCASTSD constants<>+1216(SB), Z4
+	VBROADCASTSD constants<>+1280(SB), Z4
 	MOVQ         R13, R14
 	ADDQ         32(CX), R14
 	VMOVUPD      Z5, (R10)(R14*8)
 	MOVQ         R12, R14
 	ADDQ         24(CX), R14
 	CMPQ         R14, 8(DX)
-	JGE          l186
+	JGE          l230
 
-l185:
+l229:
 	VCMPPD      $0x1d, (R10)(R14*8), Z5, K1
-	VPADDQ.BCST constants<>+4064(SB), Z4, K1, Z4
+	VPADDQ.BCST constants<>+4128(SB), Z4, K1, Z4
 	ADDQ        24(CX), R14
 	CMPQ        R14, 8(DX)
-	JLT         l185
+	JLT         l229
 
-l186:
+l230:
 	VPMULUDQ Z2, Z4, Z4
 	VPADDQ   Z3, Z4, Z4
 	VMOVUPD  Z4, (DI)(R13*8)
 	ADDQ     R11, R13
 	CMPQ     R13, 8(CX)
-	JLT      l183
+	JLT      l227
 
-l184:
+l228:
 	ADDQ $0x00000008, R12
 	CMPQ R12, R11
-	JLT  l179
-	JMP  l174
+	JLT  l223
+	JMP  l120
 
-l177:
-	CMPQ  (CX), $0x00000026
-	JCC   l187
+l211:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15298,9 +17220,9 @@ l177:
 	LEAQ  (DX)(DI*8), DX
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l174
+	JGE   l120
 
-l189:
+l231:
 	MOVQ         (SI)(DI*8), R8
 	VMOVSD       (DX)(R8*8), X0
 	MOVQ         8(SI)(DI*8), R8
@@ -15330,10 +17252,16 @@ l189:
 	VMOVUPD      Z1, (SI)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, 8(CX)
-	JLT          l189
-	JMP          l174
+	JLT          l231
+	JMP          l120
 
-l187:
+l119:
+	CMPQ  (CX), $0x0000002e
+	JCC   l233
+	CMPQ  (CX), $0x0000002a
+	JCC   l235
+	CMPQ  (CX), $0x00000028
+	JCC   l237
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15357,11 +17285,133 @@ l187:
 	MOVQ  (DX), CX
 	MOVQ  48(DX), R9
 	MOVQ  56(DX), R10
+	MOVQ  R10, R11
+	ANDQ  $0x00000008, R11
+	CMPQ  R11, $0x00000001
+	JCC   l239
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, R10
-	JGE   l174
+	JGE   l234
 
-l191:
+l241:
+	VMOVUPD      (BX)(R11*8), Z0
+	VMOVUPD      64(BX)(R11*8), Z1
+	VMOVQ        R10, X2
+	VPBROADCASTQ X2, Z2
+	VBROADCASTSD (DI), Z3
+	VMOVQ        R11, X4
+	VPBROADCASTQ X4, Z4
+	VPADDQ       constants<>+0(SB), Z4, Z5
+	VPADDQ       constants<>+64(SB), Z4, Z4
+	VBROADCASTSD constants<>+1280(SB), Z6
+	VBROADCASTSD constants<>+1280(SB), Z7
+	VBROADCASTSD constants<>+1280(SB), Z8
+	VBROADCASTSD constants<>+1280(SB), Z9
+	MOVQ         R11, R12
+	CMPQ         R12, 8(DX)
+	JGE          l244
+
+l243:
+	VPCMPEQQ  Z0, Z5, K1
+	VPCMPEQQ  Z1, Z4, K2
+	VBLENDMPD Z6, Z8, K1, Z8
+	VBLENDMPD Z7, Z9, K2, Z9
+	VADDPD    (CX)(R12*8), Z6, Z6
+	VADDPD    64(CX)(R12*8), Z7, Z7
+	VPADDQ    Z2, Z5, Z5
+	VPADDQ    Z2, Z4, Z4
+	ADDQ      R10, R12
+	CMPQ      R12, 8(DX)
+	JLT       l243
+
+l244:
+	VMOVUPD      (SI)(R11*8), Z0
+	VMOVUPD      64(SI)(R11*8), Z1
+	MOVQ         (BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X2
+	MOVQ         8(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X2, X2
+	MOVQ         16(BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X4
+	MOVQ         24(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X4, X4
+	VINSERTF64X2 $0x01, X4, Y2, Y4
+	MOVQ         32(BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X2
+	MOVQ         40(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X2, X2
+	MOVQ         48(BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X5
+	MOVQ         56(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X5, X5
+	VINSERTF64X2 $0x01, X5, Y2, Y5
+	VINSERTF64X4 $0x01, Y5, Z4, Z5
+	MOVQ         64(BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X2
+	MOVQ         72(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X2, X2
+	MOVQ         80(BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X4
+	MOVQ         88(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X4, X4
+	VINSERTF64X2 $0x01, X4, Y2, Y4
+	MOVQ         96(BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X2
+	MOVQ         104(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X2, X2
+	MOVQ         112(BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X6
+	MOVQ         120(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X6, X6
+	VINSERTF64X2 $0x01, X6, Y2, Y6
+	VINSERTF64X4 $0x01, Y6, Z4, Z6
+	VFMADD231PD  Z5, Z0, Z8
+	VFMADD231PD  Z6, Z1, Z9
+	VMOVUPD      (R9)(R11*8), Z0
+	VMOVUPD      64(R9)(R11*8), Z1
+	VDIVPD       Z0, Z8, Z0
+	VDIVPD       Z1, Z9, Z1
+	VMULPD       Z3, Z0, Z0
+	VMULPD       Z3, Z1, Z1
+	VRNDSCALEPD  $0x09, Z0, Z2
+	VRNDSCALEPD  $0x09, Z1, Z4
+	VSUBPD.BCST  constants<>+896(SB), Z3, Z5
+	VSUBPD.BCST  constants<>+896(SB), Z3, Z3
+	VMINPD       Z5, Z2, Z5
+	VMINPD       Z3, Z4, Z3
+	VSUBPD       Z5, Z0, Z0
+	VSUBPD       Z3, Z1, Z1
+	VMINPD.BCST  constants<>+4640(SB), Z0, Z0
+	VMINPD.BCST  constants<>+4640(SB), Z1, Z1
+	VMOVUPD      Z0, (SI)(R11*8)
+	VMOVUPD      Z1, 64(SI)(R11*8)
+	VADDPD.BCST  constants<>+768(SB), Z5, Z5
+	VADDPD.BCST  constants<>+768(SB), Z3, Z3
+	VPANDQ.BCST  constants<>+5984(SB), Z5, Z5
+	VPANDQ.BCST  constants<>+5984(SB), Z3, Z3
+	VMOVQ        R10, X0
+	VPBROADCASTQ X0, Z0
+	VPMULUDQ     Z0, Z5, Z5
+	VPMULUDQ     Z0, Z3, Z0
+	VMOVQ        R11, X1
+	VPBROADCASTQ X1, Z1
+	VPADDQ       constants<>+0(SB), Z1, Z2
+	VPADDQ       constants<>+64(SB), Z1, Z1
+	VPADDQ       Z2, Z5, Z2
+	VPADDQ       Z1, Z0, Z1
+	VMOVUPD      Z2, (R8)(R11*8)
+	VMOVUPD      Z1, 64(R8)(R11*8)
+	ADDQ         $0x00000010, R11
+	CMPQ         R11, R10
+	JLT          l241
+	JMP          l234
+
+l239:
+	MOVQ $0x00000000, R11
+	CMPQ R11, R10
+	JGE  l234
+
+l245:
 	VMOVUPD      (BX)(R11*8), Z0
 	VMOVQ        R10, X1
 	VPBROADCASTQ X1, Z1
@@ -15369,22 +17419,22 @@ l191:
 	VMOVQ        R11, X3
 	VPBROADCASTQ X3, Z3
 	VPADDQ       constants<>+0(SB), Z3, Z3
-	VBROADCASTSD constants<>+1216(SB), Z4
-	VBROADCASTSD constants<>+1216(SB), Z5
+	VBROADCASTSD constants<>+1280(SB), Z4
+	VBROADCASTSD constants<>+1280(SB), Z5
 	MOVQ         R11, R12
 	CMPQ         R12, 8(DX)
-	JGE          l194
+	JGE          l248
 
-l193:
+l247:
 	VPCMPEQQ  Z0, Z3, K1
 	VBLENDMPD Z4, Z5, K1, Z5
 	VADDPD    (CX)(R12*8), Z4, Z4
 	VPADDQ    Z1, Z3, Z3
 	ADDQ      R10, R12
 	CMPQ      R12, 8(DX)
-	JLT       l193
+	JLT       l247
 
-l194:
+l248:
 	VMOVUPD      (SI)(R11*8), Z0
 	MOVQ         (BX)(R11*8), R12
 	VMOVSD       (CX)(R12*8), X1
@@ -15410,13 +17460,13 @@ l194:
 	VDIVPD       Z0, Z5, Z0
 	VMULPD       Z2, Z0, Z0
 	VRNDSCALEPD  $0x09, Z0, Z1
-	VSUBPD.BCST  constants<>+832(SB), Z2, Z2
+	VSUBPD.BCST  constants<>+896(SB), Z2, Z2
 	VMINPD       Z2, Z1, Z2
 	VSUBPD       Z2, Z0, Z0
-	VMINPD.BCST  constants<>+4576(SB), Z0, Z0
+	VMINPD.BCST  constants<>+4640(SB), Z0, Z0
 	VMOVUPD      Z0, (SI)(R11*8)
-	VADDPD.BCST  constants<>+704(SB), Z2, Z2
-	VPANDQ.BCST  constants<>+5920(SB), Z2, Z2
+	VADDPD.BCST  constants<>+768(SB), Z2, Z2
+	VPANDQ.BCST  constants<>+5984(SB), Z2, Z2
 	VMOVQ        R10, X0
 	VPBROADCASTQ X0, Z0
 	VPMULUDQ     Z0, Z2, Z0
@@ -15427,12 +17477,12 @@ l194:
 	VMOVUPD      Z1, (R8)(R11*8)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, R10
-	JLT          l191
-	JMP          l174
+	JLT          l245
+	JMP          l234
 
-l175:
-	CMPQ  (CX), $0x00000028
-	JCC   l195
+l237:
+	CMPQ  (CX), $0x00000029
+	JCC   l249
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15458,29 +17508,99 @@ l175:
 	MOVQ  56(DX), R10
 	MOVQ  $0x00000000, R11
 	MOVQ  $0x00000000, R12
+	MOVQ  R10, R13
+	ANDQ  $0x00000008, R13
+	CMPQ  R13, $0x00000001
+	JCC   l251
 	MOVQ  $0x00000000, R13
 	CMPQ  R13, R10
-	JGE   l198
+	JGE   l252
 
-l197:
+l253:
+	VMOVUPD      (BX)(R13*8), Z0
+	VMOVUPD      64(BX)(R13*8), Z1
+	VMULPD       (R9)(R13*8), Z0, Z0
+	VMULPD       64(R9)(R13*8), Z1, Z1
+	VBROADCASTSD constants<>+1280(SB), Z2
+	VBROADCASTSD constants<>+1280(SB), Z3
+	VMOVUPD      (CX)(R13*8), Z4
+	VMOVUPD      64(CX)(R13*8), Z5
+	MOVQ         R13, R14
+	ADDQ         R10, R14
+	CMPQ         R14, 8(DX)
+	JGE          l256
+
+l255:
+	VCMPPD      $0x12, Z0, Z4, K1
+	VCMPPD      $0x12, Z1, Z5, K2
+	VPADDQ.BCST constants<>+4128(SB), Z2, K1, Z2
+	VPADDQ.BCST constants<>+4128(SB), Z3, K2, Z3
+	VADDPD      (CX)(R14*8), Z4, Z4
+	VADDPD      64(CX)(R14*8), Z5, Z5
+	ADDQ        R10, R14
+	CMPQ        R14, 8(DX)
+	JLT         l255
+
+l256:
+	VMOVUPD      (R8)(R13*8), Z0
+	VMOVUPD      64(R8)(R13*8), Z1
+	VMOVUPD      (SI)(R13*8), Z4
+	VMOVUPD      64(SI)(R13*8), Z5
+	VPCMPEQQ     (DI)(R13*8), Z4, K1
+	VPCMPEQQ     64(DI)(R13*8), Z5, K2
+	VMOVQ        R10, X4
+	VPBROADCASTQ X4, Z4
+	VPMULUDQ     Z4, Z2, Z2
+	VPMULUDQ     Z4, Z3, Z4
+	VMOVQ        R13, X3
+	VPBROADCASTQ X3, Z3
+	VPADDQ       constants<>+0(SB), Z3, Z5
+	VPADDQ       constants<>+64(SB), Z3, Z3
+	VPADDQ       Z5, Z2, Z5
+	VPADDQ       Z3, Z4, Z3
+	VBLENDMPD    Z0, Z5, K1, Z5
+	VBLENDMPD    Z1, Z3, K2, Z3
+	VMOVUPD      Z5, (R8)(R13*8)
+	VMOVUPD      Z3, 64(R8)(R13*8)
+	VPCMPEQQ     Z5, Z0, K3
+	VPCMPEQQ     Z3, Z1, K4
+	KORB         K3, K4, K5
+	KMOVB        K5, R14
+	ORQ          R14, R11
+	KANDNW       K3, K1, K3
+	KANDNW       K4, K2, K4
+	KORB         K3, K4, K3
+	KMOVB        K3, R14
+	ORQ          R14, R12
+	ADDQ         $0x00000010, R13
+	CMPQ         R13, R10
+	JLT          l253
+	JMP          l252
+
+l251:
+	MOVQ $0x00000000, R13
+	CMPQ R13, R10
+	JGE  l258
+
+l257:
 	VMOVUPD      (BX)(R13*8), Z0
 	VMULPD       (R9)(R13*8), Z0, Z0
-	VBROADCASTSD constants<>+1216(SB), Z1
+	VBROADCASTSD constants<>+1280(SB), Z1
 	VMOVUPD      (CX)(R13*8), Z2
 	MOVQ         R13, R14
 	ADDQ         R10, R14
 	CMPQ         R14, 8(DX)
-	JGE          l200
+	JGE          l260
 
-l199:
+l259:
 	VCMPPD      $0x12, Z0, Z2, K1
-	VPADDQ.BCST constants<>+4064(SB), Z1, K1, Z1
+	VPADDQ.BCST constants<>+4128(SB), Z1, K1, Z1
 	VADDPD      (CX)(R14*8), Z2, Z2
 	ADDQ        R10, R14
 	CMPQ        R14, 8(DX)
-	JLT         l199
+	JLT         l259
 
-l200:
+l260:
 	VMOVUPD      (R8)(R13*8), Z0
 	VMOVUPD      (SI)(R13*8), Z2
 	VPCMPEQQ     (DI)(R13*8), Z2, K1
@@ -15501,16 +17621,15 @@ l200:
 	ORQ          R14, R12
 	ADDQ         $0x00000008, R13
 	CMPQ         R13, R10
-	JLT          l197
+	JLT          l257
 
-l198:
+l258:
+l252:
 	MOVQ R11, 128(DX)
 	MOVQ R12, 136(DX)
-	JMP  l174
+	JMP  l234
 
-l195:
-	CMPQ  (CX), $0x00000029
-	JCC   l201
+l249:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15537,25 +17656,182 @@ l195:
 	LEAQ  (R9)(CX*8), R9
 	MOVQ  (DX), CX
 	MOVQ  56(DX), R10
+	MOVQ  R10, R11
+	ANDQ  $0x00000008, R11
+	CMPQ  R11, $0x00000001
+	JCC   l261
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, R10
-	JGE   l174
+	JGE   l234
 
-l203:
+l263:
+	VMOVUPD      (BX)(R11*8), Z0
+	VMOVUPD      64(BX)(R11*8), Z1
+	VMOVQ        R10, X2
+	VPBROADCASTQ X2, Z2
+	VMOVQ        R11, X3
+	VPBROADCASTQ X3, Z3
+	VPADDQ       constants<>+0(SB), Z3, Z4
+	VPADDQ       constants<>+64(SB), Z3, Z3
+	VBROADCASTSD constants<>+1280(SB), Z5
+	VBROADCASTSD constants<>+1280(SB), Z6
+	VBROADCASTSD constants<>+1280(SB), Z7
+	VBROADCASTSD constants<>+1280(SB), Z8
+	VMOVAPD      Z4, Z9
+	VMOVAPD      Z3, Z10
+	MOVQ         R11, R12
+	CMPQ         R12, 8(DX)
+	JGE          l266
+
+l265:
+	VPCMPEQQ  Z0, Z9, K1
+	VPCMPEQQ  Z1, Z10, K2
+	VMOVUPD   (CX)(R12*8), Z11
+	VMOVUPD   64(CX)(R12*8), Z12
+	VBLENDMPD Z5, Z11, K1, Z11
+	VBLENDMPD Z6, Z12, K2, Z12
+	VADDPD    Z11, Z7, Z7
+	VADDPD    Z12, Z8, Z8
+	VPADDQ    Z2, Z9, Z9
+	VPADDQ    Z2, Z10, Z10
+	ADDQ      R10, R12
+	CMPQ      R12, 8(DX)
+	JLT       l265
+
+l266:
+	VMOVUPD      (SI)(R11*8), Z9
+	VMOVUPD      64(SI)(R11*8), Z10
+	VMULPD       Z7, Z9, Z9
+	VMULPD       Z8, Z10, Z10
+	VBROADCASTSD constants<>+5952(SB), Z11
+	VBROADCASTSD constants<>+5952(SB), Z12
+	VBROADCASTSD constants<>+1280(SB), Z13
+	VBROADCASTSD constants<>+1280(SB), Z14
+	VBROADCASTSD constants<>+1280(SB), Z15
+	VBROADCASTSD constants<>+1280(SB), Z16
+	VMOVAPD      Z4, Z17
+	VMOVAPD      Z3, Z18
+	MOVQ         R11, R12
+	CMPQ         R12, 8(DX)
+	JGE          l268
+
+l267:
+	VPCMPEQQ    Z0, Z17, K1
+	VPCMPEQQ    Z1, Z18, K2
+	VMOVUPD     (CX)(R12*8), Z19
+	VMOVUPD     64(CX)(R12*8), Z20
+	VBLENDMPD   Z5, Z19, K1, Z19
+	VBLENDMPD   Z6, Z20, K2, Z20
+	VCMPPD      $0x12, Z9, Z13, K1
+	VCMPPD      $0x12, Z10, Z14, K2
+	VPADDQ.BCST constants<>+4128(SB), Z11, K1, Z11
+	VPADDQ.BCST constants<>+4128(SB), Z12, K2, Z12
+	VBLENDMPD   Z19, Z15, K1, Z15
+	VBLENDMPD   Z20, Z16, K2, Z16
+	VADDPD      Z19, Z13, Z13
+	VADDPD      Z20, Z14, Z14
+	VPADDQ      Z2, Z17, Z17
+	VPADDQ      Z2, Z18, Z18
+	ADDQ        R10, R12
+	CMPQ        R12, 8(DX)
+	JLT         l267
+
+l268:
+	MOVQ         (BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X5
+	MOVQ         8(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X5, X5
+	MOVQ         16(BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X6
+	MOVQ         24(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X6, X6
+	VINSERTF64X2 $0x01, X6, Y5, Y6
+	MOVQ         32(BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X5
+	MOVQ         40(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X5, X5
+	MOVQ         48(BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X13
+	MOVQ         56(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X13, X13
+	VINSERTF64X2 $0x01, X13, Y5, Y13
+	VINSERTF64X4 $0x01, Y13, Z6, Z13
+	MOVQ         64(BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X5
+	MOVQ         72(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X5, X5
+	MOVQ         80(BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X6
+	MOVQ         88(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X6, X6
+	VINSERTF64X2 $0x01, X6, Y5, Y6
+	MOVQ         96(BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X5
+	MOVQ         104(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X5, X5
+	MOVQ         112(BX)(R11*8), R12
+	VMOVSD       (CX)(R12*8), X14
+	MOVQ         120(BX)(R11*8), R12
+	VMOVHPD      (CX)(R12*8), X14, X14
+	VINSERTF64X2 $0x01, X14, Y5, Y14
+	VINSERTF64X4 $0x01, Y14, Z6, Z14
+	VSUBPD       Z15, Z13, Z15
+	VSUBPD       Z16, Z14, Z16
+	VADDPD       Z15, Z7, Z15
+	VADDPD       Z16, Z8, Z16
+	MOVQ         R11, R12
+	ADDQ         R10, R12
+	VMOVUPD      (SI)(R12*8), Z5
+	VMOVUPD      64(SI)(R12*8), Z6
+	VMULPD       Z15, Z5, Z15
+	VMULPD       Z16, Z6, Z16
+	VCMPPD       $0x11, Z7, Z15, K1
+	VCMPPD       $0x11, Z8, Z16, K2
+	VCMPPD       $0x11, Z7, Z9, K3
+	VCMPPD       $0x11, Z8, Z10, K4
+	KANDW        K3, K1, K3
+	KANDW        K4, K2, K4
+	VPMULUDQ     Z2, Z11, Z11
+	VPMULUDQ     Z2, Z12, Z2
+	VPADDQ       Z4, Z11, Z4
+	VPADDQ       Z3, Z2, Z3
+	VBLENDMPD    Z4, Z0, K3, Z4
+	VBLENDMPD    Z3, Z1, K4, Z3
+	VMOVUPD      (DI)(R11*8), Z0
+	VMOVUPD      64(DI)(R11*8), Z1
+	VPCMPEQQ     (R8)(R11*8), Z0, K1
+	VPCMPEQQ     64(R8)(R11*8), Z1, K2
+	VMOVUPD      (R9)(R11*8), Z0
+	VMOVUPD      64(R9)(R11*8), Z1
+	VBLENDMPD    Z4, Z0, K1, Z4
+	VBLENDMPD    Z3, Z1, K2, Z3
+	VMOVUPD      Z4, (R9)(R11*8)
+	VMOVUPD      Z3, 64(R9)(R11*8)
+	ADDQ         $0x00000010, R11
+	CMPQ         R11, R10
+	JLT          l263
+	JMP          l234
+
+l261:
+	MOVQ $0x00000000, R11
+	CMPQ R11, R10
+	JGE  l234
+
+l269:
 	VMOVUPD      (BX)(R11*8), Z0
 	VMOVQ        R10, X1
 	VPBROADCASTQ X1, Z1
 	VMOVQ        R11, X2
 	VPBROADCASTQ X2, Z2
 	VPADDQ       constants<>+0(SB), Z2, Z2
-	VBROADCASTSD constants<>+1216(SB), Z3
-	VBROADCASTSD constants<>+1216(SB), Z4
+	VBROADCASTSD constants<>+1280(SB), Z3
+	VBROADCASTSD constants<>+1280(SB), Z4
 	VMOVAPD      Z2, Z5
 	MOVQ         R11, R12
 	CMPQ         R12, 8(DX)
-	JGE          l206
+	JGE          l272
 
-l205:
+l271:
 	VPCMPEQQ  Z0, Z5, K1
 	VMOVUPD   (CX)(R12*8), Z6
 	VBLENDMPD Z3, Z6, K1, Z6
@@ -15563,33 +17839,33 @@ l205:
 	VPADDQ    Z1, Z5, Z5
 	ADDQ      R10, R12
 	CMPQ      R12, 8(DX)
-	JLT       l205
+	JLT       l271
 
-l206:
+l272:
 	VMOVUPD      (SI)(R11*8), Z5
 	VMULPD       Z4, Z5, Z5
-	VBROADCASTSD constants<>+5888(SB), Z6
-	VBROADCASTSD constants<>+1216(SB), Z7
-	VBROADCASTSD constants<>+1216(SB), Z8
+	VBROADCASTSD constants<>+5952(SB), Z6
+	VBROADCASTSD constants<>+1280(SB), Z7
+	VBROADCASTSD constants<>+1280(SB), Z8
 	VMOVAPD      Z2, Z9
 	MOVQ         R11, R12
 	CMPQ         R12, 8(DX)
-	JGE          l208
+	JGE          l274
 
-l207:
+l273:
 	VPCMPEQQ    Z0, Z9, K1
 	VMOVUPD     (CX)(R12*8), Z10
 	VBLENDMPD   Z3, Z10, K1, Z10
 	VCMPPD      $0x12, Z5, Z7, K1
-	VPADDQ.BCST constants<>+4064(SB), Z6, K1, Z6
+	VPADDQ.BCST constants<>+4128(SB), Z6, K1, Z6
 	VBLENDMPD   Z10, Z8, K1, Z8
 	VADDPD      Z10, Z7, Z7
 	VPADDQ      Z1, Z9, Z9
 	ADDQ        R10, R12
 	CMPQ        R12, 8(DX)
-	JLT         l207
+	JLT         l273
 
-l208:
+l274:
 	MOVQ         (BX)(R11*8), R12
 	VMOVSD       (CX)(R12*8), X3
 	MOVQ         8(BX)(R11*8), R12
@@ -15628,10 +17904,14 @@ l208:
 	VMOVUPD      Z2, (R9)(R11*8)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, R10
-	JLT          l203
-	JMP          l174
+	JLT          l269
+	JMP          l234
 
-l201:
+l235:
+	CMPQ  (CX), $0x0000002c
+	JCC   l275
+	CMPQ  (CX), $0x0000002b
+	JCC   l277
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15653,37 +17933,173 @@ l201:
 	IMULQ step+24(FP), CX
 	LEAQ  (R8)(CX*8), R8
 	MOVQ  56(DX), CX
+	MOVQ  CX, R9
+	ANDQ  $0x00000008, R9
+	CMPQ  R9, $0x00000001
+	JCC   l279
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, CX
-	JGE   l174
+	JGE   l234
 
-l209:
+l281:
+	VMOVUPD  (DI)(R9*8), Z0
+	VMOVUPD  64(DI)(R9*8), Z1
+	VPCMPEQQ (R8)(R9*8), Z0, K1
+	VPCMPEQQ 64(R8)(R9*8), Z1, K2
+	MOVQ     R9, R10
+	CMPQ     R10, 8(DX)
+	JGE      l284
+
+l283:
+	VMOVUPD   (BX)(R10*8), Z0
+	VMOVUPD   64(BX)(R10*8), Z1
+	VADDPD    (SI)(R10*8), Z0, Z2
+	VADDPD    64(SI)(R10*8), Z1, Z3
+	VBLENDMPD Z0, Z2, K1, Z0
+	VBLENDMPD Z1, Z3, K2, Z1
+	VMOVUPD   Z0, (BX)(R10*8)
+	VMOVUPD   Z1, 64(BX)(R10*8)
+	ADDQ      CX, R10
+	CMPQ      R10, 8(DX)
+	JLT       l283
+
+l284:
+	ADDQ $0x00000010, R9
+	CMPQ R9, CX
+	JLT  l281
+	JMP  l234
+
+l279:
+	MOVQ $0x00000000, R9
+	CMPQ R9, CX
+	JGE  l234
+
+l285:
 	VMOVUPD  (DI)(R9*8), Z0
 	VPCMPEQQ (R8)(R9*8), Z0, K1
 	MOVQ     R9, R10
 	CMPQ     R10, 8(DX)
-	JGE      l212
+	JGE      l288
 
-l211:
+l287:
 	VMOVUPD   (BX)(R10*8), Z0
 	VADDPD    (SI)(R10*8), Z0, Z1
 	VBLENDMPD Z0, Z1, K1, Z0
 	VMOVUPD   Z0, (BX)(R10*8)
 	ADDQ      CX, R10
 	CMPQ      R10, 8(DX)
-	JLT       l211
+	JLT       l287
 
-l212:
+l288:
 	ADDQ $0x00000008, R9
 	CMPQ R9, CX
-	JLT  l209
-	JMP  l174
+	JLT  l285
+	JMP  l234
 
-l173:
+l277:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  88(CX), SI
+	MOVQ  96(CX), DI
+	IMULQ step+24(FP), DI
+	LEAQ  (SI)(DI*8), SI
+	MOVQ  112(CX), DI
+	MOVQ  120(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  8(CX), R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 16(CX)
+	JGE   l234
+
+l289:
+	VBROADCASTSD     -8(DX)(R8*8), Z0
+	VSUBPD.BCST      constants<>+6016(SB), Z0, Z0
+	VMOVUPD          (BX)(R9*8), Z1
+	VFMADD213PD.BCST constants<>+768(SB), Z0, Z1
+	VMOVUPD          Z1, (SI)(R9*8)
+	VBROADCASTSD     constants<>+1280(SB), Z0
+	MOVQ             $0x00000000, R10
+	CMPQ             R10, R8
+	JGE              l292
+
+l291:
+	VBROADCASTSD (DX)(R10*8), Z2
+	VCMPPD       $0x1d, Z2, Z1, K1
+	VPADDQ.BCST  constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD 8(DX)(R10*8), Z2
+	VCMPPD       $0x1d, Z2, Z1, K1
+	VPADDQ.BCST  constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD 16(DX)(R10*8), Z2
+	VCMPPD       $0x1d, Z2, Z1, K1
+	VPADDQ.BCST  constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD 24(DX)(R10*8), Z2
+	VCMPPD       $0x1d, Z2, Z1, K1
+	VPADDQ.BCST  constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD 32(DX)(R10*8), Z2
+	VCMPPD       $0x1d, Z2, Z1, K1
+	VPADDQ.BCST  constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD 40(DX)(R10*8), Z2
+	VCMPPD       $0x1d, Z2, Z1, K1
+	VPADDQ.BCST  constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD 48(DX)(R10*8), Z2
+	VCMPPD       $0x1d, Z2, Z1, K1
+	VPADDQ.BCST  constants<>+4128(SB), Z0, K1, Z0
+	VBROADCASTSD 56(DX)(R10*8), Z2
+	VCMPPD       $0x1d, Z2, Z1, K1
+	VPADDQ.BCST  constants<>+4128(SB), Z0, K1, Z0
+	ADDQ         $0x00000008, R10
+	CMPQ         R10, R8
+	JLT          l291
+
+l292:
+	VMOVUPD Z0, (DI)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, 16(CX)
+	JLT     l289
+	JMP     l234
+
+l275:
 	CMPQ  (CX), $0x0000002d
-	JCC   l213
-	CMPQ  (CX), $0x0000002b
-	JCC   l215
+	JCC   l293
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  88(CX), SI
+	MOVQ  96(CX), DI
+	IMULQ step+24(FP), DI
+	LEAQ  (SI)(DI*8), SI
+	MOVQ  8(CX), CX
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, CX
+	JGE   l234
+
+l295:
+	MOVQ         (SI)(DI*8), R8
+	SHLQ         $0x03, R8
+	VBROADCASTSD (BX)(DI*8), Z0
+	VCMPPD       $0x1d, (DX)(R8*8), Z0, K1
+	KMOVB        K1, R9
+	POPCNTQ      R9, R9
+	ADDQ         R8, R9
+	MOVQ         R9, (SI)(DI*8)
+	ADDQ         $0x00000001, DI
+	CMPQ         DI, CX
+	JLT          l295
+	JMP          l234
+
+l293:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15698,9 +18114,9 @@ l173:
 	LEAQ  (SI)(DI*8), SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l214
+	JGE   l234
 
-l217:
+l297:
 	MOVQ         (BX)(DI*8), R8
 	VMOVSD       (DX)(R8*8), X0
 	MOVQ         8(BX)(DI*8), R8
@@ -15723,12 +18139,14 @@ l217:
 	VMOVUPD      Z2, (SI)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, 8(CX)
-	JLT          l217
-	JMP          l214
+	JLT          l297
+	JMP          l234
 
-l215:
-	CMPQ  (CX), $0x0000002c
-	JCC   l219
+l233:
+	CMPQ  (CX), $0x00000031
+	JCC   l299
+	CMPQ  (CX), $0x0000002f
+	JCC   l301
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15743,48 +18161,91 @@ l215:
 	LEAQ  (SI)(DI*8), SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l214
+	JGE   l300
 
-l221:
+l303:
+	MOVQ (BX)(DI*8), R8
+	MOVQ (DX)(R8*8), R8
+	MOVQ R8, (SI)(DI*8)
+	ADDQ $0x00000001, DI
+	CMPQ DI, 8(CX)
+	JLT  l303
+	JMP  l300
+
+l301:
+	CMPQ  (CX), $0x00000030
+	JCC   l305
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  88(CX), SI
+	MOVQ  96(CX), DI
+	IMULQ step+24(FP), DI
+	LEAQ  (SI)(DI*8), SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l300
+
+l307:
 	MOVQ (DX)(DI*8), R8
 	MOVQ (BX)(DI*8), R9
 	MOVQ R8, (SI)(R9*8)
 	ADDQ $0x00000001, DI
 	CMPQ DI, 8(CX)
-	JLT  l221
-	JMP  l214
+	JLT  l307
+	JMP  l300
 
-l219:
+l305:
+	MOVQ         40(CX), DX
+	MOVQ         48(CX), BX
+	IMULQ        step+24(FP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         64(CX), BX
+	MOVQ         72(CX), CX
+	IMULQ        step+24(FP), CX
+	LEAQ         (BX)(CX*8), BX
+	VBROADCASTSD (DX), Z0
+	VMOVUPD      Z0, (BX)
+	JMP          l300
+
+l299:
+	CMPQ  (CX), $0x00000033
+	JCC   l309
+	CMPQ  (CX), $0x00000032
+	JCC   l311
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
 	LEAQ  (DX)(BX*8), DX
 	MOVQ  $0x00000000, BX
 	CMPQ  BX, 8(CX)
-	JGE   l214
+	JGE   l310
 
-l223:
+l313:
 	PREFETCHT0 (DX)(BX*8)
 	ADDQ       $0x00000008, BX
 	CMPQ       BX, 8(CX)
-	JLT        l223
-	JMP        l214
+	JLT        l313
+	JMP        l310
 
-l213:
-	CMPQ  (CX), $0x0000002e
-	JCC   l225
+l311:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
 	LEAQ  (DX)(BX*8), DX
 	CMPQ  (DX), $0x00000001
-	JCC   l226
+	JCC   l310
 	MOVQ  8(CX), AX
-	JMP   l226
+	JMP   l310
 
-l225:
-	CMPQ  (CX), $0x0000002f
-	JCC   l229
+l309:
+	CMPQ  (CX), $0x00000034
+	JCC   l317
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15797,9 +18258,9 @@ l225:
 	MOVQ  step+24(FP), CX
 	MOVQ  CX, 8(AX)
 	MOVQ  words+16(FP), AX
-	JMP   l230
+	JMP   l318
 
-l229:
+l317:
 	MOVQ step+24(FP), DX
 	ADDQ $0x00000001, DX
 	MOVQ DX, step+24(FP)
@@ -15809,18 +18270,18 @@ l229:
 	ADDQ DX, BX
 	ADDQ $0x00000001, BX
 	CMPQ BX, $0x00000001
-	JCC  l231
-	JMP  l232
+	JCC  l319
+	JMP  l320
 
-l231:
+l319:
 	MOVQ 8(CX), AX
 
-l232:
-l230:
-l226:
-l214:
-l174:
-l112:
+l320:
+l318:
+l310:
+l300:
+l234:
+l120:
 l4:
 	ADDQ $0x00000017, AX
 	CMPQ AX, words+16(FP)
@@ -15839,9 +18300,9 @@ TEXT ·playAVX2(SB), NOSPLIT, $0-40
 l1:
 	MOVQ  calls+0(FP), CX
 	LEAQ  (CX)(AX*8), CX
-	CMPQ  (CX), $0x00000018
+	CMPQ  (CX), $0x0000001a
 	JCC   l3
-	CMPQ  (CX), $0x0000000c
+	CMPQ  (CX), $0x0000000d
 	JCC   l5
 	CMPQ  (CX), $0x00000006
 	JCC   l7
@@ -16146,28 +18607,24 @@ l39:
 	ANDNQ        DI, SI, R8
 	VMOVUPD      (BX)(R8*8), Y0
 	VMOVUPD      32(BX)(R8*8), Y1
-	VBROADCASTSD constants<>+64(SB), Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+96(SB), Y0, Y2
-	VFMADD213PD  constants<>+96(SB), Y1, Y3
-	VSUBPD       constants<>+96(SB), Y2, Y4
-	VSUBPD       constants<>+96(SB), Y3, Y5
+	VBROADCASTSD constants<>+128(SB), Y2
+	VBROADCASTSD constants<>+128(SB), Y3
+	VFMADD213PD  constants<>+160(SB), Y0, Y2
+	VFMADD213PD  constants<>+160(SB), Y1, Y3
+	VSUBPD       constants<>+160(SB), Y2, Y4
+	VSUBPD       constants<>+160(SB), Y3, Y5
 	VMOVAPD      Y0, Y6
 	VMOVAPD      Y1, Y7
-	VFMADD231PD  constants<>+128(SB), Y4, Y6
-	VFMADD231PD  constants<>+128(SB), Y5, Y7
-	VFMADD231PD  constants<>+160(SB), Y4, Y6
-	VFMADD231PD  constants<>+160(SB), Y5, Y7
+	VFMADD231PD  constants<>+192(SB), Y4, Y6
+	VFMADD231PD  constants<>+192(SB), Y5, Y7
+	VFMADD231PD  constants<>+224(SB), Y4, Y6
+	VFMADD231PD  constants<>+224(SB), Y5, Y7
 	VMULPD       Y6, Y6, Y4
 	VMULPD       Y7, Y7, Y5
-	VBROADCASTSD constants<>+192(SB), Y8
-	VBROADCASTSD constants<>+192(SB), Y9
-	VBROADCASTSD constants<>+224(SB), Y10
-	VBROADCASTSD constants<>+224(SB), Y11
-	VFMADD213PD  constants<>+256(SB), Y4, Y8
-	VFMADD213PD  constants<>+256(SB), Y5, Y9
-	VFMADD213PD  constants<>+288(SB), Y4, Y10
-	VFMADD213PD  constants<>+288(SB), Y5, Y11
+	VBROADCASTSD constants<>+256(SB), Y8
+	VBROADCASTSD constants<>+256(SB), Y9
+	VBROADCASTSD constants<>+288(SB), Y10
+	VBROADCASTSD constants<>+288(SB), Y11
 	VFMADD213PD  constants<>+320(SB), Y4, Y8
 	VFMADD213PD  constants<>+320(SB), Y5, Y9
 	VFMADD213PD  constants<>+352(SB), Y4, Y10
@@ -16180,6 +18637,10 @@ l39:
 	VFMADD213PD  constants<>+448(SB), Y5, Y9
 	VFMADD213PD  constants<>+480(SB), Y4, Y10
 	VFMADD213PD  constants<>+480(SB), Y5, Y11
+	VFMADD213PD  constants<>+512(SB), Y4, Y8
+	VFMADD213PD  constants<>+512(SB), Y5, Y9
+	VFMADD213PD  constants<>+544(SB), Y4, Y10
+	VFMADD213PD  constants<>+544(SB), Y5, Y11
 	VFMADD231PD  Y6, Y8, Y10
 	VFMADD231PD  Y7, Y9, Y11
 	VFMADD213PD  Y6, Y4, Y10
@@ -16188,73 +18649,73 @@ l39:
 	VPSLLQ       $0x34, Y3, Y3
 	VFMADD213PD  Y2, Y2, Y10
 	VFMADD213PD  Y3, Y3, Y11
-	VPAND        constants<>+512(SB), Y0, Y2
-	VPAND        constants<>+512(SB), Y1, Y3
-	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
-	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPAND        constants<>+576(SB), Y0, Y2
+	VPAND        constants<>+576(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+608(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+608(SB), Y3, Y3
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R8
 	TESTQ        R8, R8
 	JZ           l41
-	VBROADCASTSD constants<>+608(SB), Y2
+	VBROADCASTSD constants<>+672(SB), Y2
 	VMAXPD       Y0, Y2, Y2
-	VBROADCASTSD constants<>+576(SB), Y3
+	VBROADCASTSD constants<>+640(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+640(SB), Y2, Y3
-	VSUBPD       constants<>+640(SB), Y3, Y4
-	VFMADD231PD  constants<>+128(SB), Y4, Y2
-	VFMADD231PD  constants<>+160(SB), Y4, Y2
+	VBROADCASTSD constants<>+128(SB), Y3
+	VFMADD213PD  constants<>+704(SB), Y2, Y3
+	VSUBPD       constants<>+704(SB), Y3, Y4
+	VFMADD231PD  constants<>+192(SB), Y4, Y2
+	VFMADD231PD  constants<>+224(SB), Y4, Y2
 	VMULPD       Y2, Y2, Y4
-	VBROADCASTSD constants<>+192(SB), Y5
-	VBROADCASTSD constants<>+224(SB), Y6
-	VFMADD213PD  constants<>+256(SB), Y4, Y5
-	VFMADD213PD  constants<>+288(SB), Y4, Y6
+	VBROADCASTSD constants<>+256(SB), Y5
+	VBROADCASTSD constants<>+288(SB), Y6
 	VFMADD213PD  constants<>+320(SB), Y4, Y5
 	VFMADD213PD  constants<>+352(SB), Y4, Y6
 	VFMADD213PD  constants<>+384(SB), Y4, Y5
 	VFMADD213PD  constants<>+416(SB), Y4, Y6
 	VFMADD213PD  constants<>+448(SB), Y4, Y5
 	VFMADD213PD  constants<>+480(SB), Y4, Y6
+	VFMADD213PD  constants<>+512(SB), Y4, Y5
+	VFMADD213PD  constants<>+544(SB), Y4, Y6
 	VFMADD231PD  Y2, Y5, Y6
 	VFMADD213PD  Y2, Y4, Y6
 	VPSRLQ       $0x01, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y4
 	VPSUBQ       Y2, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y2
-	VPAND        constants<>+512(SB), Y0, Y0
-	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
+	VPAND        constants<>+576(SB), Y0, Y0
+	VCMPPD       $0x1d, constants<>+608(SB), Y0, Y0
 	VFMADD213PD  Y4, Y4, Y6
 	VMULPD       Y2, Y6, Y2
 	VBLENDVPD    Y0, Y2, Y10, Y10
-	VBROADCASTSD constants<>+608(SB), Y0
+	VBROADCASTSD constants<>+672(SB), Y0
 	VMAXPD       Y1, Y0, Y0
-	VBROADCASTSD constants<>+576(SB), Y2
+	VBROADCASTSD constants<>+640(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VBROADCASTSD constants<>+64(SB), Y2
-	VFMADD213PD  constants<>+640(SB), Y0, Y2
-	VSUBPD       constants<>+640(SB), Y2, Y3
-	VFMADD231PD  constants<>+128(SB), Y3, Y0
-	VFMADD231PD  constants<>+160(SB), Y3, Y0
+	VBROADCASTSD constants<>+128(SB), Y2
+	VFMADD213PD  constants<>+704(SB), Y0, Y2
+	VSUBPD       constants<>+704(SB), Y2, Y3
+	VFMADD231PD  constants<>+192(SB), Y3, Y0
+	VFMADD231PD  constants<>+224(SB), Y3, Y0
 	VMULPD       Y0, Y0, Y3
-	VBROADCASTSD constants<>+192(SB), Y4
-	VBROADCASTSD constants<>+224(SB), Y5
-	VFMADD213PD  constants<>+256(SB), Y3, Y4
-	VFMADD213PD  constants<>+288(SB), Y3, Y5
+	VBROADCASTSD constants<>+256(SB), Y4
+	VBROADCASTSD constants<>+288(SB), Y5
 	VFMADD213PD  constants<>+320(SB), Y3, Y4
 	VFMADD213PD  constants<>+352(SB), Y3, Y5
 	VFMADD213PD  constants<>+384(SB), Y3, Y4
 	VFMADD213PD  constants<>+416(SB), Y3, Y5
 	VFMADD213PD  constants<>+448(SB), Y3, Y4
 	VFMADD213PD  constants<>+480(SB), Y3, Y5
+	VFMADD213PD  constants<>+512(SB), Y3, Y4
+	VFMADD213PD  constants<>+544(SB), Y3, Y5
 	VFMADD231PD  Y0, Y4, Y5
 	VFMADD213PD  Y0, Y3, Y5
 	VPSRLQ       $0x01, Y2, Y0
 	VPSLLQ       $0x34, Y0, Y3
 	VPSUBQ       Y0, Y2, Y0
 	VPSLLQ       $0x34, Y0, Y0
-	VPAND        constants<>+512(SB), Y1, Y1
-	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
+	VPAND        constants<>+576(SB), Y1, Y1
+	VCMPPD       $0x1d, constants<>+608(SB), Y1, Y1
 	VFMADD213PD  Y3, Y3, Y5
 	VMULPD       Y0, Y5, Y0
 	VBLENDVPD    Y1, Y0, Y11, Y11
@@ -16295,28 +18756,24 @@ l42:
 	ANDNQ        R9, R8, R10
 	VMULPD       (DI)(R10*8), Y0, Y0
 	VMULPD       32(DI)(R10*8), Y1, Y1
-	VBROADCASTSD constants<>+64(SB), Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+96(SB), Y0, Y2
-	VFMADD213PD  constants<>+96(SB), Y1, Y3
-	VSUBPD       constants<>+96(SB), Y2, Y4
-	VSUBPD       constants<>+96(SB), Y3, Y5
+	VBROADCASTSD constants<>+128(SB), Y2
+	VBROADCASTSD constants<>+128(SB), Y3
+	VFMADD213PD  constants<>+160(SB), Y0, Y2
+	VFMADD213PD  constants<>+160(SB), Y1, Y3
+	VSUBPD       constants<>+160(SB), Y2, Y4
+	VSUBPD       constants<>+160(SB), Y3, Y5
 	VMOVAPD      Y0, Y6
 	VMOVAPD      Y1, Y7
-	VFMADD231PD  constants<>+128(SB), Y4, Y6
-	VFMADD231PD  constants<>+128(SB), Y5, Y7
-	VFMADD231PD  constants<>+160(SB), Y4, Y6
-	VFMADD231PD  constants<>+160(SB), Y5, Y7
+	VFMADD231PD  constants<>+192(SB), Y4, Y6
+	VFMADD231PD  constants<>+192(SB), Y5, Y7
+	VFMADD231PD  constants<>+224(SB), Y4, Y6
+	VFMADD231PD  constants<>+224(SB), Y5, Y7
 	VMULPD       Y6, Y6, Y4
 	VMULPD       Y7, Y7, Y5
-	VBROADCASTSD constants<>+192(SB), Y8
-	VBROADCASTSD constants<>+192(SB), Y9
-	VBROADCASTSD constants<>+224(SB), Y10
-	VBROADCASTSD constants<>+224(SB), Y11
-	VFMADD213PD  constants<>+256(SB), Y4, Y8
-	VFMADD213PD  constants<>+256(SB), Y5, Y9
-	VFMADD213PD  constants<>+288(SB), Y4, Y10
-	VFMADD213PD  constants<>+288(SB), Y5, Y11
+	VBROADCASTSD constants<>+256(SB), Y8
+	VBROADCASTSD constants<>+256(SB), Y9
+	VBROADCASTSD constants<>+288(SB), Y10
+	VBROADCASTSD constants<>+288(SB), Y11
 	VFMADD213PD  constants<>+320(SB), Y4, Y8
 	VFMADD213PD  constants<>+320(SB), Y5, Y9
 	VFMADD213PD  constants<>+352(SB), Y4, Y10
@@ -16329,6 +18786,10 @@ l42:
 	VFMADD213PD  constants<>+448(SB), Y5, Y9
 	VFMADD213PD  constants<>+480(SB), Y4, Y10
 	VFMADD213PD  constants<>+480(SB), Y5, Y11
+	VFMADD213PD  constants<>+512(SB), Y4, Y8
+	VFMADD213PD  constants<>+512(SB), Y5, Y9
+	VFMADD213PD  constants<>+544(SB), Y4, Y10
+	VFMADD213PD  constants<>+544(SB), Y5, Y11
 	VFMADD231PD  Y6, Y8, Y10
 	VFMADD231PD  Y7, Y9, Y11
 	VFMADD213PD  Y6, Y4, Y10
@@ -16337,73 +18798,73 @@ l42:
 	VPSLLQ       $0x34, Y3, Y3
 	VFMADD213PD  Y2, Y2, Y10
 	VFMADD213PD  Y3, Y3, Y11
-	VPAND        constants<>+512(SB), Y0, Y2
-	VPAND        constants<>+512(SB), Y1, Y3
-	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
-	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPAND        constants<>+576(SB), Y0, Y2
+	VPAND        constants<>+576(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+608(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+608(SB), Y3, Y3
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R10
 	TESTQ        R10, R10
 	JZ           l44
-	VBROADCASTSD constants<>+608(SB), Y2
+	VBROADCASTSD constants<>+672(SB), Y2
 	VMAXPD       Y0, Y2, Y2
-	VBROADCASTSD constants<>+576(SB), Y3
+	VBROADCASTSD constants<>+640(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+640(SB), Y2, Y3
-	VSUBPD       constants<>+640(SB), Y3, Y4
-	VFMADD231PD  constants<>+128(SB), Y4, Y2
-	VFMADD231PD  constants<>+160(SB), Y4, Y2
+	VBROADCASTSD constants<>+128(SB), Y3
+	VFMADD213PD  constants<>+704(SB), Y2, Y3
+	VSUBPD       constants<>+704(SB), Y3, Y4
+	VFMADD231PD  constants<>+192(SB), Y4, Y2
+	VFMADD231PD  constants<>+224(SB), Y4, Y2
 	VMULPD       Y2, Y2, Y4
-	VBROADCASTSD constants<>+192(SB), Y5
-	VBROADCASTSD constants<>+224(SB), Y6
-	VFMADD213PD  constants<>+256(SB), Y4, Y5
-	VFMADD213PD  constants<>+288(SB), Y4, Y6
+	VBROADCASTSD constants<>+256(SB), Y5
+	VBROADCASTSD constants<>+288(SB), Y6
 	VFMADD213PD  constants<>+320(SB), Y4, Y5
 	VFMADD213PD  constants<>+352(SB), Y4, Y6
 	VFMADD213PD  constants<>+384(SB), Y4, Y5
 	VFMADD213PD  constants<>+416(SB), Y4, Y6
 	VFMADD213PD  constants<>+448(SB), Y4, Y5
 	VFMADD213PD  constants<>+480(SB), Y4, Y6
+	VFMADD213PD  constants<>+512(SB), Y4, Y5
+	VFMADD213PD  constants<>+544(SB), Y4, Y6
 	VFMADD231PD  Y2, Y5, Y6
 	VFMADD213PD  Y2, Y4, Y6
 	VPSRLQ       $0x01, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y4
 	VPSUBQ       Y2, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y2
-	VPAND        constants<>+512(SB), Y0, Y0
-	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
+	VPAND        constants<>+576(SB), Y0, Y0
+	VCMPPD       $0x1d, constants<>+608(SB), Y0, Y0
 	VFMADD213PD  Y4, Y4, Y6
 	VMULPD       Y2, Y6, Y2
 	VBLENDVPD    Y0, Y2, Y10, Y10
-	VBROADCASTSD constants<>+608(SB), Y0
+	VBROADCASTSD constants<>+672(SB), Y0
 	VMAXPD       Y1, Y0, Y0
-	VBROADCASTSD constants<>+576(SB), Y2
+	VBROADCASTSD constants<>+640(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VBROADCASTSD constants<>+64(SB), Y2
-	VFMADD213PD  constants<>+640(SB), Y0, Y2
-	VSUBPD       constants<>+640(SB), Y2, Y3
-	VFMADD231PD  constants<>+128(SB), Y3, Y0
-	VFMADD231PD  constants<>+160(SB), Y3, Y0
+	VBROADCASTSD constants<>+128(SB), Y2
+	VFMADD213PD  constants<>+704(SB), Y0, Y2
+	VSUBPD       constants<>+704(SB), Y2, Y3
+	VFMADD231PD  constants<>+192(SB), Y3, Y0
+	VFMADD231PD  constants<>+224(SB), Y3, Y0
 	VMULPD       Y0, Y0, Y3
-	VBROADCASTSD constants<>+192(SB), Y4
-	VBROADCASTSD constants<>+224(SB), Y5
-	VFMADD213PD  constants<>+256(SB), Y3, Y4
-	VFMADD213PD  constants<>+288(SB), Y3, Y5
+	VBROADCASTSD constants<>+256(SB), Y4
+	VBROADCASTSD constants<>+288(SB), Y5
 	VFMADD213PD  constants<>+320(SB), Y3, Y4
 	VFMADD213PD  constants<>+352(SB), Y3, Y5
 	VFMADD213PD  constants<>+384(SB), Y3, Y4
 	VFMADD213PD  constants<>+416(SB), Y3, Y5
 	VFMADD213PD  constants<>+448(SB), Y3, Y4
 	VFMADD213PD  constants<>+480(SB), Y3, Y5
+	VFMADD213PD  constants<>+512(SB), Y3, Y4
+	VFMADD213PD  constants<>+544(SB), Y3, Y5
 	VFMADD231PD  Y0, Y4, Y5
 	VFMADD213PD  Y0, Y3, Y5
 	VPSRLQ       $0x01, Y2, Y0
 	VPSLLQ       $0x34, Y0, Y3
 	VPSUBQ       Y0, Y2, Y0
 	VPSLLQ       $0x34, Y0, Y0
-	VPAND        constants<>+512(SB), Y1, Y1
-	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
+	VPAND        constants<>+576(SB), Y1, Y1
+	VCMPPD       $0x1d, constants<>+608(SB), Y1, Y1
 	VFMADD213PD  Y3, Y3, Y5
 	VMULPD       Y0, Y5, Y0
 	VBLENDVPD    Y1, Y0, Y11, Y11
@@ -16417,8 +18878,10 @@ l44:
 	JMP     l4
 
 l31:
-	CMPQ  (CX), $0x0000000a
+	CMPQ  (CX), $0x0000000b
 	JCC   l45
+	CMPQ  (CX), $0x0000000a
+	JCC   l47
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16451,7 +18914,7 @@ l31:
 	CMPQ  R13, 8(CX)
 	JGE   l4
 
-l47:
+l49:
 	ANDNQ        R13, SI, R14
 	VMOVUPD      (BX)(R14*8), Y0
 	VMOVUPD      32(BX)(R14*8), Y1
@@ -16464,28 +18927,24 @@ l47:
 	ANDNQ        R13, R12, R14
 	VMULPD       Y2, Y0, Y2
 	VMULPD       Y3, Y1, Y3
-	VBROADCASTSD constants<>+64(SB), Y0
-	VBROADCASTSD constants<>+64(SB), Y1
-	VFMADD213PD  constants<>+96(SB), Y2, Y0
-	VFMADD213PD  constants<>+96(SB), Y3, Y1
-	VSUBPD       constants<>+96(SB), Y0, Y6
-	VSUBPD       constants<>+96(SB), Y1, Y7
+	VBROADCASTSD constants<>+128(SB), Y0
+	VBROADCASTSD constants<>+128(SB), Y1
+	VFMADD213PD  constants<>+160(SB), Y2, Y0
+	VFMADD213PD  constants<>+160(SB), Y3, Y1
+	VSUBPD       constants<>+160(SB), Y0, Y6
+	VSUBPD       constants<>+160(SB), Y1, Y7
 	VMOVAPD      Y2, Y8
 	VMOVAPD      Y3, Y9
-	VFMADD231PD  constants<>+128(SB), Y6, Y8
-	VFMADD231PD  constants<>+128(SB), Y7, Y9
-	VFMADD231PD  constants<>+160(SB), Y6, Y8
-	VFMADD231PD  constants<>+160(SB), Y7, Y9
+	VFMADD231PD  constants<>+192(SB), Y6, Y8
+	VFMADD231PD  constants<>+192(SB), Y7, Y9
+	VFMADD231PD  constants<>+224(SB), Y6, Y8
+	VFMADD231PD  constants<>+224(SB), Y7, Y9
 	VMULPD       Y8, Y8, Y6
 	VMULPD       Y9, Y9, Y7
-	VBROADCASTSD constants<>+192(SB), Y10
-	VBROADCASTSD constants<>+192(SB), Y11
-	VBROADCASTSD constants<>+224(SB), Y12
-	VBROADCASTSD constants<>+224(SB), Y13
-	VFMADD213PD  constants<>+256(SB), Y6, Y10
-	VFMADD213PD  constants<>+256(SB), Y7, Y11
-	VFMADD213PD  constants<>+288(SB), Y6, Y12
-	VFMADD213PD  constants<>+288(SB), Y7, Y13
+	VBROADCASTSD constants<>+256(SB), Y10
+	VBROADCASTSD constants<>+256(SB), Y11
+	VBROADCASTSD constants<>+288(SB), Y12
+	VBROADCASTSD constants<>+288(SB), Y13
 	VFMADD213PD  constants<>+320(SB), Y6, Y10
 	VFMADD213PD  constants<>+320(SB), Y7, Y11
 	VFMADD213PD  constants<>+352(SB), Y6, Y12
@@ -16498,6 +18957,10 @@ l47:
 	VFMADD213PD  constants<>+448(SB), Y7, Y11
 	VFMADD213PD  constants<>+480(SB), Y6, Y12
 	VFMADD213PD  constants<>+480(SB), Y7, Y13
+	VFMADD213PD  constants<>+512(SB), Y6, Y10
+	VFMADD213PD  constants<>+512(SB), Y7, Y11
+	VFMADD213PD  constants<>+544(SB), Y6, Y12
+	VFMADD213PD  constants<>+544(SB), Y7, Y13
 	VFMADD231PD  Y8, Y10, Y12
 	VFMADD231PD  Y9, Y11, Y13
 	VFMADD213PD  Y8, Y6, Y12
@@ -16506,90 +18969,88 @@ l47:
 	VPSLLQ       $0x34, Y1, Y1
 	VFMADD213PD  Y0, Y0, Y12
 	VFMADD213PD  Y1, Y1, Y13
-	VPAND        constants<>+512(SB), Y2, Y0
-	VPAND        constants<>+512(SB), Y3, Y1
-	VCMPPD       $0x1d, constants<>+544(SB), Y0, Y0
-	VCMPPD       $0x1d, constants<>+544(SB), Y1, Y1
+	VPAND        constants<>+576(SB), Y2, Y0
+	VPAND        constants<>+576(SB), Y3, Y1
+	VCMPPD       $0x1d, constants<>+608(SB), Y0, Y0
+	VCMPPD       $0x1d, constants<>+608(SB), Y1, Y1
 	VPOR         Y0, Y1, Y0
 	VMOVMSKPD    Y0, R15
 	TESTQ        R15, R15
-	JZ           l49
-	VBROADCASTSD constants<>+608(SB), Y0
+	JZ           l51
+	VBROADCASTSD constants<>+672(SB), Y0
 	VMAXPD       Y2, Y0, Y0
-	VBROADCASTSD constants<>+576(SB), Y1
+	VBROADCASTSD constants<>+640(SB), Y1
 	VMINPD       Y0, Y1, Y0
-	VBROADCASTSD constants<>+64(SB), Y1
-	VFMADD213PD  constants<>+640(SB), Y0, Y1
-	VSUBPD       constants<>+640(SB), Y1, Y6
-	VFMADD231PD  constants<>+128(SB), Y6, Y0
-	VFMADD231PD  constants<>+160(SB), Y6, Y0
+	VBROADCASTSD constants<>+128(SB), Y1
+	VFMADD213PD  constants<>+704(SB), Y0, Y1
+	VSUBPD       constants<>+704(SB), Y1, Y6
+	VFMADD231PD  constants<>+192(SB), Y6, Y0
+	VFMADD231PD  constants<>+224(SB), Y6, Y0
 	VMULPD       Y0, Y0, Y6
-	VBROADCASTSD constants<>+192(SB), Y7
-	VBROADCASTSD constants<>+224(SB), Y8
-	VFMADD213PD  constants<>+256(SB), Y6, Y7
-	VFMADD213PD  constants<>+288(SB), Y6, Y8
+	VBROADCASTSD constants<>+256(SB), Y7
+	VBROADCASTSD constants<>+288(SB), Y8
 	VFMADD213PD  constants<>+320(SB), Y6, Y7
 	VFMADD213PD  constants<>+352(SB), Y6, Y8
 	VFMADD213PD  constants<>+384(SB), Y6, Y7
 	VFMADD213PD  constants<>+416(SB), Y6, Y8
 	VFMADD213PD  constants<>+448(SB), Y6, Y7
 	VFMADD213PD  constants<>+480(SB), Y6, Y8
+	VFMADD213PD  constants<>+512(SB), Y6, Y7
+	VFMADD213PD  constants<>+544(SB), Y6, Y8
 	VFMADD231PD  Y0, Y7, Y8
 	VFMADD213PD  Y0, Y6, Y8
 	VPSRLQ       $0x01, Y1, Y0
 	VPSLLQ       $0x34, Y0, Y6
 	VPSUBQ       Y0, Y1, Y0
 	VPSLLQ       $0x34, Y0, Y0
-	VPAND        constants<>+512(SB), Y2, Y2
-	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
+	VPAND        constants<>+576(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+608(SB), Y2, Y2
 	VFMADD213PD  Y6, Y6, Y8
 	VMULPD       Y0, Y8, Y0
 	VBLENDVPD    Y2, Y0, Y12, Y12
-	VBROADCASTSD constants<>+608(SB), Y0
+	VBROADCASTSD constants<>+672(SB), Y0
 	VMAXPD       Y3, Y0, Y0
-	VBROADCASTSD constants<>+576(SB), Y1
+	VBROADCASTSD constants<>+640(SB), Y1
 	VMINPD       Y0, Y1, Y0
-	VBROADCASTSD constants<>+64(SB), Y1
-	VFMADD213PD  constants<>+640(SB), Y0, Y1
-	VSUBPD       constants<>+640(SB), Y1, Y2
-	VFMADD231PD  constants<>+128(SB), Y2, Y0
-	VFMADD231PD  constants<>+160(SB), Y2, Y0
+	VBROADCASTSD constants<>+128(SB), Y1
+	VFMADD213PD  constants<>+704(SB), Y0, Y1
+	VSUBPD       constants<>+704(SB), Y1, Y2
+	VFMADD231PD  constants<>+192(SB), Y2, Y0
+	VFMADD231PD  constants<>+224(SB), Y2, Y0
 	VMULPD       Y0, Y0, Y2
-	VBROADCASTSD constants<>+192(SB), Y6
-	VBROADCASTSD constants<>+224(SB), Y7
-	VFMADD213PD  constants<>+256(SB), Y2, Y6
-	VFMADD213PD  constants<>+288(SB), Y2, Y7
+	VBROADCASTSD constants<>+256(SB), Y6
+	VBROADCASTSD constants<>+288(SB), Y7
 	VFMADD213PD  constants<>+320(SB), Y2, Y6
 	VFMADD213PD  constants<>+352(SB), Y2, Y7
 	VFMADD213PD  constants<>+384(SB), Y2, Y6
 	VFMADD213PD  constants<>+416(SB), Y2, Y7
 	VFMADD213PD  constants<>+448(SB), Y2, Y6
 	VFMADD213PD  constants<>+480(SB), Y2, Y7
+	VFMADD213PD  constants<>+512(SB), Y2, Y6
+	VFMADD213PD  constants<>+544(SB), Y2, Y7
 	VFMADD231PD  Y0, Y6, Y7
 	VFMADD213PD  Y0, Y2, Y7
 	VPSRLQ       $0x01, Y1, Y0
 	VPSLLQ       $0x34, Y0, Y2
 	VPSUBQ       Y0, Y1, Y0
 	VPSLLQ       $0x34, Y0, Y0
-	VPAND        constants<>+512(SB), Y3, Y3
-	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPAND        constants<>+576(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+608(SB), Y3, Y3
 	VFMADD213PD  Y2, Y2, Y7
 	VMULPD       Y0, Y7, Y0
 	VBLENDVPD    Y3, Y0, Y13, Y13
 
-l49:
+l51:
 	VFMADD213PD (R11)(R14*8), Y4, Y12
 	VFMADD213PD 32(R11)(R14*8), Y5, Y13
 	VMOVUPD     Y12, (DX)(R13*8)
 	VMOVUPD     Y13, 32(DX)(R13*8)
 	ADDQ        $0x00000008, R13
 	CMPQ        R13, 8(CX)
-	JLT         l47
+	JLT         l49
 	JMP         l4
 
-l45:
-	CMPQ  (CX), $0x0000000b
-	JCC   l50
+l47:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16608,21 +19069,21 @@ l52:
 	ANDNQ        DI, SI, R8
 	VMOVUPD      (BX)(R8*8), Y0
 	VMOVUPD      32(BX)(R8*8), Y1
-	VPADDQ       constants<>+672(SB), Y0, Y2
-	VPADDQ       constants<>+672(SB), Y1, Y3
+	VPADDQ       constants<>+736(SB), Y0, Y2
+	VPADDQ       constants<>+736(SB), Y1, Y3
 	VPSRLQ       $0x34, Y2, Y4
 	VPSRLQ       $0x34, Y3, Y5
-	VPOR         constants<>+704(SB), Y4, Y4
-	VPOR         constants<>+704(SB), Y5, Y5
-	VSUBPD       constants<>+736(SB), Y4, Y4
-	VSUBPD       constants<>+736(SB), Y5, Y5
-	VPAND        constants<>+768(SB), Y2, Y2
-	VPAND        constants<>+768(SB), Y3, Y3
-	VPADDQ       constants<>+800(SB), Y2, Y2
-	VPADDQ       constants<>+800(SB), Y3, Y3
-	VSUBPD       constants<>+832(SB), Y2, Y2
-	VSUBPD       constants<>+832(SB), Y3, Y3
-	VBROADCASTSD constants<>+864(SB), Y6
+	VPOR         constants<>+768(SB), Y4, Y4
+	VPOR         constants<>+768(SB), Y5, Y5
+	VSUBPD       constants<>+800(SB), Y4, Y4
+	VSUBPD       constants<>+800(SB), Y5, Y5
+	VPAND        constants<>+832(SB), Y2, Y2
+	VPAND        constants<>+832(SB), Y3, Y3
+	VPADDQ       constants<>+864(SB), Y2, Y2
+	VPADDQ       constants<>+864(SB), Y3, Y3
+	VSUBPD       constants<>+896(SB), Y2, Y2
+	VSUBPD       constants<>+896(SB), Y3, Y3
+	VBROADCASTSD constants<>+928(SB), Y6
 	VSUBPD       Y2, Y6, Y7
 	VSUBPD       Y3, Y6, Y6
 	VDIVPD       Y7, Y2, Y7
@@ -16631,130 +19092,130 @@ l52:
 	VMULPD       Y6, Y6, Y9
 	VMULPD       Y8, Y8, Y10
 	VMULPD       Y9, Y9, Y11
-	VBROADCASTSD constants<>+896(SB), Y12
-	VBROADCASTSD constants<>+896(SB), Y13
-	VBROADCASTSD constants<>+928(SB), Y14
-	VBROADCASTSD constants<>+928(SB), Y15
-	VFMADD213PD  constants<>+960(SB), Y10, Y12
-	VFMADD213PD  constants<>+960(SB), Y11, Y13
-	VFMADD213PD  constants<>+992(SB), Y10, Y14
-	VFMADD213PD  constants<>+992(SB), Y11, Y15
+	VBROADCASTSD constants<>+960(SB), Y12
+	VBROADCASTSD constants<>+960(SB), Y13
+	VBROADCASTSD constants<>+992(SB), Y14
+	VBROADCASTSD constants<>+992(SB), Y15
 	VFMADD213PD  constants<>+1024(SB), Y10, Y12
 	VFMADD213PD  constants<>+1024(SB), Y11, Y13
 	VFMADD213PD  constants<>+1056(SB), Y10, Y14
 	VFMADD213PD  constants<>+1056(SB), Y11, Y15
 	VFMADD213PD  constants<>+1088(SB), Y10, Y12
 	VFMADD213PD  constants<>+1088(SB), Y11, Y13
+	VFMADD213PD  constants<>+1120(SB), Y10, Y14
+	VFMADD213PD  constants<>+1120(SB), Y11, Y15
+	VFMADD213PD  constants<>+1152(SB), Y10, Y12
+	VFMADD213PD  constants<>+1152(SB), Y11, Y13
 	VFMADD231PD  Y8, Y14, Y12
 	VFMADD231PD  Y9, Y15, Y13
 	VFMADD213PD  Y2, Y8, Y12
 	VFMADD213PD  Y3, Y9, Y13
 	VFMADD213PD  Y2, Y7, Y12
 	VFMADD213PD  Y3, Y6, Y13
-	VFMADD231PD  constants<>+1120(SB), Y4, Y12
-	VFMADD231PD  constants<>+1120(SB), Y5, Y13
-	VFMADD231PD  constants<>+1152(SB), Y4, Y12
-	VFMADD231PD  constants<>+1152(SB), Y5, Y13
-	VPAND        constants<>+512(SB), Y4, Y4
-	VPAND        constants<>+512(SB), Y5, Y5
-	VCMPPD       $0x1d, constants<>+1184(SB), Y4, Y4
-	VCMPPD       $0x1d, constants<>+1184(SB), Y5, Y5
+	VFMADD231PD  constants<>+1184(SB), Y4, Y12
+	VFMADD231PD  constants<>+1184(SB), Y5, Y13
+	VFMADD231PD  constants<>+1216(SB), Y4, Y12
+	VFMADD231PD  constants<>+1216(SB), Y5, Y13
+	VPAND        constants<>+576(SB), Y4, Y4
+	VPAND        constants<>+576(SB), Y5, Y5
+	VCMPPD       $0x1d, constants<>+1248(SB), Y4, Y4
+	VCMPPD       $0x1d, constants<>+1248(SB), Y5, Y5
 	VPOR         Y4, Y5, Y4
 	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
 	JZ           l54
-	VBROADCASTSD constants<>+1216(SB), Y2
+	VBROADCASTSD constants<>+1280(SB), Y2
 	VCMPPD       $0x11, Y0, Y2, Y2
-	VCMPPD       $0x11, constants<>+1248(SB), Y0, Y3
+	VCMPPD       $0x11, constants<>+1312(SB), Y0, Y3
 	VPAND        Y3, Y2, Y3
 	VMOVMSKPD    Y3, R8
 	TESTQ        R8, R8
 	JZ           l55
-	VMULPD       constants<>+1280(SB), Y0, Y2
-	VPADDQ       constants<>+672(SB), Y2, Y2
+	VMULPD       constants<>+1344(SB), Y0, Y2
+	VPADDQ       constants<>+736(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VPOR         constants<>+704(SB), Y3, Y3
-	VSUBPD       constants<>+736(SB), Y3, Y3
-	VPAND        constants<>+768(SB), Y2, Y2
-	VPADDQ       constants<>+800(SB), Y2, Y2
-	VSUBPD       constants<>+1312(SB), Y3, Y3
-	VSUBPD       constants<>+832(SB), Y2, Y2
-	VBROADCASTSD constants<>+864(SB), Y4
+	VPOR         constants<>+768(SB), Y3, Y3
+	VSUBPD       constants<>+800(SB), Y3, Y3
+	VPAND        constants<>+832(SB), Y2, Y2
+	VPADDQ       constants<>+864(SB), Y2, Y2
+	VSUBPD       constants<>+1376(SB), Y3, Y3
+	VSUBPD       constants<>+896(SB), Y2, Y2
+	VBROADCASTSD constants<>+928(SB), Y4
 	VSUBPD       Y2, Y4, Y4
 	VDIVPD       Y4, Y2, Y4
 	VMULPD       Y4, Y4, Y5
 	VMULPD       Y5, Y5, Y6
-	VBROADCASTSD constants<>+896(SB), Y7
-	VBROADCASTSD constants<>+928(SB), Y8
-	VFMADD213PD  constants<>+960(SB), Y6, Y7
-	VFMADD213PD  constants<>+992(SB), Y6, Y8
+	VBROADCASTSD constants<>+960(SB), Y7
+	VBROADCASTSD constants<>+992(SB), Y8
 	VFMADD213PD  constants<>+1024(SB), Y6, Y7
 	VFMADD213PD  constants<>+1056(SB), Y6, Y8
 	VFMADD213PD  constants<>+1088(SB), Y6, Y7
+	VFMADD213PD  constants<>+1120(SB), Y6, Y8
+	VFMADD213PD  constants<>+1152(SB), Y6, Y7
 	VFMADD231PD  Y5, Y8, Y7
 	VFMADD213PD  Y2, Y5, Y7
 	VFMADD213PD  Y2, Y4, Y7
-	VFMADD231PD  constants<>+1120(SB), Y3, Y7
-	VFMADD231PD  constants<>+1152(SB), Y3, Y7
-	VBROADCASTSD constants<>+1216(SB), Y2
+	VFMADD231PD  constants<>+1184(SB), Y3, Y7
+	VFMADD231PD  constants<>+1216(SB), Y3, Y7
+	VBROADCASTSD constants<>+1280(SB), Y2
 	VCMPPD       $0x11, Y0, Y2, Y2
-	VCMPPD       $0x11, constants<>+1248(SB), Y0, Y3
+	VCMPPD       $0x11, constants<>+1312(SB), Y0, Y3
 	VPAND        Y3, Y2, Y3
 	VBLENDVPD    Y3, Y7, Y12, Y12
 
 l55:
-	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y2
+	VCMPPD       $0x11, constants<>+1408(SB), Y0, Y2
 	VBLENDVPD    Y2, Y12, Y0, Y12
-	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y2
-	VBLENDVPD    Y2, constants<>+1376(SB), Y12, Y12
-	VCMPPD       $0x11, constants<>+1216(SB), Y0, Y0
-	VBLENDVPD    Y0, constants<>+1408(SB), Y12, Y12
-	VBROADCASTSD constants<>+1216(SB), Y0
+	VCMPPD       $0x00, constants<>+1280(SB), Y0, Y2
+	VBLENDVPD    Y2, constants<>+1440(SB), Y12, Y12
+	VCMPPD       $0x11, constants<>+1280(SB), Y0, Y0
+	VBLENDVPD    Y0, constants<>+1472(SB), Y12, Y12
+	VBROADCASTSD constants<>+1280(SB), Y0
 	VCMPPD       $0x11, Y1, Y0, Y0
-	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y2
+	VCMPPD       $0x11, constants<>+1312(SB), Y1, Y2
 	VPAND        Y2, Y0, Y2
 	VMOVMSKPD    Y2, R8
 	TESTQ        R8, R8
 	JZ           l56
-	VMULPD       constants<>+1280(SB), Y1, Y0
-	VPADDQ       constants<>+672(SB), Y0, Y0
+	VMULPD       constants<>+1344(SB), Y1, Y0
+	VPADDQ       constants<>+736(SB), Y0, Y0
 	VPSRLQ       $0x34, Y0, Y2
-	VPOR         constants<>+704(SB), Y2, Y2
-	VSUBPD       constants<>+736(SB), Y2, Y2
-	VPAND        constants<>+768(SB), Y0, Y0
-	VPADDQ       constants<>+800(SB), Y0, Y0
-	VSUBPD       constants<>+1312(SB), Y2, Y2
-	VSUBPD       constants<>+832(SB), Y0, Y0
-	VBROADCASTSD constants<>+864(SB), Y3
+	VPOR         constants<>+768(SB), Y2, Y2
+	VSUBPD       constants<>+800(SB), Y2, Y2
+	VPAND        constants<>+832(SB), Y0, Y0
+	VPADDQ       constants<>+864(SB), Y0, Y0
+	VSUBPD       constants<>+1376(SB), Y2, Y2
+	VSUBPD       constants<>+896(SB), Y0, Y0
+	VBROADCASTSD constants<>+928(SB), Y3
 	VSUBPD       Y0, Y3, Y3
 	VDIVPD       Y3, Y0, Y3
 	VMULPD       Y3, Y3, Y4
 	VMULPD       Y4, Y4, Y5
-	VBROADCASTSD constants<>+896(SB), Y6
-	VBROADCASTSD constants<>+928(SB), Y7
-	VFMADD213PD  constants<>+960(SB), Y5, Y6
-	VFMADD213PD  constants<>+992(SB), Y5, Y7
+	VBROADCASTSD constants<>+960(SB), Y6
+	VBROADCASTSD constants<>+992(SB), Y7
 	VFMADD213PD  constants<>+1024(SB), Y5, Y6
 	VFMADD213PD  constants<>+1056(SB), Y5, Y7
 	VFMADD213PD  constants<>+1088(SB), Y5, Y6
+	VFMADD213PD  constants<>+1120(SB), Y5, Y7
+	VFMADD213PD  constants<>+1152(SB), Y5, Y6
 	VFMADD231PD  Y4, Y7, Y6
 	VFMADD213PD  Y0, Y4, Y6
 	VFMADD213PD  Y0, Y3, Y6
-	VFMADD231PD  constants<>+1120(SB), Y2, Y6
-	VFMADD231PD  constants<>+1152(SB), Y2, Y6
-	VBROADCASTSD constants<>+1216(SB), Y0
+	VFMADD231PD  constants<>+1184(SB), Y2, Y6
+	VFMADD231PD  constants<>+1216(SB), Y2, Y6
+	VBROADCASTSD constants<>+1280(SB), Y0
 	VCMPPD       $0x11, Y1, Y0, Y0
-	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y2
+	VCMPPD       $0x11, constants<>+1312(SB), Y1, Y2
 	VPAND        Y2, Y0, Y2
 	VBLENDVPD    Y2, Y6, Y13, Y13
 
 l56:
-	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y0
+	VCMPPD    $0x11, constants<>+1408(SB), Y1, Y0
 	VBLENDVPD Y0, Y13, Y1, Y13
-	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y0
-	VBLENDVPD Y0, constants<>+1376(SB), Y13, Y13
-	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
-	VBLENDVPD Y1, constants<>+1408(SB), Y13, Y13
+	VCMPPD    $0x00, constants<>+1280(SB), Y1, Y0
+	VBLENDVPD Y0, constants<>+1440(SB), Y13, Y13
+	VCMPPD    $0x11, constants<>+1280(SB), Y1, Y1
+	VBLENDVPD Y1, constants<>+1472(SB), Y13, Y13
 
 l54:
 	VMOVUPD Y12, (DX)(DI*8)
@@ -16764,7 +19225,9 @@ l54:
 	JLT     l52
 	JMP     l4
 
-l50:
+l45:
+	CMPQ  (CX), $0x0000000c
+	JCC   l57
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16779,35 +19242,35 @@ l50:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l57:
+l59:
 	ANDNQ        DI, SI, R8
 	VMOVUPD      (BX)(R8*8), Y0
 	VMOVUPD      32(BX)(R8*8), Y1
-	VADDPD       constants<>+832(SB), Y0, Y2
-	VADDPD       constants<>+832(SB), Y1, Y3
-	VPADDQ       constants<>+672(SB), Y2, Y2
-	VPADDQ       constants<>+672(SB), Y3, Y3
+	VADDPD       constants<>+896(SB), Y0, Y2
+	VADDPD       constants<>+896(SB), Y1, Y3
+	VPADDQ       constants<>+736(SB), Y2, Y2
+	VPADDQ       constants<>+736(SB), Y3, Y3
 	VPSRLQ       $0x34, Y2, Y4
 	VPSRLQ       $0x34, Y3, Y5
-	VPOR         constants<>+704(SB), Y4, Y4
-	VPOR         constants<>+704(SB), Y5, Y5
-	VSUBPD       constants<>+736(SB), Y4, Y4
-	VSUBPD       constants<>+736(SB), Y5, Y5
-	VPAND        constants<>+768(SB), Y2, Y2
-	VPAND        constants<>+768(SB), Y3, Y3
-	VPADDQ       constants<>+800(SB), Y2, Y2
-	VPADDQ       constants<>+800(SB), Y3, Y3
-	VADDPD       constants<>+832(SB), Y0, Y6
-	VADDPD       constants<>+832(SB), Y1, Y7
+	VPOR         constants<>+768(SB), Y4, Y4
+	VPOR         constants<>+768(SB), Y5, Y5
+	VSUBPD       constants<>+800(SB), Y4, Y4
+	VSUBPD       constants<>+800(SB), Y5, Y5
+	VPAND        constants<>+832(SB), Y2, Y2
+	VPAND        constants<>+832(SB), Y3, Y3
+	VPADDQ       constants<>+864(SB), Y2, Y2
+	VPADDQ       constants<>+864(SB), Y3, Y3
+	VADDPD       constants<>+896(SB), Y0, Y6
+	VADDPD       constants<>+896(SB), Y1, Y7
 	VPSUBQ       Y6, Y2, Y6
 	VPSUBQ       Y7, Y3, Y7
-	VPADDQ       constants<>+832(SB), Y6, Y6
-	VPADDQ       constants<>+832(SB), Y7, Y7
-	VSUBPD       constants<>+832(SB), Y6, Y2
-	VSUBPD       constants<>+832(SB), Y7, Y3
+	VPADDQ       constants<>+896(SB), Y6, Y6
+	VPADDQ       constants<>+896(SB), Y7, Y7
+	VSUBPD       constants<>+896(SB), Y6, Y2
+	VSUBPD       constants<>+896(SB), Y7, Y3
 	VFMADD231PD  Y6, Y0, Y2
 	VFMADD231PD  Y7, Y1, Y3
-	VBROADCASTSD constants<>+864(SB), Y6
+	VBROADCASTSD constants<>+928(SB), Y6
 	VSUBPD       Y2, Y6, Y7
 	VSUBPD       Y3, Y6, Y6
 	VDIVPD       Y7, Y2, Y7
@@ -16816,122 +19279,116 @@ l57:
 	VMULPD       Y6, Y6, Y9
 	VMULPD       Y8, Y8, Y10
 	VMULPD       Y9, Y9, Y11
-	VBROADCASTSD constants<>+896(SB), Y12
-	VBROADCASTSD constants<>+896(SB), Y13
-	VBROADCASTSD constants<>+928(SB), Y14
-	VBROADCASTSD constants<>+928(SB), Y15
-	VFMADD213PD  constants<>+960(SB), Y10, Y12
-	VFMADD213PD  constants<>+960(SB), Y11, Y13
-	VFMADD213PD  constants<>+992(SB), Y10, Y14
-	VFMADD213PD  constants<>+992(SB), Y11, Y15
+	VBROADCASTSD constants<>+960(SB), Y12
+	VBROADCASTSD constants<>+960(SB), Y13
+	VBROADCASTSD constants<>+992(SB), Y14
+	VBROADCASTSD constants<>+992(SB), Y15
 	VFMADD213PD  constants<>+1024(SB), Y10, Y12
 	VFMADD213PD  constants<>+1024(SB), Y11, Y13
 	VFMADD213PD  constants<>+1056(SB), Y10, Y14
 	VFMADD213PD  constants<>+1056(SB), Y11, Y15
 	VFMADD213PD  constants<>+1088(SB), Y10, Y12
 	VFMADD213PD  constants<>+1088(SB), Y11, Y13
+	VFMADD213PD  constants<>+1120(SB), Y10, Y14
+	VFMADD213PD  constants<>+1120(SB), Y11, Y15
+	VFMADD213PD  constants<>+1152(SB), Y10, Y12
+	VFMADD213PD  constants<>+1152(SB), Y11, Y13
 	VFMADD231PD  Y8, Y14, Y12
 	VFMADD231PD  Y9, Y15, Y13
 	VFMADD213PD  Y2, Y8, Y12
 	VFMADD213PD  Y3, Y9, Y13
 	VFMADD213PD  Y2, Y7, Y12
 	VFMADD213PD  Y3, Y6, Y13
-	VFMADD231PD  constants<>+1120(SB), Y4, Y12
-	VFMADD231PD  constants<>+1120(SB), Y5, Y13
-	VFMADD231PD  constants<>+1152(SB), Y4, Y12
-	VFMADD231PD  constants<>+1152(SB), Y5, Y13
-	VPAND        constants<>+512(SB), Y4, Y4
-	VPAND        constants<>+512(SB), Y5, Y5
-	VCMPPD       $0x1d, constants<>+1184(SB), Y4, Y4
-	VCMPPD       $0x1d, constants<>+1184(SB), Y5, Y5
+	VFMADD231PD  constants<>+1184(SB), Y4, Y12
+	VFMADD231PD  constants<>+1184(SB), Y5, Y13
+	VFMADD231PD  constants<>+1216(SB), Y4, Y12
+	VFMADD231PD  constants<>+1216(SB), Y5, Y13
+	VPAND        constants<>+576(SB), Y4, Y4
+	VPAND        constants<>+576(SB), Y5, Y5
+	VCMPPD       $0x1d, constants<>+1248(SB), Y4, Y4
+	VCMPPD       $0x1d, constants<>+1248(SB), Y5, Y5
 	VPOR         Y4, Y5, Y4
 	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
-	JZ           l59
-	VPADDQ       constants<>+672(SB), Y0, Y2
+	JZ           l61
+	VPADDQ       constants<>+736(SB), Y0, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VPOR         constants<>+704(SB), Y3, Y3
-	VSUBPD       constants<>+736(SB), Y3, Y3
-	VPAND        constants<>+768(SB), Y2, Y2
-	VPADDQ       constants<>+800(SB), Y2, Y2
-	VSUBPD       constants<>+832(SB), Y2, Y2
-	VBROADCASTSD constants<>+864(SB), Y4
+	VPOR         constants<>+768(SB), Y3, Y3
+	VSUBPD       constants<>+800(SB), Y3, Y3
+	VPAND        constants<>+832(SB), Y2, Y2
+	VPADDQ       constants<>+864(SB), Y2, Y2
+	VSUBPD       constants<>+896(SB), Y2, Y2
+	VBROADCASTSD constants<>+928(SB), Y4
 	VSUBPD       Y2, Y4, Y4
 	VDIVPD       Y4, Y2, Y4
 	VMULPD       Y4, Y4, Y5
 	VMULPD       Y5, Y5, Y6
-	VBROADCASTSD constants<>+896(SB), Y7
-	VBROADCASTSD constants<>+928(SB), Y8
-	VFMADD213PD  constants<>+960(SB), Y6, Y7
-	VFMADD213PD  constants<>+992(SB), Y6, Y8
+	VBROADCASTSD constants<>+960(SB), Y7
+	VBROADCASTSD constants<>+992(SB), Y8
 	VFMADD213PD  constants<>+1024(SB), Y6, Y7
 	VFMADD213PD  constants<>+1056(SB), Y6, Y8
 	VFMADD213PD  constants<>+1088(SB), Y6, Y7
+	VFMADD213PD  constants<>+1120(SB), Y6, Y8
+	VFMADD213PD  constants<>+1152(SB), Y6, Y7
 	VFMADD231PD  Y5, Y8, Y7
 	VFMADD213PD  Y2, Y5, Y7
 	VFMADD213PD  Y2, Y4, Y7
-	VFMADD231PD  constants<>+1120(SB), Y3, Y7
-	VFMADD231PD  constants<>+1152(SB), Y3, Y7
-	VBROADCASTSD constants<>+1440(SB), Y2
+	VFMADD231PD  constants<>+1184(SB), Y3, Y7
+	VFMADD231PD  constants<>+1216(SB), Y3, Y7
+	VBROADCASTSD constants<>+1504(SB), Y2
 	VCMPPD       $0x11, Y0, Y2, Y2
 	VBLENDVPD    Y2, Y7, Y12, Y12
-	VADDPD       constants<>+832(SB), Y0, Y0
-	VCMPPD       $0x11, constants<>+1344(SB), Y0, Y2
+	VADDPD       constants<>+896(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+1408(SB), Y0, Y2
 	VBLENDVPD    Y2, Y12, Y0, Y12
-	VCMPPD       $0x00, constants<>+1216(SB), Y0, Y2
-	VBLENDVPD    Y2, constants<>+1376(SB), Y12, Y12
-	VCMPPD       $0x11, constants<>+1216(SB), Y0, Y0
-	VBLENDVPD    Y0, constants<>+1408(SB), Y12, Y12
-	VPADDQ       constants<>+672(SB), Y1, Y0
+	VCMPPD       $0x00, constants<>+1280(SB), Y0, Y2
+	VBLENDVPD    Y2, constants<>+1440(SB), Y12, Y12
+	VCMPPD       $0x11, constants<>+1280(SB), Y0, Y0
+	VBLENDVPD    Y0, constants<>+1472(SB), Y12, Y12
+	VPADDQ       constants<>+736(SB), Y1, Y0
 	VPSRLQ       $0x34, Y0, Y2
-	VPOR         constants<>+704(SB), Y2, Y2
-	VSUBPD       constants<>+736(SB), Y2, Y2
-	VPAND        constants<>+768(SB), Y0, Y0
-	VPADDQ       constants<>+800(SB), Y0, Y0
-	VSUBPD       constants<>+832(SB), Y0, Y0
-	VBROADCASTSD constants<>+864(SB), Y3
+	VPOR         constants<>+768(SB), Y2, Y2
+	VSUBPD       constants<>+800(SB), Y2, Y2
+	VPAND        constants<>+832(SB), Y0, Y0
+	VPADDQ       constants<>+864(SB), Y0, Y0
+	VSUBPD       constants<>+896(SB), Y0, Y0
+	VBROADCASTSD constants<>+928(SB), Y3
 	VSUBPD       Y0, Y3, Y3
 	VDIVPD       Y3, Y0, Y3
 	VMULPD       Y3, Y3, Y4
 	VMULPD       Y4, Y4, Y5
-	VBROADCASTSD constants<>+896(SB), Y6
-	VBROADCASTSD constants<>+928(SB), Y7
-	VFMADD213PD  constants<>+960(SB), Y5, Y6
-	VFMADD213PD  constants<>+992(SB), Y5, Y7
+	VBROADCASTSD constants<>+960(SB), Y6
+	VBROADCASTSD constants<>+992(SB), Y7
 	VFMADD213PD  constants<>+1024(SB), Y5, Y6
 	VFMADD213PD  constants<>+1056(SB), Y5, Y7
 	VFMADD213PD  constants<>+1088(SB), Y5, Y6
+	VFMADD213PD  constants<>+1120(SB), Y5, Y7
+	VFMADD213PD  constants<>+1152(SB), Y5, Y6
 	VFMADD231PD  Y4, Y7, Y6
 	VFMADD213PD  Y0, Y4, Y6
 	VFMADD213PD  Y0, Y3, Y6
-	VFMADD231PD  constants<>+1120(SB), Y2, Y6
-	VFMADD231PD  constants<>+1152(SB), Y2, Y6
-	VBROADCASTSD constants<>+1440(SB), Y0
+	VFMADD231PD  constants<>+1184(SB), Y2, Y6
+	VFMADD231PD  constants<>+1216(SB), Y2, Y6
+	VBROADCASTSD constants<>+1504(SB), Y0
 	VCMPPD       $0x11, Y1, Y0, Y0
 	VBLENDVPD    Y0, Y6, Y13, Y13
-	VADDPD       constants<>+832(SB), Y1, Y1
-	VCMPPD       $0x11, constants<>+1344(SB), Y1, Y0
+	VADDPD       constants<>+896(SB), Y1, Y1
+	VCMPPD       $0x11, constants<>+1408(SB), Y1, Y0
 	VBLENDVPD    Y0, Y13, Y1, Y13
-	VCMPPD       $0x00, constants<>+1216(SB), Y1, Y0
-	VBLENDVPD    Y0, constants<>+1376(SB), Y13, Y13
-	VCMPPD       $0x11, constants<>+1216(SB), Y1, Y1
-	VBLENDVPD    Y1, constants<>+1408(SB), Y13, Y13
+	VCMPPD       $0x00, constants<>+1280(SB), Y1, Y0
+	VBLENDVPD    Y0, constants<>+1440(SB), Y13, Y13
+	VCMPPD       $0x11, constants<>+1280(SB), Y1, Y1
+	VBLENDVPD    Y1, constants<>+1472(SB), Y13, Y13
 
-l59:
+l61:
 	VMOVUPD Y12, (DX)(DI*8)
 	VMOVUPD Y13, 32(DX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, 8(CX)
-	JLT     l57
+	JLT     l59
 	JMP     l4
 
-l5:
-	CMPQ  (CX), $0x00000012
-	JCC   l60
-	CMPQ  (CX), $0x0000000f
-	JCC   l62
-	CMPQ  (CX), $0x0000000d
-	JCC   l64
+l57:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16946,32 +19403,28 @@ l5:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l66:
+l62:
 	ANDNQ        DI, SI, R8
 	VMOVUPD      (BX)(R8*8), Y0
 	VMOVUPD      32(BX)(R8*8), Y1
-	VBROADCASTSD constants<>+64(SB), Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+96(SB), Y0, Y2
-	VFMADD213PD  constants<>+96(SB), Y1, Y3
-	VSUBPD       constants<>+96(SB), Y2, Y4
-	VSUBPD       constants<>+96(SB), Y3, Y5
+	VBROADCASTSD constants<>+128(SB), Y2
+	VBROADCASTSD constants<>+128(SB), Y3
+	VFMADD213PD  constants<>+160(SB), Y0, Y2
+	VFMADD213PD  constants<>+160(SB), Y1, Y3
+	VSUBPD       constants<>+160(SB), Y2, Y4
+	VSUBPD       constants<>+160(SB), Y3, Y5
 	VMOVAPD      Y0, Y6
 	VMOVAPD      Y1, Y7
-	VFMADD231PD  constants<>+128(SB), Y4, Y6
-	VFMADD231PD  constants<>+128(SB), Y5, Y7
-	VFMADD231PD  constants<>+160(SB), Y4, Y6
-	VFMADD231PD  constants<>+160(SB), Y5, Y7
+	VFMADD231PD  constants<>+192(SB), Y4, Y6
+	VFMADD231PD  constants<>+192(SB), Y5, Y7
+	VFMADD231PD  constants<>+224(SB), Y4, Y6
+	VFMADD231PD  constants<>+224(SB), Y5, Y7
 	VMULPD       Y6, Y6, Y4
 	VMULPD       Y7, Y7, Y5
-	VBROADCASTSD constants<>+192(SB), Y8
-	VBROADCASTSD constants<>+192(SB), Y9
-	VBROADCASTSD constants<>+224(SB), Y10
-	VBROADCASTSD constants<>+224(SB), Y11
-	VFMADD213PD  constants<>+256(SB), Y4, Y8
-	VFMADD213PD  constants<>+256(SB), Y5, Y9
-	VFMADD213PD  constants<>+288(SB), Y4, Y10
-	VFMADD213PD  constants<>+288(SB), Y5, Y11
+	VBROADCASTSD constants<>+256(SB), Y8
+	VBROADCASTSD constants<>+256(SB), Y9
+	VBROADCASTSD constants<>+288(SB), Y10
+	VBROADCASTSD constants<>+288(SB), Y11
 	VFMADD213PD  constants<>+320(SB), Y4, Y8
 	VFMADD213PD  constants<>+320(SB), Y5, Y9
 	VFMADD213PD  constants<>+352(SB), Y4, Y10
@@ -16984,6 +19437,10 @@ l66:
 	VFMADD213PD  constants<>+448(SB), Y5, Y9
 	VFMADD213PD  constants<>+480(SB), Y4, Y10
 	VFMADD213PD  constants<>+480(SB), Y5, Y11
+	VFMADD213PD  constants<>+512(SB), Y4, Y8
+	VFMADD213PD  constants<>+512(SB), Y5, Y9
+	VFMADD213PD  constants<>+544(SB), Y4, Y10
+	VFMADD213PD  constants<>+544(SB), Y5, Y11
 	VFMADD231PD  Y6, Y8, Y10
 	VFMADD231PD  Y7, Y9, Y11
 	VFMADD213PD  Y6, Y4, Y10
@@ -16994,94 +19451,98 @@ l66:
 	VMOVAPD      Y11, Y5
 	VFMADD213PD  Y2, Y2, Y4
 	VFMADD213PD  Y3, Y3, Y5
-	VPAND        constants<>+512(SB), Y0, Y2
-	VPAND        constants<>+512(SB), Y1, Y3
-	VCMPPD       $0x1d, constants<>+544(SB), Y2, Y2
-	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPAND        constants<>+576(SB), Y0, Y2
+	VPAND        constants<>+576(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+608(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+608(SB), Y3, Y3
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R8
 	TESTQ        R8, R8
-	JZ           l68
-	VBROADCASTSD constants<>+608(SB), Y2
+	JZ           l64
+	VBROADCASTSD constants<>+672(SB), Y2
 	VMAXPD       Y0, Y2, Y2
-	VBROADCASTSD constants<>+576(SB), Y3
+	VBROADCASTSD constants<>+640(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+640(SB), Y2, Y3
-	VSUBPD       constants<>+640(SB), Y3, Y6
-	VFMADD231PD  constants<>+128(SB), Y6, Y2
-	VFMADD231PD  constants<>+160(SB), Y6, Y2
+	VBROADCASTSD constants<>+128(SB), Y3
+	VFMADD213PD  constants<>+704(SB), Y2, Y3
+	VSUBPD       constants<>+704(SB), Y3, Y6
+	VFMADD231PD  constants<>+192(SB), Y6, Y2
+	VFMADD231PD  constants<>+224(SB), Y6, Y2
 	VMULPD       Y2, Y2, Y6
-	VBROADCASTSD constants<>+192(SB), Y7
-	VBROADCASTSD constants<>+224(SB), Y8
-	VFMADD213PD  constants<>+256(SB), Y6, Y7
-	VFMADD213PD  constants<>+288(SB), Y6, Y8
+	VBROADCASTSD constants<>+256(SB), Y7
+	VBROADCASTSD constants<>+288(SB), Y8
 	VFMADD213PD  constants<>+320(SB), Y6, Y7
 	VFMADD213PD  constants<>+352(SB), Y6, Y8
 	VFMADD213PD  constants<>+384(SB), Y6, Y7
 	VFMADD213PD  constants<>+416(SB), Y6, Y8
 	VFMADD213PD  constants<>+448(SB), Y6, Y7
 	VFMADD213PD  constants<>+480(SB), Y6, Y8
+	VFMADD213PD  constants<>+512(SB), Y6, Y7
+	VFMADD213PD  constants<>+544(SB), Y6, Y8
 	VFMADD231PD  Y2, Y7, Y8
 	VFMADD213PD  Y2, Y6, Y8
 	VPSRLQ       $0x01, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y6
 	VPSUBQ       Y2, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y2
-	VPAND        constants<>+512(SB), Y0, Y3
-	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPAND        constants<>+576(SB), Y0, Y3
+	VCMPPD       $0x1d, constants<>+608(SB), Y3, Y3
 	VFMADD213PD  Y6, Y6, Y8
 	VMULPD       Y2, Y8, Y2
 	VBLENDVPD    Y3, Y2, Y4, Y4
-	VBROADCASTSD constants<>+608(SB), Y2
+	VBROADCASTSD constants<>+672(SB), Y2
 	VMAXPD       Y1, Y2, Y2
-	VBROADCASTSD constants<>+576(SB), Y3
+	VBROADCASTSD constants<>+640(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD constants<>+64(SB), Y3
-	VFMADD213PD  constants<>+640(SB), Y2, Y3
-	VSUBPD       constants<>+640(SB), Y3, Y6
-	VFMADD231PD  constants<>+128(SB), Y6, Y2
-	VFMADD231PD  constants<>+160(SB), Y6, Y2
+	VBROADCASTSD constants<>+128(SB), Y3
+	VFMADD213PD  constants<>+704(SB), Y2, Y3
+	VSUBPD       constants<>+704(SB), Y3, Y6
+	VFMADD231PD  constants<>+192(SB), Y6, Y2
+	VFMADD231PD  constants<>+224(SB), Y6, Y2
 	VMULPD       Y2, Y2, Y6
-	VBROADCASTSD constants<>+192(SB), Y7
-	VBROADCASTSD constants<>+224(SB), Y8
-	VFMADD213PD  constants<>+256(SB), Y6, Y7
-	VFMADD213PD  constants<>+288(SB), Y6, Y8
+	VBROADCASTSD constants<>+256(SB), Y7
+	VBROADCASTSD constants<>+288(SB), Y8
 	VFMADD213PD  constants<>+320(SB), Y6, Y7
 	VFMADD213PD  constants<>+352(SB), Y6, Y8
 	VFMADD213PD  constants<>+384(SB), Y6, Y7
 	VFMADD213PD  constants<>+416(SB), Y6, Y8
 	VFMADD213PD  constants<>+448(SB), Y6, Y7
 	VFMADD213PD  constants<>+480(SB), Y6, Y8
+	VFMADD213PD  constants<>+512(SB), Y6, Y7
+	VFMADD213PD  constants<>+544(SB), Y6, Y8
 	VFMADD231PD  Y2, Y7, Y8
 	VFMADD213PD  Y2, Y6, Y8
 	VPSRLQ       $0x01, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y6
 	VPSUBQ       Y2, Y3, Y2
 	VPSLLQ       $0x34, Y2, Y2
-	VPAND        constants<>+512(SB), Y1, Y3
-	VCMPPD       $0x1d, constants<>+544(SB), Y3, Y3
+	VPAND        constants<>+576(SB), Y1, Y3
+	VCMPPD       $0x1d, constants<>+608(SB), Y3, Y3
 	VFMADD213PD  Y6, Y6, Y8
 	VMULPD       Y2, Y8, Y2
 	VBLENDVPD    Y3, Y2, Y5, Y5
 
-l68:
-	VPAND     constants<>+512(SB), Y0, Y0
-	VPAND     constants<>+512(SB), Y1, Y1
-	VCMPPD    $0x11, constants<>+1472(SB), Y0, Y0
-	VCMPPD    $0x11, constants<>+1472(SB), Y1, Y1
-	VSUBPD    constants<>+832(SB), Y4, Y4
-	VSUBPD    constants<>+832(SB), Y5, Y5
+l64:
+	VPAND     constants<>+576(SB), Y0, Y0
+	VPAND     constants<>+576(SB), Y1, Y1
+	VCMPPD    $0x11, constants<>+1536(SB), Y0, Y0
+	VCMPPD    $0x11, constants<>+1536(SB), Y1, Y1
+	VSUBPD    constants<>+896(SB), Y4, Y4
+	VSUBPD    constants<>+896(SB), Y5, Y5
 	VBLENDVPD Y0, Y10, Y4, Y0
 	VBLENDVPD Y1, Y11, Y5, Y1
 	VMOVUPD   Y0, (DX)(DI*8)
 	VMOVUPD   Y1, 32(DX)(DI*8)
 	ADDQ      $0x00000008, DI
 	CMPQ      DI, 8(CX)
-	JLT       l66
+	JLT       l62
 	JMP       l4
 
-l64:
+l5:
+	CMPQ  (CX), $0x00000013
+	JCC   l65
+	CMPQ  (CX), $0x00000010
+	JCC   l67
 	CMPQ  (CX), $0x0000000e
 	JCC   l69
 	MOVQ  40(CX), DX
@@ -17101,203 +19562,203 @@ l64:
 l71:
 	ANDNQ        DI, SI, R8
 	VMOVUPD      (BX)(R8*8), Y0
-	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
-	VADDPD       constants<>+1504(SB), Y0, Y2
+	VCMPPD       $0x11, constants<>+1568(SB), Y0, Y1
+	VADDPD       constants<>+1568(SB), Y0, Y2
 	VBLENDVPD    Y1, Y2, Y0, Y1
-	VBROADCASTSD constants<>+832(SB), Y2
+	VBROADCASTSD constants<>+896(SB), Y2
 	VDIVPD       Y1, Y2, Y2
 	VMULPD       Y2, Y2, Y3
 	VMULPD       Y3, Y3, Y4
-	VBROADCASTSD constants<>+1536(SB), Y5
-	VBROADCASTSD constants<>+1568(SB), Y6
-	VFMADD213PD  constants<>+1600(SB), Y4, Y5
-	VFMADD213PD  constants<>+1632(SB), Y4, Y6
+	VBROADCASTSD constants<>+1600(SB), Y5
+	VBROADCASTSD constants<>+1632(SB), Y6
 	VFMADD213PD  constants<>+1664(SB), Y4, Y5
 	VFMADD213PD  constants<>+1696(SB), Y4, Y6
 	VFMADD213PD  constants<>+1728(SB), Y4, Y5
 	VFMADD213PD  constants<>+1760(SB), Y4, Y6
+	VFMADD213PD  constants<>+1792(SB), Y4, Y5
+	VFMADD213PD  constants<>+1824(SB), Y4, Y6
 	VFMADD231PD  Y3, Y5, Y6
-	VFMADD213PD  constants<>+1792(SB), Y2, Y6
-	VSUBPD       constants<>+1824(SB), Y1, Y2
-	VPADDQ       constants<>+672(SB), Y1, Y3
+	VFMADD213PD  constants<>+1856(SB), Y2, Y6
+	VSUBPD       constants<>+1888(SB), Y1, Y2
+	VPADDQ       constants<>+736(SB), Y1, Y3
 	VPSRLQ       $0x34, Y3, Y4
-	VPOR         constants<>+704(SB), Y4, Y4
-	VSUBPD       constants<>+736(SB), Y4, Y4
-	VPAND        constants<>+768(SB), Y3, Y3
-	VPADDQ       constants<>+800(SB), Y3, Y3
-	VSUBPD       constants<>+832(SB), Y3, Y3
-	VBROADCASTSD constants<>+864(SB), Y5
+	VPOR         constants<>+768(SB), Y4, Y4
+	VSUBPD       constants<>+800(SB), Y4, Y4
+	VPAND        constants<>+832(SB), Y3, Y3
+	VPADDQ       constants<>+864(SB), Y3, Y3
+	VSUBPD       constants<>+896(SB), Y3, Y3
+	VBROADCASTSD constants<>+928(SB), Y5
 	VSUBPD       Y3, Y5, Y5
 	VDIVPD       Y5, Y3, Y5
 	VMULPD       Y5, Y5, Y7
 	VMULPD       Y7, Y7, Y8
-	VBROADCASTSD constants<>+896(SB), Y9
-	VBROADCASTSD constants<>+928(SB), Y10
-	VFMADD213PD  constants<>+960(SB), Y8, Y9
-	VFMADD213PD  constants<>+992(SB), Y8, Y10
+	VBROADCASTSD constants<>+960(SB), Y9
+	VBROADCASTSD constants<>+992(SB), Y10
 	VFMADD213PD  constants<>+1024(SB), Y8, Y9
 	VFMADD213PD  constants<>+1056(SB), Y8, Y10
 	VFMADD213PD  constants<>+1088(SB), Y8, Y9
+	VFMADD213PD  constants<>+1120(SB), Y8, Y10
+	VFMADD213PD  constants<>+1152(SB), Y8, Y9
 	VFMADD231PD  Y7, Y10, Y9
 	VFMADD213PD  Y3, Y7, Y9
 	VFMADD213PD  Y3, Y5, Y9
-	VFMADD231PD  constants<>+1120(SB), Y4, Y9
-	VFMADD231PD  constants<>+1152(SB), Y4, Y9
-	VPAND        constants<>+512(SB), Y4, Y4
-	VCMPPD       $0x1d, constants<>+1184(SB), Y4, Y4
+	VFMADD231PD  constants<>+1184(SB), Y4, Y9
+	VFMADD231PD  constants<>+1216(SB), Y4, Y9
+	VPAND        constants<>+576(SB), Y4, Y4
+	VCMPPD       $0x1d, constants<>+1248(SB), Y4, Y4
 	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
 	JZ           l73
-	VBROADCASTSD constants<>+1216(SB), Y3
+	VBROADCASTSD constants<>+1280(SB), Y3
 	VCMPPD       $0x11, Y1, Y3, Y3
-	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y4
+	VCMPPD       $0x11, constants<>+1312(SB), Y1, Y4
 	VPAND        Y4, Y3, Y4
 	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
 	JZ           l74
-	VMULPD       constants<>+1280(SB), Y1, Y3
-	VPADDQ       constants<>+672(SB), Y3, Y3
+	VMULPD       constants<>+1344(SB), Y1, Y3
+	VPADDQ       constants<>+736(SB), Y3, Y3
 	VPSRLQ       $0x34, Y3, Y4
-	VPOR         constants<>+704(SB), Y4, Y4
-	VSUBPD       constants<>+736(SB), Y4, Y4
-	VPAND        constants<>+768(SB), Y3, Y3
-	VPADDQ       constants<>+800(SB), Y3, Y3
-	VSUBPD       constants<>+1312(SB), Y4, Y4
-	VSUBPD       constants<>+832(SB), Y3, Y3
-	VBROADCASTSD constants<>+864(SB), Y5
+	VPOR         constants<>+768(SB), Y4, Y4
+	VSUBPD       constants<>+800(SB), Y4, Y4
+	VPAND        constants<>+832(SB), Y3, Y3
+	VPADDQ       constants<>+864(SB), Y3, Y3
+	VSUBPD       constants<>+1376(SB), Y4, Y4
+	VSUBPD       constants<>+896(SB), Y3, Y3
+	VBROADCASTSD constants<>+928(SB), Y5
 	VSUBPD       Y3, Y5, Y5
 	VDIVPD       Y5, Y3, Y5
 	VMULPD       Y5, Y5, Y7
 	VMULPD       Y7, Y7, Y8
-	VBROADCASTSD constants<>+896(SB), Y10
-	VBROADCASTSD constants<>+928(SB), Y11
-	VFMADD213PD  constants<>+960(SB), Y8, Y10
-	VFMADD213PD  constants<>+992(SB), Y8, Y11
+	VBROADCASTSD constants<>+960(SB), Y10
+	VBROADCASTSD constants<>+992(SB), Y11
 	VFMADD213PD  constants<>+1024(SB), Y8, Y10
 	VFMADD213PD  constants<>+1056(SB), Y8, Y11
 	VFMADD213PD  constants<>+1088(SB), Y8, Y10
+	VFMADD213PD  constants<>+1120(SB), Y8, Y11
+	VFMADD213PD  constants<>+1152(SB), Y8, Y10
 	VFMADD231PD  Y7, Y11, Y10
 	VFMADD213PD  Y3, Y7, Y10
 	VFMADD213PD  Y3, Y5, Y10
-	VFMADD231PD  constants<>+1120(SB), Y4, Y10
-	VFMADD231PD  constants<>+1152(SB), Y4, Y10
-	VBROADCASTSD constants<>+1216(SB), Y3
+	VFMADD231PD  constants<>+1184(SB), Y4, Y10
+	VFMADD231PD  constants<>+1216(SB), Y4, Y10
+	VBROADCASTSD constants<>+1280(SB), Y3
 	VCMPPD       $0x11, Y1, Y3, Y3
-	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y4
+	VCMPPD       $0x11, constants<>+1312(SB), Y1, Y4
 	VPAND        Y4, Y3, Y4
 	VBLENDVPD    Y4, Y10, Y9, Y9
 
 l74:
-	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y3
+	VCMPPD    $0x11, constants<>+1408(SB), Y1, Y3
 	VBLENDVPD Y3, Y9, Y1, Y9
-	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y3
-	VBLENDVPD Y3, constants<>+1376(SB), Y9, Y9
-	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
-	VBLENDVPD Y1, constants<>+1408(SB), Y9, Y9
+	VCMPPD    $0x00, constants<>+1280(SB), Y1, Y3
+	VBLENDVPD Y3, constants<>+1440(SB), Y9, Y9
+	VCMPPD    $0x11, constants<>+1280(SB), Y1, Y1
+	VBLENDVPD Y1, constants<>+1472(SB), Y9, Y9
 
 l73:
-	VSUBPD       constants<>+832(SB), Y9, Y9
+	VSUBPD       constants<>+896(SB), Y9, Y9
 	VFMADD231PD  Y9, Y2, Y6
-	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
+	VCMPPD       $0x11, constants<>+1568(SB), Y0, Y1
 	VMOVMSKPD    Y1, R8
 	TESTQ        R8, R8
 	JZ           l75
-	VADDPD       constants<>+1856(SB), Y0, Y1
+	VADDPD       constants<>+1920(SB), Y0, Y1
 	VMULPD       Y1, Y0, Y1
 	VMOVAPD      Y1, Y2
-	VADDPD       constants<>+1888(SB), Y1, Y3
+	VADDPD       constants<>+1952(SB), Y1, Y3
 	VMULPD       Y3, Y2, Y2
-	VADDPD       constants<>+1920(SB), Y1, Y3
+	VADDPD       constants<>+1984(SB), Y1, Y3
 	VMULPD       Y3, Y2, Y2
-	VADDPD       constants<>+1952(SB), Y1, Y1
+	VADDPD       constants<>+2016(SB), Y1, Y1
 	VMULPD       Y1, Y2, Y2
-	VCMPPD       $0x11, constants<>+1504(SB), Y0, Y1
-	VBROADCASTSD constants<>+832(SB), Y3
+	VCMPPD       $0x11, constants<>+1568(SB), Y0, Y1
+	VBROADCASTSD constants<>+896(SB), Y3
 	VBLENDVPD    Y1, Y2, Y3, Y1
-	VPADDQ       constants<>+672(SB), Y1, Y2
+	VPADDQ       constants<>+736(SB), Y1, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VPOR         constants<>+704(SB), Y3, Y3
-	VSUBPD       constants<>+736(SB), Y3, Y3
-	VPAND        constants<>+768(SB), Y2, Y2
-	VPADDQ       constants<>+800(SB), Y2, Y2
-	VSUBPD       constants<>+832(SB), Y2, Y2
-	VBROADCASTSD constants<>+864(SB), Y4
+	VPOR         constants<>+768(SB), Y3, Y3
+	VSUBPD       constants<>+800(SB), Y3, Y3
+	VPAND        constants<>+832(SB), Y2, Y2
+	VPADDQ       constants<>+864(SB), Y2, Y2
+	VSUBPD       constants<>+896(SB), Y2, Y2
+	VBROADCASTSD constants<>+928(SB), Y4
 	VSUBPD       Y2, Y4, Y4
 	VDIVPD       Y4, Y2, Y4
 	VMULPD       Y4, Y4, Y5
 	VMULPD       Y5, Y5, Y7
-	VBROADCASTSD constants<>+896(SB), Y8
-	VBROADCASTSD constants<>+928(SB), Y9
-	VFMADD213PD  constants<>+960(SB), Y7, Y8
-	VFMADD213PD  constants<>+992(SB), Y7, Y9
+	VBROADCASTSD constants<>+960(SB), Y8
+	VBROADCASTSD constants<>+992(SB), Y9
 	VFMADD213PD  constants<>+1024(SB), Y7, Y8
 	VFMADD213PD  constants<>+1056(SB), Y7, Y9
 	VFMADD213PD  constants<>+1088(SB), Y7, Y8
+	VFMADD213PD  constants<>+1120(SB), Y7, Y9
+	VFMADD213PD  constants<>+1152(SB), Y7, Y8
 	VFMADD231PD  Y5, Y9, Y8
 	VFMADD213PD  Y2, Y5, Y8
 	VFMADD213PD  Y2, Y4, Y8
-	VFMADD231PD  constants<>+1120(SB), Y3, Y8
-	VFMADD231PD  constants<>+1152(SB), Y3, Y8
-	VPAND        constants<>+512(SB), Y3, Y3
-	VCMPPD       $0x1d, constants<>+1184(SB), Y3, Y3
+	VFMADD231PD  constants<>+1184(SB), Y3, Y8
+	VFMADD231PD  constants<>+1216(SB), Y3, Y8
+	VPAND        constants<>+576(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y3
 	VMOVMSKPD    Y3, R8
 	TESTQ        R8, R8
 	JZ           l76
-	VBROADCASTSD constants<>+1216(SB), Y2
+	VBROADCASTSD constants<>+1280(SB), Y2
 	VCMPPD       $0x11, Y1, Y2, Y2
-	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y3
+	VCMPPD       $0x11, constants<>+1312(SB), Y1, Y3
 	VPAND        Y3, Y2, Y3
 	VMOVMSKPD    Y3, R8
 	TESTQ        R8, R8
 	JZ           l77
-	VMULPD       constants<>+1280(SB), Y1, Y2
-	VPADDQ       constants<>+672(SB), Y2, Y2
+	VMULPD       constants<>+1344(SB), Y1, Y2
+	VPADDQ       constants<>+736(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VPOR         constants<>+704(SB), Y3, Y3
-	VSUBPD       constants<>+736(SB), Y3, Y3
-	VPAND        constants<>+768(SB), Y2, Y2
-	VPADDQ       constants<>+800(SB), Y2, Y2
-	VSUBPD       constants<>+1312(SB), Y3, Y3
-	VSUBPD       constants<>+832(SB), Y2, Y2
-	VBROADCASTSD constants<>+864(SB), Y4
+	VPOR         constants<>+768(SB), Y3, Y3
+	VSUBPD       constants<>+800(SB), Y3, Y3
+	VPAND        constants<>+832(SB), Y2, Y2
+	VPADDQ       constants<>+864(SB), Y2, Y2
+	VSUBPD       constants<>+1376(SB), Y3, Y3
+	VSUBPD       constants<>+896(SB), Y2, Y2
+	VBROADCASTSD constants<>+928(SB), Y4
 	VSUBPD       Y2, Y4, Y4
 	VDIVPD       Y4, Y2, Y4
 	VMULPD       Y4, Y4, Y5
 	VMULPD       Y5, Y5, Y7
-	VBROADCASTSD constants<>+896(SB), Y9
-	VBROADCASTSD constants<>+928(SB), Y10
-	VFMADD213PD  constants<>+960(SB), Y7, Y9
-	VFMADD213PD  constants<>+992(SB), Y7, Y10
+	VBROADCASTSD constants<>+960(SB), Y9
+	VBROADCASTSD constants<>+992(SB), Y10
 	VFMADD213PD  constants<>+1024(SB), Y7, Y9
 	VFMADD213PD  constants<>+1056(SB), Y7, Y10
 	VFMADD213PD  constants<>+1088(SB), Y7, Y9
+	VFMADD213PD  constants<>+1120(SB), Y7, Y10
+	VFMADD213PD  constants<>+1152(SB), Y7, Y9
 	VFMADD231PD  Y5, Y10, Y9
 	VFMADD213PD  Y2, Y5, Y9
 	VFMADD213PD  Y2, Y4, Y9
-	VFMADD231PD  constants<>+1120(SB), Y3, Y9
-	VFMADD231PD  constants<>+1152(SB), Y3, Y9
-	VBROADCASTSD constants<>+1216(SB), Y2
+	VFMADD231PD  constants<>+1184(SB), Y3, Y9
+	VFMADD231PD  constants<>+1216(SB), Y3, Y9
+	VBROADCASTSD constants<>+1280(SB), Y2
 	VCMPPD       $0x11, Y1, Y2, Y2
-	VCMPPD       $0x11, constants<>+1248(SB), Y1, Y3
+	VCMPPD       $0x11, constants<>+1312(SB), Y1, Y3
 	VPAND        Y3, Y2, Y3
 	VBLENDVPD    Y3, Y9, Y8, Y8
 
 l77:
-	VCMPPD    $0x11, constants<>+1344(SB), Y1, Y2
+	VCMPPD    $0x11, constants<>+1408(SB), Y1, Y2
 	VBLENDVPD Y2, Y8, Y1, Y8
-	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y2
-	VBLENDVPD Y2, constants<>+1376(SB), Y8, Y8
-	VCMPPD    $0x11, constants<>+1216(SB), Y1, Y1
-	VBLENDVPD Y1, constants<>+1408(SB), Y8, Y8
+	VCMPPD    $0x00, constants<>+1280(SB), Y1, Y2
+	VBLENDVPD Y2, constants<>+1440(SB), Y8, Y8
+	VCMPPD    $0x11, constants<>+1280(SB), Y1, Y1
+	VBLENDVPD Y1, constants<>+1472(SB), Y8, Y8
 
 l76:
 	VSUBPD    Y8, Y6, Y6
-	VCMPPD    $0x00, constants<>+832(SB), Y0, Y1
-	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y6
-	VCMPPD    $0x00, constants<>+1984(SB), Y0, Y1
-	VBLENDVPD Y1, constants<>+1216(SB), Y6, Y6
-	VCMPPD    $0x11, constants<>+1216(SB), Y0, Y0
-	VBLENDVPD Y0, constants<>+1408(SB), Y6, Y6
+	VCMPPD    $0x00, constants<>+896(SB), Y0, Y1
+	VBLENDVPD Y1, constants<>+1280(SB), Y6, Y6
+	VCMPPD    $0x00, constants<>+2048(SB), Y0, Y1
+	VBLENDVPD Y1, constants<>+1280(SB), Y6, Y6
+	VCMPPD    $0x11, constants<>+1280(SB), Y0, Y0
+	VBLENDVPD Y0, constants<>+1472(SB), Y6, Y6
 
 l75:
 	VMOVUPD Y6, (DX)(DI*8)
@@ -17307,6 +19768,8 @@ l75:
 	JMP     l4
 
 l69:
+	CMPQ  (CX), $0x0000000f
+	JCC   l78
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -17321,36 +19784,32 @@ l69:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l78:
+l80:
 	ANDNQ        DI, SI, R8
 	VMOVUPD      (BX)(R8*8), Y0
 	VMOVUPD      32(BX)(R8*8), Y1
-	VBROADCASTSD constants<>+2016(SB), Y2
-	VBROADCASTSD constants<>+2016(SB), Y3
-	VFMADD213PD  constants<>+1216(SB), Y0, Y2
-	VFMADD213PD  constants<>+1216(SB), Y1, Y3
-	VADDPD       constants<>+2048(SB), Y2, Y2
-	VADDPD       constants<>+2048(SB), Y3, Y3
-	VSUBPD       constants<>+2048(SB), Y2, Y4
-	VSUBPD       constants<>+2048(SB), Y3, Y5
-	VSUBPD       constants<>+1216(SB), Y4, Y4
-	VSUBPD       constants<>+1216(SB), Y5, Y5
+	VBROADCASTSD constants<>+2080(SB), Y2
+	VBROADCASTSD constants<>+2080(SB), Y3
+	VFMADD213PD  constants<>+1280(SB), Y0, Y2
+	VFMADD213PD  constants<>+1280(SB), Y1, Y3
+	VADDPD       constants<>+2112(SB), Y2, Y2
+	VADDPD       constants<>+2112(SB), Y3, Y3
+	VSUBPD       constants<>+2112(SB), Y2, Y4
+	VSUBPD       constants<>+2112(SB), Y3, Y5
+	VSUBPD       constants<>+1280(SB), Y4, Y4
+	VSUBPD       constants<>+1280(SB), Y5, Y5
 	VMOVAPD      Y0, Y6
 	VMOVAPD      Y1, Y7
-	VFMADD231PD  constants<>+2080(SB), Y4, Y6
-	VFMADD231PD  constants<>+2080(SB), Y5, Y7
-	VFMADD231PD  constants<>+2112(SB), Y4, Y6
-	VFMADD231PD  constants<>+2112(SB), Y5, Y7
 	VFMADD231PD  constants<>+2144(SB), Y4, Y6
 	VFMADD231PD  constants<>+2144(SB), Y5, Y7
+	VFMADD231PD  constants<>+2176(SB), Y4, Y6
+	VFMADD231PD  constants<>+2176(SB), Y5, Y7
+	VFMADD231PD  constants<>+2208(SB), Y4, Y6
+	VFMADD231PD  constants<>+2208(SB), Y5, Y7
 	VMULPD       Y6, Y6, Y4
 	VMULPD       Y7, Y7, Y5
-	VBROADCASTSD constants<>+2176(SB), Y8
-	VBROADCASTSD constants<>+2176(SB), Y9
-	VFMADD213PD  constants<>+2208(SB), Y4, Y8
-	VFMADD213PD  constants<>+2208(SB), Y5, Y9
-	VFMADD213PD  constants<>+2240(SB), Y4, Y8
-	VFMADD213PD  constants<>+2240(SB), Y5, Y9
+	VBROADCASTSD constants<>+2240(SB), Y8
+	VBROADCASTSD constants<>+2240(SB), Y9
 	VFMADD213PD  constants<>+2272(SB), Y4, Y8
 	VFMADD213PD  constants<>+2272(SB), Y5, Y9
 	VFMADD213PD  constants<>+2304(SB), Y4, Y8
@@ -17363,38 +19822,40 @@ l78:
 	VFMADD213PD  constants<>+2400(SB), Y5, Y9
 	VFMADD213PD  constants<>+2432(SB), Y4, Y8
 	VFMADD213PD  constants<>+2432(SB), Y5, Y9
-	VFMADD213PD  constants<>+832(SB), Y4, Y8
-	VFMADD213PD  constants<>+832(SB), Y5, Y9
+	VFMADD213PD  constants<>+2464(SB), Y4, Y8
+	VFMADD213PD  constants<>+2464(SB), Y5, Y9
+	VFMADD213PD  constants<>+2496(SB), Y4, Y8
+	VFMADD213PD  constants<>+2496(SB), Y5, Y9
+	VFMADD213PD  constants<>+896(SB), Y4, Y8
+	VFMADD213PD  constants<>+896(SB), Y5, Y9
 	VMULPD       Y6, Y8, Y6
 	VMULPD       Y7, Y9, Y7
-	VBROADCASTSD constants<>+2464(SB), Y4
+	VBROADCASTSD constants<>+2528(SB), Y4
 	VMAXPD       Y6, Y4, Y6
 	VMAXPD       Y7, Y4, Y7
-	VBROADCASTSD constants<>+832(SB), Y4
+	VBROADCASTSD constants<>+896(SB), Y4
 	VMINPD       Y6, Y4, Y6
 	VMINPD       Y7, Y4, Y7
 	VPSLLQ       $0x3f, Y2, Y2
 	VPSLLQ       $0x3f, Y3, Y3
 	VPXOR        Y2, Y6, Y2
 	VPXOR        Y3, Y7, Y3
-	VPAND        constants<>+512(SB), Y0, Y0
-	VPAND        constants<>+512(SB), Y1, Y1
-	VCMPPD       $0x11, constants<>+2496(SB), Y0, Y0
-	VCMPPD       $0x11, constants<>+2496(SB), Y1, Y1
-	VBROADCASTSD constants<>+1408(SB), Y4
+	VPAND        constants<>+576(SB), Y0, Y0
+	VPAND        constants<>+576(SB), Y1, Y1
+	VCMPPD       $0x11, constants<>+2560(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+2560(SB), Y1, Y1
+	VBROADCASTSD constants<>+1472(SB), Y4
 	VBLENDVPD    Y0, Y2, Y4, Y0
-	VBROADCASTSD constants<>+1408(SB), Y2
+	VBROADCASTSD constants<>+1472(SB), Y2
 	VBLENDVPD    Y1, Y3, Y2, Y1
 	VMOVUPD      Y0, (DX)(DI*8)
 	VMOVUPD      Y1, 32(DX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, 8(CX)
-	JLT          l78
+	JLT          l80
 	JMP          l4
 
-l62:
-	CMPQ  (CX), $0x00000010
-	JCC   l80
+l78:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -17413,32 +19874,28 @@ l82:
 	ANDNQ        DI, SI, R8
 	VMOVUPD      (BX)(R8*8), Y0
 	VMOVUPD      32(BX)(R8*8), Y1
-	VBROADCASTSD constants<>+2016(SB), Y2
-	VBROADCASTSD constants<>+2016(SB), Y3
-	VFMADD213PD  constants<>+1824(SB), Y0, Y2
-	VFMADD213PD  constants<>+1824(SB), Y1, Y3
-	VADDPD       constants<>+2048(SB), Y2, Y2
-	VADDPD       constants<>+2048(SB), Y3, Y3
-	VSUBPD       constants<>+2048(SB), Y2, Y4
-	VSUBPD       constants<>+2048(SB), Y3, Y5
-	VSUBPD       constants<>+1824(SB), Y4, Y4
-	VSUBPD       constants<>+1824(SB), Y5, Y5
+	VBROADCASTSD constants<>+2080(SB), Y2
+	VBROADCASTSD constants<>+2080(SB), Y3
+	VFMADD213PD  constants<>+1888(SB), Y0, Y2
+	VFMADD213PD  constants<>+1888(SB), Y1, Y3
+	VADDPD       constants<>+2112(SB), Y2, Y2
+	VADDPD       constants<>+2112(SB), Y3, Y3
+	VSUBPD       constants<>+2112(SB), Y2, Y4
+	VSUBPD       constants<>+2112(SB), Y3, Y5
+	VSUBPD       constants<>+1888(SB), Y4, Y4
+	VSUBPD       constants<>+1888(SB), Y5, Y5
 	VMOVAPD      Y0, Y6
 	VMOVAPD      Y1, Y7
-	VFMADD231PD  constants<>+2080(SB), Y4, Y6
-	VFMADD231PD  constants<>+2080(SB), Y5, Y7
-	VFMADD231PD  constants<>+2112(SB), Y4, Y6
-	VFMADD231PD  constants<>+2112(SB), Y5, Y7
 	VFMADD231PD  constants<>+2144(SB), Y4, Y6
 	VFMADD231PD  constants<>+2144(SB), Y5, Y7
+	VFMADD231PD  constants<>+2176(SB), Y4, Y6
+	VFMADD231PD  constants<>+2176(SB), Y5, Y7
+	VFMADD231PD  constants<>+2208(SB), Y4, Y6
+	VFMADD231PD  constants<>+2208(SB), Y5, Y7
 	VMULPD       Y6, Y6, Y4
 	VMULPD       Y7, Y7, Y5
-	VBROADCASTSD constants<>+2176(SB), Y8
-	VBROADCASTSD constants<>+2176(SB), Y9
-	VFMADD213PD  constants<>+2208(SB), Y4, Y8
-	VFMADD213PD  constants<>+2208(SB), Y5, Y9
-	VFMADD213PD  constants<>+2240(SB), Y4, Y8
-	VFMADD213PD  constants<>+2240(SB), Y5, Y9
+	VBROADCASTSD constants<>+2240(SB), Y8
+	VBROADCASTSD constants<>+2240(SB), Y9
 	VFMADD213PD  constants<>+2272(SB), Y4, Y8
 	VFMADD213PD  constants<>+2272(SB), Y5, Y9
 	VFMADD213PD  constants<>+2304(SB), Y4, Y8
@@ -17451,27 +19908,31 @@ l82:
 	VFMADD213PD  constants<>+2400(SB), Y5, Y9
 	VFMADD213PD  constants<>+2432(SB), Y4, Y8
 	VFMADD213PD  constants<>+2432(SB), Y5, Y9
-	VFMADD213PD  constants<>+832(SB), Y4, Y8
-	VFMADD213PD  constants<>+832(SB), Y5, Y9
+	VFMADD213PD  constants<>+2464(SB), Y4, Y8
+	VFMADD213PD  constants<>+2464(SB), Y5, Y9
+	VFMADD213PD  constants<>+2496(SB), Y4, Y8
+	VFMADD213PD  constants<>+2496(SB), Y5, Y9
+	VFMADD213PD  constants<>+896(SB), Y4, Y8
+	VFMADD213PD  constants<>+896(SB), Y5, Y9
 	VMULPD       Y6, Y8, Y6
 	VMULPD       Y7, Y9, Y7
-	VBROADCASTSD constants<>+2464(SB), Y4
+	VBROADCASTSD constants<>+2528(SB), Y4
 	VMAXPD       Y6, Y4, Y6
 	VMAXPD       Y7, Y4, Y7
-	VBROADCASTSD constants<>+832(SB), Y4
+	VBROADCASTSD constants<>+896(SB), Y4
 	VMINPD       Y6, Y4, Y6
 	VMINPD       Y7, Y4, Y7
 	VPSLLQ       $0x3f, Y2, Y2
 	VPSLLQ       $0x3f, Y3, Y3
 	VPXOR        Y2, Y6, Y2
 	VPXOR        Y3, Y7, Y3
-	VPAND        constants<>+512(SB), Y0, Y0
-	VPAND        constants<>+512(SB), Y1, Y1
-	VCMPPD       $0x11, constants<>+2496(SB), Y0, Y0
-	VCMPPD       $0x11, constants<>+2496(SB), Y1, Y1
-	VBROADCASTSD constants<>+1408(SB), Y4
+	VPAND        constants<>+576(SB), Y0, Y0
+	VPAND        constants<>+576(SB), Y1, Y1
+	VCMPPD       $0x11, constants<>+2560(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+2560(SB), Y1, Y1
+	VBROADCASTSD constants<>+1472(SB), Y4
 	VBLENDVPD    Y0, Y2, Y4, Y0
-	VBROADCASTSD constants<>+1408(SB), Y2
+	VBROADCASTSD constants<>+1472(SB), Y2
 	VBLENDVPD    Y1, Y3, Y2, Y1
 	VMOVUPD      Y0, (DX)(DI*8)
 	VMOVUPD      Y1, 32(DX)(DI*8)
@@ -17480,7 +19941,7 @@ l82:
 	JLT          l82
 	JMP          l4
 
-l80:
+l67:
 	CMPQ  (CX), $0x00000011
 	JCC   l84
 	MOVQ  40(CX), DX
@@ -17511,6 +19972,8 @@ l86:
 	JMP     l4
 
 l84:
+	CMPQ  (CX), $0x00000012
+	JCC   l88
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -17525,24 +19988,20 @@ l84:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l88:
+l90:
 	ANDNQ   DI, SI, R8
 	VMOVUPD (BX)(R8*8), Y0
 	VMOVUPD 32(BX)(R8*8), Y1
-	VPAND   constants<>+512(SB), Y0, Y0
-	VPAND   constants<>+512(SB), Y1, Y1
+	VPAND   constants<>+576(SB), Y0, Y0
+	VPAND   constants<>+576(SB), Y1, Y1
 	VMOVUPD Y0, (DX)(DI*8)
 	VMOVUPD Y1, 32(DX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, 8(CX)
-	JLT     l88
+	JLT     l90
 	JMP     l4
 
-l60:
-	CMPQ  (CX), $0x00000015
-	JCC   l90
-	CMPQ  (CX), $0x00000013
-	JCC   l92
+l88:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -17557,7 +20016,7 @@ l60:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l94:
+l92:
 	ANDNQ    DI, SI, R8
 	VMOVUPD  (BX)(R8*8), Y0
 	VMOVUPD  32(BX)(R8*8), Y1
@@ -17567,10 +20026,12 @@ l94:
 	VMOVUPD  Y1, 32(DX)(DI*8)
 	ADDQ     $0x00000008, DI
 	CMPQ     DI, 8(CX)
-	JLT      l94
+	JLT      l92
 	JMP      l4
 
-l92:
+l65:
+	CMPQ  (CX), $0x00000016
+	JCC   l94
 	CMPQ  (CX), $0x00000014
 	JCC   l96
 	MOVQ  40(CX), DX
@@ -17604,8 +20065,8 @@ l98:
 	VCMPPD    $0x03, Y3, Y1, Y5
 	VMINPD    Y2, Y0, Y2
 	VMINPD    Y3, Y1, Y3
-	VBLENDVPD Y4, constants<>+1408(SB), Y2, Y4
-	VBLENDVPD Y5, constants<>+1408(SB), Y3, Y5
+	VBLENDVPD Y4, constants<>+1472(SB), Y2, Y4
+	VBLENDVPD Y5, constants<>+1472(SB), Y3, Y5
 	VMOVUPD   Y4, (DX)(R9*8)
 	VMOVUPD   Y5, 32(DX)(R9*8)
 	ADDQ      $0x00000008, R9
@@ -17614,6 +20075,8 @@ l98:
 	JMP       l4
 
 l96:
+	CMPQ  (CX), $0x00000015
+	JCC   l100
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -17634,7 +20097,7 @@ l96:
 	CMPQ  R9, 8(CX)
 	JGE   l4
 
-l100:
+l102:
 	ANDNQ     R9, SI, R10
 	VMOVUPD   (BX)(R10*8), Y0
 	VMOVUPD   32(BX)(R10*8), Y1
@@ -17645,18 +20108,16 @@ l100:
 	VCMPPD    $0x03, Y3, Y1, Y5
 	VMAXPD    Y2, Y0, Y2
 	VMAXPD    Y3, Y1, Y3
-	VBLENDVPD Y4, constants<>+1408(SB), Y2, Y4
-	VBLENDVPD Y5, constants<>+1408(SB), Y3, Y5
+	VBLENDVPD Y4, constants<>+1472(SB), Y2, Y4
+	VBLENDVPD Y5, constants<>+1472(SB), Y3, Y5
 	VMOVUPD   Y4, (DX)(R9*8)
 	VMOVUPD   Y5, 32(DX)(R9*8)
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, 8(CX)
-	JLT       l100
+	JLT       l102
 	JMP       l4
 
-l90:
-	CMPQ  (CX), $0x00000016
-	JCC   l102
+l100:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -17688,12 +20149,12 @@ l104:
 	VCMPPD       $0x03, Y3, Y1, Y5
 	VCMPPD       $0x11, Y2, Y0, Y2
 	VCMPPD       $0x11, Y3, Y1, Y3
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y2, constants<>+832(SB), Y0, Y2
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y3, constants<>+832(SB), Y0, Y3
-	VBLENDVPD    Y4, constants<>+1408(SB), Y2, Y4
-	VBLENDVPD    Y5, constants<>+1408(SB), Y3, Y5
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBLENDVPD    Y2, constants<>+896(SB), Y0, Y2
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBLENDVPD    Y3, constants<>+896(SB), Y0, Y3
+	VBLENDVPD    Y4, constants<>+1472(SB), Y2, Y4
+	VBLENDVPD    Y5, constants<>+1472(SB), Y3, Y5
 	VMOVUPD      Y4, (DX)(R9*8)
 	VMOVUPD      Y5, 32(DX)(R9*8)
 	ADDQ         $0x00000008, R9
@@ -17701,54 +20162,11 @@ l104:
 	JLT          l104
 	JMP          l4
 
-l102:
-	CMPQ  (CX), $0x00000017
+l94:
+	CMPQ  (CX), $0x00000018
 	JCC   l106
-	MOVQ  40(CX), DX
-	MOVQ  48(CX), BX
-	IMULQ step+24(FP), BX
-	LEAQ  (DX)(BX*8), DX
-	MOVQ  64(CX), BX
-	MOVQ  72(CX), SI
-	IMULQ step+24(FP), SI
-	LEAQ  (BX)(SI*8), BX
-	MOVQ  80(CX), SI
-	NOTQ  SI
-	MOVQ  88(CX), DI
-	MOVQ  96(CX), R8
-	IMULQ step+24(FP), R8
-	LEAQ  (DI)(R8*8), DI
-	MOVQ  104(CX), R8
-	NOTQ  R8
-	MOVQ  $0x00000000, R9
-	CMPQ  R9, 8(CX)
-	JGE   l4
-
-l108:
-	ANDNQ        R9, SI, R10
-	VMOVUPD      (BX)(R10*8), Y0
-	VMOVUPD      32(BX)(R10*8), Y1
-	ANDNQ        R9, R8, R10
-	VMOVUPD      (DI)(R10*8), Y2
-	VMOVUPD      32(DI)(R10*8), Y3
-	VCMPPD       $0x03, Y2, Y0, Y4
-	VCMPPD       $0x03, Y3, Y1, Y5
-	VCMPPD       $0x12, Y2, Y0, Y2
-	VCMPPD       $0x12, Y3, Y1, Y3
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y2, constants<>+832(SB), Y0, Y2
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y3, constants<>+832(SB), Y0, Y3
-	VBLENDVPD    Y4, constants<>+1408(SB), Y2, Y4
-	VBLENDVPD    Y5, constants<>+1408(SB), Y3, Y5
-	VMOVUPD      Y4, (DX)(R9*8)
-	VMOVUPD      Y5, 32(DX)(R9*8)
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, 8(CX)
-	JLT          l108
-	JMP          l4
-
-l106:
+	CMPQ  (CX), $0x00000017
+	JCC   l108
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -17778,14 +20196,14 @@ l110:
 	VMOVUPD      32(DI)(R10*8), Y3
 	VCMPPD       $0x03, Y2, Y0, Y4
 	VCMPPD       $0x03, Y3, Y1, Y5
-	VCMPPD       $0x00, Y2, Y0, Y2
-	VCMPPD       $0x00, Y3, Y1, Y3
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y2, constants<>+832(SB), Y0, Y2
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y3, constants<>+832(SB), Y0, Y3
-	VBLENDVPD    Y4, constants<>+1408(SB), Y2, Y4
-	VBLENDVPD    Y5, constants<>+1408(SB), Y3, Y5
+	VCMPPD       $0x12, Y2, Y0, Y2
+	VCMPPD       $0x12, Y3, Y1, Y3
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBLENDVPD    Y2, constants<>+896(SB), Y0, Y2
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBLENDVPD    Y3, constants<>+896(SB), Y0, Y3
+	VBLENDVPD    Y4, constants<>+1472(SB), Y2, Y4
+	VBLENDVPD    Y5, constants<>+1472(SB), Y3, Y5
 	VMOVUPD      Y4, (DX)(R9*8)
 	VMOVUPD      Y5, 32(DX)(R9*8)
 	ADDQ         $0x00000008, R9
@@ -17793,201 +20211,7 @@ l110:
 	JLT          l110
 	JMP          l4
 
-l3:
-	CMPQ  (CX), $0x00000024
-	JCC   l112
-	CMPQ  (CX), $0x0000001e
-	JCC   l114
-	CMPQ  (CX), $0x0000001b
-	JCC   l116
-	CMPQ  (CX), $0x00000019
-	JCC   l118
-	MOVQ  40(CX), DX
-	MOVQ  48(CX), BX
-	IMULQ step+24(FP), BX
-	LEAQ  (DX)(BX*8), DX
-	MOVQ  64(CX), BX
-	MOVQ  72(CX), SI
-	IMULQ step+24(FP), SI
-	LEAQ  (BX)(SI*8), BX
-	MOVQ  80(CX), SI
-	NOTQ  SI
-	MOVQ  88(CX), DI
-	MOVQ  96(CX), R8
-	IMULQ step+24(FP), R8
-	LEAQ  (DI)(R8*8), DI
-	MOVQ  104(CX), R8
-	NOTQ  R8
-	MOVQ  112(CX), R9
-	MOVQ  120(CX), R10
-	IMULQ step+24(FP), R10
-	LEAQ  (R9)(R10*8), R9
-	MOVQ  128(CX), R10
-	NOTQ  R10
-	MOVQ  $0x00000000, R11
-	CMPQ  R11, 8(CX)
-	JGE   l113
-
-l120:
-	ANDNQ     R11, SI, R12
-	VMOVUPD   (BX)(R12*8), Y0
-	VMOVUPD   32(BX)(R12*8), Y1
-	ANDNQ     R11, R8, R12
-	VMOVUPD   (DI)(R12*8), Y2
-	VMOVUPD   32(DI)(R12*8), Y3
-	ANDNQ     R11, R10, R12
-	VMOVUPD   (R9)(R12*8), Y4
-	VMOVUPD   32(R9)(R12*8), Y5
-	VCMPPD    $0x00, constants<>+1216(SB), Y0, Y6
-	VCMPPD    $0x00, constants<>+1216(SB), Y1, Y7
-	VBLENDVPD Y6, Y4, Y2, Y6
-	VBLENDVPD Y7, Y5, Y3, Y7
-	VCMPPD    $0x03, constants<>+1216(SB), Y0, Y2
-	VCMPPD    $0x03, constants<>+1216(SB), Y1, Y3
-	VBLENDVPD Y2, Y0, Y6, Y2
-	VBLENDVPD Y3, Y1, Y7, Y3
-	VMOVUPD   Y2, (DX)(R11*8)
-	VMOVUPD   Y3, 32(DX)(R11*8)
-	ADDQ      $0x00000008, R11
-	CMPQ      R11, 8(CX)
-	JLT       l120
-	JMP       l113
-
-l118:
-	CMPQ  (CX), $0x0000001a
-	JCC   l122
-	MOVQ  40(CX), DX
-	MOVQ  48(CX), BX
-	IMULQ step+24(FP), BX
-	LEAQ  (DX)(BX*8), DX
-	MOVQ  64(CX), BX
-	MOVQ  72(CX), SI
-	IMULQ step+24(FP), SI
-	LEAQ  (BX)(SI*8), BX
-	MOVQ  80(CX), SI
-	NOTQ  SI
-	MOVQ  88(CX), DI
-	MOVQ  96(CX), R8
-	IMULQ step+24(FP), R8
-	LEAQ  (DI)(R8*8), DI
-	MOVQ  104(CX), R8
-	NOTQ  R8
-	MOVQ  112(CX), R9
-	MOVQ  120(CX), R10
-	IMULQ step+24(FP), R10
-	LEAQ  (R9)(R10*8), R9
-	MOVQ  128(CX), R10
-	NOTQ  R10
-	MOVQ  $0x00000000, R11
-	CMPQ  R11, 8(CX)
-	JGE   l113
-
-l124:
-	ANDNQ       R11, SI, R12
-	VMOVUPD     (BX)(R12*8), Y0
-	VMOVUPD     32(BX)(R12*8), Y1
-	ANDNQ       R11, R8, R12
-	VMOVUPD     (DI)(R12*8), Y2
-	VMOVUPD     32(DI)(R12*8), Y3
-	ANDNQ       R11, R10, R12
-	VMULPD      constants<>+2464(SB), Y0, Y0
-	VMULPD      constants<>+2464(SB), Y1, Y1
-	VFMADD213PD (R9)(R12*8), Y2, Y0
-	VFMADD213PD 32(R9)(R12*8), Y3, Y1
-	VMOVUPD     Y0, (DX)(R11*8)
-	VMOVUPD     Y1, 32(DX)(R11*8)
-	ADDQ        $0x00000008, R11
-	CMPQ        R11, 8(CX)
-	JLT         l124
-	JMP         l113
-
-l122:
-	MOVQ  40(CX), DX
-	MOVQ  48(CX), BX
-	IMULQ step+24(FP), BX
-	LEAQ  (DX)(BX*8), DX
-	MOVQ  64(CX), BX
-	MOVQ  72(CX), SI
-	IMULQ step+24(FP), SI
-	LEAQ  (BX)(SI*8), BX
-	MOVQ  80(CX), SI
-	NOTQ  SI
-	MOVQ  $0x00000000, DI
-	CMPQ  DI, 8(CX)
-	JGE   l113
-
-l126:
-	ANDNQ        DI, SI, R8
-	VMOVUPD      (BX)(R8*8), Y0
-	VMOVUPD      32(BX)(R8*8), Y1
-	VPAND        constants<>+512(SB), Y0, Y0
-	VPAND        constants<>+512(SB), Y1, Y1
-	VBROADCASTSD constants<>+1344(SB), Y2
-	VBROADCASTSD constants<>+1344(SB), Y3
-	VCMPPD       $0x11, Y2, Y0, Y2
-	VCMPPD       $0x11, Y3, Y1, Y3
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y2, constants<>+832(SB), Y0, Y2
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBLENDVPD    Y3, constants<>+832(SB), Y0, Y3
-	VMOVUPD      Y2, (DX)(DI*8)
-	VMOVUPD      Y3, 32(DX)(DI*8)
-	ADDQ         $0x00000008, DI
-	CMPQ         DI, 8(CX)
-	JLT          l126
-	JMP          l113
-
-l116:
-	CMPQ  (CX), $0x0000001c
-	JCC   l128
-	MOVQ  40(CX), DX
-	MOVQ  48(CX), BX
-	IMULQ step+24(FP), BX
-	LEAQ  (DX)(BX*8), DX
-	MOVQ  64(CX), BX
-	MOVQ  72(CX), SI
-	IMULQ step+24(FP), SI
-	LEAQ  (BX)(SI*8), BX
-	MOVQ  80(CX), SI
-	NOTQ  SI
-	MOVQ  88(CX), DI
-	MOVQ  96(CX), R8
-	IMULQ step+24(FP), R8
-	LEAQ  (DI)(R8*8), DI
-	MOVQ  104(CX), R8
-	NOTQ  R8
-	MOVQ  112(CX), R9
-	MOVQ  120(CX), R10
-	IMULQ step+24(FP), R10
-	LEAQ  (R9)(R10*8), R9
-	MOVQ  128(CX), R10
-	NOTQ  R10
-	MOVQ  $0x00000000, R11
-	CMPQ  R11, 8(CX)
-	JGE   l113
-
-l130:
-	ANDNQ   R11, SI, R12
-	VMOVUPD (BX)(R12*8), Y0
-	VMOVUPD 32(BX)(R12*8), Y1
-	ANDNQ   R11, R8, R12
-	VMOVUPD (DI)(R12*8), Y2
-	VMOVUPD 32(DI)(R12*8), Y3
-	ANDNQ   R11, R10, R12
-	VMULPD  Y2, Y0, Y2
-	VMULPD  Y3, Y1, Y3
-	VADDPD  (R9)(R12*8), Y2, Y2
-	VADDPD  32(R9)(R12*8), Y3, Y3
-	VMOVUPD Y2, (DX)(R11*8)
-	VMOVUPD Y3, 32(DX)(R11*8)
-	ADDQ    $0x00000008, R11
-	CMPQ    R11, 8(CX)
-	JLT     l130
-	JMP     l113
-
-l128:
-	CMPQ  (CX), $0x0000001d
-	JCC   l132
+l108:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -18006,37 +20230,141 @@ l128:
 	NOTQ  R8
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, 8(CX)
-	JGE   l113
+	JGE   l4
 
-l134:
+l112:
 	ANDNQ        R9, SI, R10
 	VMOVUPD      (BX)(R10*8), Y0
 	VMOVUPD      32(BX)(R10*8), Y1
 	ANDNQ        R9, R8, R10
 	VMOVUPD      (DI)(R10*8), Y2
 	VMOVUPD      32(DI)(R10*8), Y3
-	VROUNDPD     $0x09, Y0, Y4
-	VROUNDPD     $0x09, Y1, Y5
-	VPAND        constants<>+512(SB), Y0, Y6
-	VPAND        constants<>+512(SB), Y1, Y7
-	VMINPD       constants<>+2528(SB), Y6, Y6
-	VMINPD       constants<>+2528(SB), Y7, Y7
-	VCMPPD       $0x00, Y6, Y4, Y6
-	VCMPPD       $0x00, Y7, Y5, Y7
-	VMULPD       Y2, Y0, Y2
-	VMULPD       Y3, Y1, Y3
-	VBROADCASTSD constants<>+1408(SB), Y0
-	VBLENDVPD    Y6, Y2, Y0, Y6
-	VBROADCASTSD constants<>+1408(SB), Y0
-	VBLENDVPD    Y7, Y3, Y0, Y7
-	VMOVUPD      Y6, (DX)(R9*8)
-	VMOVUPD      Y7, 32(DX)(R9*8)
+	VCMPPD       $0x03, Y2, Y0, Y4
+	VCMPPD       $0x03, Y3, Y1, Y5
+	VCMPPD       $0x00, Y2, Y0, Y2
+	VCMPPD       $0x00, Y3, Y1, Y3
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBLENDVPD    Y2, constants<>+896(SB), Y0, Y2
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBLENDVPD    Y3, constants<>+896(SB), Y0, Y3
+	VBLENDVPD    Y4, constants<>+1472(SB), Y2, Y4
+	VBLENDVPD    Y5, constants<>+1472(SB), Y3, Y5
+	VMOVUPD      Y4, (DX)(R9*8)
+	VMOVUPD      Y5, 32(DX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, 8(CX)
-	JLT          l134
-	JMP          l113
+	JLT          l112
+	JMP          l4
 
-l132:
+l106:
+	CMPQ  (CX), $0x00000019
+	JCC   l114
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  $0x00000000, R11
+	CMPQ  R11, 8(CX)
+	JGE   l4
+
+l116:
+	ANDNQ     R11, SI, R12
+	VMOVUPD   (BX)(R12*8), Y0
+	VMOVUPD   32(BX)(R12*8), Y1
+	ANDNQ     R11, R8, R12
+	VMOVUPD   (DI)(R12*8), Y2
+	VMOVUPD   32(DI)(R12*8), Y3
+	ANDNQ     R11, R10, R12
+	VMOVUPD   (R9)(R12*8), Y4
+	VMOVUPD   32(R9)(R12*8), Y5
+	VCMPPD    $0x00, constants<>+1280(SB), Y0, Y6
+	VCMPPD    $0x00, constants<>+1280(SB), Y1, Y7
+	VBLENDVPD Y6, Y4, Y2, Y6
+	VBLENDVPD Y7, Y5, Y3, Y7
+	VCMPPD    $0x03, constants<>+1280(SB), Y0, Y2
+	VCMPPD    $0x03, constants<>+1280(SB), Y1, Y3
+	VBLENDVPD Y2, Y0, Y6, Y2
+	VBLENDVPD Y3, Y1, Y7, Y3
+	VMOVUPD   Y2, (DX)(R11*8)
+	VMOVUPD   Y3, 32(DX)(R11*8)
+	ADDQ      $0x00000008, R11
+	CMPQ      R11, 8(CX)
+	JLT       l116
+	JMP       l4
+
+l114:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  $0x00000000, R11
+	CMPQ  R11, 8(CX)
+	JGE   l4
+
+l118:
+	ANDNQ       R11, SI, R12
+	VMOVUPD     (BX)(R12*8), Y0
+	VMOVUPD     32(BX)(R12*8), Y1
+	ANDNQ       R11, R8, R12
+	VMOVUPD     (DI)(R12*8), Y2
+	VMOVUPD     32(DI)(R12*8), Y3
+	ANDNQ       R11, R10, R12
+	VMULPD      constants<>+2528(SB), Y0, Y0
+	VMULPD      constants<>+2528(SB), Y1, Y1
+	VFMADD213PD (R9)(R12*8), Y2, Y0
+	VFMADD213PD 32(R9)(R12*8), Y3, Y1
+	VMOVUPD     Y0, (DX)(R11*8)
+	VMOVUPD     Y1, 32(DX)(R11*8)
+	ADDQ        $0x00000008, R11
+	CMPQ        R11, 8(CX)
+	JLT         l118
+	JMP         l4
+
+l3:
+	CMPQ  (CX), $0x00000027
+	JCC   l120
+	CMPQ  (CX), $0x00000020
+	JCC   l122
+	CMPQ  (CX), $0x0000001d
+	JCC   l124
+	CMPQ  (CX), $0x0000001b
+	JCC   l126
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -18049,16 +20377,151 @@ l132:
 	NOTQ  SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l113
+	JGE   l121
 
-l136:
+l128:
 	ANDNQ        DI, SI, R8
 	VMOVUPD      (BX)(R8*8), Y0
 	VMOVUPD      32(BX)(R8*8), Y1
-	VBROADCASTSD constants<>+1984(SB), Y2
+	VPAND        constants<>+576(SB), Y0, Y0
+	VPAND        constants<>+576(SB), Y1, Y1
+	VBROADCASTSD constants<>+1408(SB), Y2
+	VBROADCASTSD constants<>+1408(SB), Y3
+	VCMPPD       $0x11, Y2, Y0, Y2
+	VCMPPD       $0x11, Y3, Y1, Y3
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBLENDVPD    Y2, constants<>+896(SB), Y0, Y2
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBLENDVPD    Y3, constants<>+896(SB), Y0, Y3
+	VMOVUPD      Y2, (DX)(DI*8)
+	VMOVUPD      Y3, 32(DX)(DI*8)
+	ADDQ         $0x00000008, DI
+	CMPQ         DI, 8(CX)
+	JLT          l128
+	JMP          l121
+
+l126:
+	CMPQ  (CX), $0x0000001c
+	JCC   l130
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  $0x00000000, R11
+	CMPQ  R11, 8(CX)
+	JGE   l121
+
+l132:
+	ANDNQ   R11, SI, R12
+	VMOVUPD (BX)(R12*8), Y0
+	VMOVUPD 32(BX)(R12*8), Y1
+	ANDNQ   R11, R8, R12
+	VMOVUPD (DI)(R12*8), Y2
+	VMOVUPD 32(DI)(R12*8), Y3
+	ANDNQ   R11, R10, R12
+	VMULPD  Y2, Y0, Y2
+	VMULPD  Y3, Y1, Y3
+	VADDPD  (R9)(R12*8), Y2, Y2
+	VADDPD  32(R9)(R12*8), Y3, Y3
+	VMOVUPD Y2, (DX)(R11*8)
+	VMOVUPD Y3, 32(DX)(R11*8)
+	ADDQ    $0x00000008, R11
+	CMPQ    R11, 8(CX)
+	JLT     l132
+	JMP     l121
+
+l130:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 8(CX)
+	JGE   l121
+
+l134:
+	ANDNQ        R9, SI, R10
+	VMOVUPD      (BX)(R10*8), Y0
+	VMOVUPD      32(BX)(R10*8), Y1
+	ANDNQ        R9, R8, R10
+	VMOVUPD      (DI)(R10*8), Y2
+	VMOVUPD      32(DI)(R10*8), Y3
+	VROUNDPD     $0x09, Y0, Y4
+	VROUNDPD     $0x09, Y1, Y5
+	VPAND        constants<>+576(SB), Y0, Y6
+	VPAND        constants<>+576(SB), Y1, Y7
+	VMINPD       constants<>+2592(SB), Y6, Y6
+	VMINPD       constants<>+2592(SB), Y7, Y7
+	VCMPPD       $0x00, Y6, Y4, Y6
+	VCMPPD       $0x00, Y7, Y5, Y7
+	VMULPD       Y2, Y0, Y2
+	VMULPD       Y3, Y1, Y3
+	VBROADCASTSD constants<>+1472(SB), Y0
+	VBLENDVPD    Y6, Y2, Y0, Y6
+	VBROADCASTSD constants<>+1472(SB), Y0
+	VBLENDVPD    Y7, Y3, Y0, Y7
+	VMOVUPD      Y6, (DX)(R9*8)
+	VMOVUPD      Y7, 32(DX)(R9*8)
+	ADDQ         $0x00000008, R9
+	CMPQ         R9, 8(CX)
+	JLT          l134
+	JMP          l121
+
+l124:
+	CMPQ  (CX), $0x0000001e
+	JCC   l136
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l121
+
+l138:
+	ANDNQ        DI, SI, R8
+	VMOVUPD      (BX)(R8*8), Y0
+	VMOVUPD      32(BX)(R8*8), Y1
+	VBROADCASTSD constants<>+2048(SB), Y2
 	VSUBPD       Y0, Y2, Y3
 	VSUBPD       Y1, Y2, Y2
-	VBROADCASTSD constants<>+832(SB), Y4
+	VBROADCASTSD constants<>+896(SB), Y4
 	VDIVPD       Y3, Y4, Y3
 	VDIVPD       Y2, Y4, Y2
 	VMULPD       Y3, Y0, Y0
@@ -18067,14 +20530,10 @@ l136:
 	VMULPD       Y1, Y1, Y1
 	VMULPD       Y0, Y0, Y4
 	VMULPD       Y1, Y1, Y5
-	VBROADCASTSD constants<>+2560(SB), Y6
-	VBROADCASTSD constants<>+2560(SB), Y7
-	VBROADCASTSD constants<>+2592(SB), Y8
-	VBROADCASTSD constants<>+2592(SB), Y9
-	VFMADD213PD  constants<>+2624(SB), Y4, Y6
-	VFMADD213PD  constants<>+2624(SB), Y5, Y7
-	VFMADD213PD  constants<>+2656(SB), Y4, Y8
-	VFMADD213PD  constants<>+2656(SB), Y5, Y9
+	VBROADCASTSD constants<>+2624(SB), Y6
+	VBROADCASTSD constants<>+2624(SB), Y7
+	VBROADCASTSD constants<>+2656(SB), Y8
+	VBROADCASTSD constants<>+2656(SB), Y9
 	VFMADD213PD  constants<>+2688(SB), Y4, Y6
 	VFMADD213PD  constants<>+2688(SB), Y5, Y7
 	VFMADD213PD  constants<>+2720(SB), Y4, Y8
@@ -18085,8 +20544,12 @@ l136:
 	VFMADD213PD  constants<>+2784(SB), Y5, Y9
 	VFMADD213PD  constants<>+2816(SB), Y4, Y6
 	VFMADD213PD  constants<>+2816(SB), Y5, Y7
-	VFMADD213PD  constants<>+1984(SB), Y4, Y8
-	VFMADD213PD  constants<>+1984(SB), Y5, Y9
+	VFMADD213PD  constants<>+2848(SB), Y4, Y8
+	VFMADD213PD  constants<>+2848(SB), Y5, Y9
+	VFMADD213PD  constants<>+2880(SB), Y4, Y6
+	VFMADD213PD  constants<>+2880(SB), Y5, Y7
+	VFMADD213PD  constants<>+2048(SB), Y4, Y8
+	VFMADD213PD  constants<>+2048(SB), Y5, Y9
 	VFMADD231PD  Y0, Y6, Y8
 	VFMADD231PD  Y1, Y7, Y9
 	VMULPD       Y3, Y8, Y3
@@ -18095,12 +20558,10 @@ l136:
 	VMOVUPD      Y2, 32(DX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, 8(CX)
-	JLT          l136
-	JMP          l113
+	JLT          l138
+	JMP          l121
 
-l114:
-	CMPQ  (CX), $0x00000021
-	JCC   l138
+l136:
 	CMPQ  (CX), $0x0000001f
 	JCC   l140
 	MOVQ  40(CX), DX
@@ -18127,25 +20588,25 @@ l114:
 	NOTQ  R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, 8(CX)
-	JGE   l113
+	JGE   l121
 
 l142:
 	ANDNQ        R11, SI, R12
 	ANDNQ        R11, R8, R13
 	ANDNQ        R11, R10, R14
-	VBROADCASTSD constants<>+2464(SB), Y0
-	VBROADCASTSD constants<>+2464(SB), Y1
-	VBROADCASTSD constants<>+832(SB), Y2
+	VBROADCASTSD constants<>+2528(SB), Y0
+	VBROADCASTSD constants<>+2528(SB), Y1
+	VBROADCASTSD constants<>+896(SB), Y2
 	VSUBPD       (BX)(R12*8), Y2, Y3
 	VSUBPD       32(BX)(R12*8), Y2, Y2
-	VMINPD       constants<>+2848(SB), Y3, Y3
-	VMINPD       constants<>+2848(SB), Y2, Y2
+	VMINPD       constants<>+2912(SB), Y3, Y3
+	VMINPD       constants<>+2912(SB), Y2, Y2
 	VCMPPD       $0x12, (DI)(R13*8), Y3, Y3
 	VCMPPD       $0x12, 32(DI)(R13*8), Y2, Y2
 	VMOVUPD      (DI)(R13*8), Y4
-	VCMPPD       $0x11, constants<>+1888(SB), Y4, Y4
+	VCMPPD       $0x11, constants<>+1952(SB), Y4, Y4
 	VMOVUPD      32(DI)(R13*8), Y5
-	VCMPPD       $0x11, constants<>+1888(SB), Y5, Y5
+	VCMPPD       $0x11, constants<>+1952(SB), Y5, Y5
 	VPAND        Y4, Y3, Y4
 	VPAND        Y5, Y2, Y5
 	VPOR         Y4, Y5, Y2
@@ -18153,23 +20614,19 @@ l142:
 	TESTQ        R15, R15
 	JZ           l144
 	VMOVUPD      (DI)(R13*8), Y2
-	VMULPD       constants<>+2880(SB), Y2, Y2
+	VMULPD       constants<>+2944(SB), Y2, Y2
 	VMOVUPD      32(DI)(R13*8), Y3
-	VMULPD       constants<>+2880(SB), Y3, Y3
+	VMULPD       constants<>+2944(SB), Y3, Y3
 	VMULPD       (R9)(R14*8), Y2, Y2
 	VMULPD       32(R9)(R14*8), Y3, Y3
-	VSUBPD       constants<>+2912(SB), Y2, Y2
-	VSUBPD       constants<>+2912(SB), Y3, Y3
+	VSUBPD       constants<>+2976(SB), Y2, Y2
+	VSUBPD       constants<>+2976(SB), Y3, Y3
 	VMULPD       Y2, Y2, Y6
 	VMULPD       Y3, Y3, Y7
-	VBROADCASTSD constants<>+2944(SB), Y8
-	VBROADCASTSD constants<>+2944(SB), Y9
-	VBROADCASTSD constants<>+2976(SB), Y10
-	VBROADCASTSD constants<>+2976(SB), Y11
-	VFMADD213PD  constants<>+3008(SB), Y6, Y8
-	VFMADD213PD  constants<>+3008(SB), Y7, Y9
-	VFMADD213PD  constants<>+3040(SB), Y6, Y10
-	VFMADD213PD  constants<>+3040(SB), Y7, Y11
+	VBROADCASTSD constants<>+3008(SB), Y8
+	VBROADCASTSD constants<>+3008(SB), Y9
+	VBROADCASTSD constants<>+3040(SB), Y10
+	VBROADCASTSD constants<>+3040(SB), Y11
 	VFMADD213PD  constants<>+3072(SB), Y6, Y8
 	VFMADD213PD  constants<>+3072(SB), Y7, Y9
 	VFMADD213PD  constants<>+3104(SB), Y6, Y10
@@ -18182,8 +20639,12 @@ l142:
 	VFMADD213PD  constants<>+3200(SB), Y7, Y9
 	VFMADD213PD  constants<>+3232(SB), Y6, Y10
 	VFMADD213PD  constants<>+3232(SB), Y7, Y11
-	VFMADD213PD  constants<>+832(SB), Y6, Y8
-	VFMADD213PD  constants<>+832(SB), Y7, Y9
+	VFMADD213PD  constants<>+3264(SB), Y6, Y8
+	VFMADD213PD  constants<>+3264(SB), Y7, Y9
+	VFMADD213PD  constants<>+3296(SB), Y6, Y10
+	VFMADD213PD  constants<>+3296(SB), Y7, Y11
+	VFMADD213PD  constants<>+896(SB), Y6, Y8
+	VFMADD213PD  constants<>+896(SB), Y7, Y9
 	VFMADD231PD  Y2, Y10, Y8
 	VFMADD231PD  Y3, Y11, Y9
 	VMULPD       Y8, Y8, Y8
@@ -18195,17 +20656,17 @@ l142:
 	VMULPD       Y8, Y8, Y8
 	VMULPD       Y9, Y9, Y9
 	VMOVUPD      (BX)(R12*8), Y2
-	VFMADD213PD  constants<>+2464(SB), Y2, Y8
+	VFMADD213PD  constants<>+2528(SB), Y2, Y8
 	VMOVUPD      32(BX)(R12*8), Y2
-	VFMADD213PD  constants<>+2464(SB), Y2, Y9
+	VFMADD213PD  constants<>+2528(SB), Y2, Y9
 	VBLENDVPD    Y4, Y8, Y0, Y0
 	VBLENDVPD    Y5, Y9, Y1, Y1
 
 l144:
 	VMOVUPD      (DI)(R13*8), Y2
-	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+1952(SB), Y2, Y2
 	VMOVUPD      32(DI)(R13*8), Y3
-	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+1952(SB), Y3, Y3
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R14
 	TESTQ        R14, R14
@@ -18214,36 +20675,32 @@ l144:
 	VMOVUPD      32(BX)(R12*8), Y3
 	VMOVAPD      Y2, Y4
 	VMOVAPD      Y3, Y5
-	VBROADCASTSD constants<>+3264(SB), Y6
-	VFMADD213PD  constants<>+3296(SB), Y6, Y4
-	VBROADCASTSD constants<>+3264(SB), Y6
-	VFMADD213PD  constants<>+3296(SB), Y6, Y5
+	VBROADCASTSD constants<>+3328(SB), Y6
+	VFMADD213PD  constants<>+3360(SB), Y6, Y4
+	VBROADCASTSD constants<>+3328(SB), Y6
+	VFMADD213PD  constants<>+3360(SB), Y6, Y5
 	VMULPD       Y2, Y4, Y4
 	VMULPD       Y3, Y5, Y5
-	VPADDQ       constants<>+672(SB), Y4, Y4
-	VPADDQ       constants<>+672(SB), Y5, Y5
+	VPADDQ       constants<>+736(SB), Y4, Y4
+	VPADDQ       constants<>+736(SB), Y5, Y5
 	VPSRLQ       $0x34, Y4, Y6
 	VPSRLQ       $0x34, Y5, Y7
-	VPOR         constants<>+704(SB), Y6, Y6
-	VPOR         constants<>+704(SB), Y7, Y7
-	VSUBPD       constants<>+736(SB), Y6, Y6
-	VSUBPD       constants<>+736(SB), Y7, Y7
-	VPAND        constants<>+768(SB), Y4, Y4
-	VPAND        constants<>+768(SB), Y5, Y5
-	VPADDQ       constants<>+800(SB), Y4, Y4
-	VPADDQ       constants<>+800(SB), Y5, Y5
-	VSUBPD       constants<>+832(SB), Y4, Y4
-	VSUBPD       constants<>+832(SB), Y5, Y5
+	VPOR         constants<>+768(SB), Y6, Y6
+	VPOR         constants<>+768(SB), Y7, Y7
+	VSUBPD       constants<>+800(SB), Y6, Y6
+	VSUBPD       constants<>+800(SB), Y7, Y7
+	VPAND        constants<>+832(SB), Y4, Y4
+	VPAND        constants<>+832(SB), Y5, Y5
+	VPADDQ       constants<>+864(SB), Y4, Y4
+	VPADDQ       constants<>+864(SB), Y5, Y5
+	VSUBPD       constants<>+896(SB), Y4, Y4
+	VSUBPD       constants<>+896(SB), Y5, Y5
 	VMULPD       Y4, Y4, Y8
 	VMULPD       Y5, Y5, Y9
-	VBROADCASTSD constants<>+3328(SB), Y10
-	VBROADCASTSD constants<>+3328(SB), Y11
-	VBROADCASTSD constants<>+3360(SB), Y12
-	VBROADCASTSD constants<>+3360(SB), Y13
-	VFMADD213PD  constants<>+3392(SB), Y8, Y10
-	VFMADD213PD  constants<>+3392(SB), Y9, Y11
-	VFMADD213PD  constants<>+3424(SB), Y8, Y12
-	VFMADD213PD  constants<>+3424(SB), Y9, Y13
+	VBROADCASTSD constants<>+3392(SB), Y10
+	VBROADCASTSD constants<>+3392(SB), Y11
+	VBROADCASTSD constants<>+3424(SB), Y12
+	VBROADCASTSD constants<>+3424(SB), Y13
 	VFMADD213PD  constants<>+3456(SB), Y8, Y10
 	VFMADD213PD  constants<>+3456(SB), Y9, Y11
 	VFMADD213PD  constants<>+3488(SB), Y8, Y12
@@ -18254,22 +20711,22 @@ l144:
 	VFMADD213PD  constants<>+3552(SB), Y9, Y13
 	VFMADD213PD  constants<>+3584(SB), Y8, Y10
 	VFMADD213PD  constants<>+3584(SB), Y9, Y11
+	VFMADD213PD  constants<>+3616(SB), Y8, Y12
+	VFMADD213PD  constants<>+3616(SB), Y9, Y13
+	VFMADD213PD  constants<>+3648(SB), Y8, Y10
+	VFMADD213PD  constants<>+3648(SB), Y9, Y11
 	VFMADD231PD  Y4, Y12, Y10
 	VFMADD231PD  Y5, Y13, Y11
-	VMULPD       constants<>+3616(SB), Y6, Y6
-	VMULPD       constants<>+3616(SB), Y7, Y7
+	VMULPD       constants<>+3680(SB), Y6, Y6
+	VMULPD       constants<>+3680(SB), Y7, Y7
 	VFMADD213PD  Y6, Y4, Y10
 	VFMADD213PD  Y7, Y5, Y11
 	VMULPD       Y10, Y10, Y4
 	VMULPD       Y11, Y11, Y5
-	VBROADCASTSD constants<>+3648(SB), Y6
-	VBROADCASTSD constants<>+3648(SB), Y7
-	VBROADCASTSD constants<>+3680(SB), Y8
-	VBROADCASTSD constants<>+3680(SB), Y9
-	VFMADD213PD  constants<>+3712(SB), Y4, Y6
-	VFMADD213PD  constants<>+3712(SB), Y5, Y7
-	VFMADD213PD  constants<>+3744(SB), Y4, Y8
-	VFMADD213PD  constants<>+3744(SB), Y5, Y9
+	VBROADCASTSD constants<>+3712(SB), Y6
+	VBROADCASTSD constants<>+3712(SB), Y7
+	VBROADCASTSD constants<>+3744(SB), Y8
+	VBROADCASTSD constants<>+3744(SB), Y9
 	VFMADD213PD  constants<>+3776(SB), Y4, Y6
 	VFMADD213PD  constants<>+3776(SB), Y5, Y7
 	VFMADD213PD  constants<>+3808(SB), Y4, Y8
@@ -18286,24 +20743,28 @@ l144:
 	VFMADD213PD  constants<>+3968(SB), Y5, Y7
 	VFMADD213PD  constants<>+4000(SB), Y4, Y8
 	VFMADD213PD  constants<>+4000(SB), Y5, Y9
+	VFMADD213PD  constants<>+4032(SB), Y4, Y6
+	VFMADD213PD  constants<>+4032(SB), Y5, Y7
+	VFMADD213PD  constants<>+4064(SB), Y4, Y8
+	VFMADD213PD  constants<>+4064(SB), Y5, Y9
 	VFMADD231PD  Y10, Y6, Y8
 	VFMADD231PD  Y11, Y7, Y9
-	VBROADCASTSD constants<>+1984(SB), Y4
-	VFMADD213PD  constants<>+2464(SB), Y4, Y2
-	VBROADCASTSD constants<>+1984(SB), Y4
-	VFMADD213PD  constants<>+2464(SB), Y4, Y3
+	VBROADCASTSD constants<>+2048(SB), Y4
+	VFMADD213PD  constants<>+2528(SB), Y4, Y2
+	VBROADCASTSD constants<>+2048(SB), Y4
+	VFMADD213PD  constants<>+2528(SB), Y4, Y3
 	VMULPD       Y2, Y8, Y8
 	VMULPD       Y3, Y9, Y9
-	VCMPPD       $0x1d, constants<>+4032(SB), Y10, Y10
-	VCMPPD       $0x1d, constants<>+4032(SB), Y11, Y11
-	VBROADCASTSD constants<>+1408(SB), Y2
+	VCMPPD       $0x1d, constants<>+4096(SB), Y10, Y10
+	VCMPPD       $0x1d, constants<>+4096(SB), Y11, Y11
+	VBROADCASTSD constants<>+1472(SB), Y2
 	VBLENDVPD    Y10, Y8, Y2, Y10
-	VBROADCASTSD constants<>+1408(SB), Y2
+	VBROADCASTSD constants<>+1472(SB), Y2
 	VBLENDVPD    Y11, Y9, Y2, Y11
 	VMOVUPD      (DI)(R13*8), Y2
-	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+1952(SB), Y2, Y2
 	VMOVUPD      32(DI)(R13*8), Y3
-	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+1952(SB), Y3, Y3
 	VBLENDVPD    Y2, Y10, Y0, Y0
 	VBLENDVPD    Y3, Y11, Y1, Y1
 
@@ -18313,11 +20774,9 @@ l145:
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, 8(CX)
 	JLT     l142
-	JMP     l113
+	JMP     l121
 
 l140:
-	CMPQ  (CX), $0x00000020
-	JCC   l146
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -18342,265 +20801,265 @@ l140:
 	NOTQ  R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, 8(CX)
-	JGE   l113
+	JGE   l121
 
-l148:
+l146:
 	ANDNQ        R11, SI, R12
 	ANDNQ        R11, R8, R13
 	ANDNQ        R11, R10, R14
 	VMOVUPD      (DI)(R13*8), Y0
-	VCMPPD       $0x1d, constants<>+1888(SB), Y0, Y0
+	VCMPPD       $0x1d, constants<>+1952(SB), Y0, Y0
 	VMOVUPD      32(DI)(R13*8), Y1
-	VCMPPD       $0x1d, constants<>+1888(SB), Y1, Y1
-	VBROADCASTSD constants<>+1216(SB), Y2
+	VCMPPD       $0x1d, constants<>+1952(SB), Y1, Y1
+	VBROADCASTSD constants<>+1280(SB), Y2
 	VCMPPD       $0x12, (DI)(R13*8), Y2, Y2
-	VBROADCASTSD constants<>+1216(SB), Y3
+	VBROADCASTSD constants<>+1280(SB), Y3
 	VCMPPD       $0x12, 32(DI)(R13*8), Y3, Y3
 	VPANDN       Y2, Y0, Y2
 	VPANDN       Y3, Y1, Y3
-	VBROADCASTSD constants<>+1408(SB), Y0
-	VBLENDVPD    Y2, constants<>+1216(SB), Y0, Y0
-	VBROADCASTSD constants<>+1408(SB), Y1
-	VBLENDVPD    Y3, constants<>+1216(SB), Y1, Y1
-	VBROADCASTSD constants<>+1216(SB), Y4
+	VBROADCASTSD constants<>+1472(SB), Y0
+	VBLENDVPD    Y2, constants<>+1280(SB), Y0, Y0
+	VBROADCASTSD constants<>+1472(SB), Y1
+	VBLENDVPD    Y3, constants<>+1280(SB), Y1, Y1
+	VBROADCASTSD constants<>+1280(SB), Y4
 	VCMPPD       $0x11, (BX)(R12*8), Y4, Y4
-	VBROADCASTSD constants<>+1216(SB), Y5
+	VBROADCASTSD constants<>+1280(SB), Y5
 	VCMPPD       $0x11, 32(BX)(R12*8), Y5, Y5
 	VPAND        Y4, Y2, Y4
 	VPAND        Y5, Y3, Y5
 	VPOR         Y4, Y5, Y2
 	VMOVMSKPD    Y2, R15
 	TESTQ        R15, R15
-	JZ           l150
-	VBROADCASTSD constants<>+2464(SB), Y2
+	JZ           l148
+	VBROADCASTSD constants<>+2528(SB), Y2
 	VBLENDVPD    Y4, (BX)(R12*8), Y2, Y2
-	VBROADCASTSD constants<>+2464(SB), Y3
+	VBROADCASTSD constants<>+2528(SB), Y3
 	VBLENDVPD    Y5, 32(BX)(R12*8), Y3, Y3
-	VPOR         constants<>+704(SB), Y0, Y0
-	VPOR         constants<>+704(SB), Y1, Y1
+	VPOR         constants<>+768(SB), Y0, Y0
+	VPOR         constants<>+768(SB), Y1, Y1
 	VPSUBQ       Y4, Y0, Y0
 	VPSUBQ       Y5, Y1, Y1
-	VBROADCASTSD constants<>+832(SB), Y4
+	VBROADCASTSD constants<>+896(SB), Y4
 	VSUBPD       (R9)(R14*8), Y4, Y5
 	VSUBPD       32(R9)(R14*8), Y4, Y4
-	VBROADCASTSD constants<>+832(SB), Y6
+	VBROADCASTSD constants<>+896(SB), Y6
 	VDIVPD       Y5, Y6, Y5
 	VDIVPD       Y4, Y6, Y4
 	VMULPD       (DI)(R13*8), Y5, Y6
 	VMULPD       32(DI)(R13*8), Y4, Y7
 	VMULPD       (R9)(R14*8), Y5, Y5
 	VMULPD       32(R9)(R14*8), Y4, Y4
-	VMAXPD       constants<>+1216(SB), Y6, Y8
-	VMAXPD       constants<>+1216(SB), Y7, Y9
-	VMULPD       constants<>+2464(SB), Y8, Y8
-	VMULPD       constants<>+2464(SB), Y9, Y9
-	VBROADCASTSD constants<>+832(SB), Y10
+	VMAXPD       constants<>+1280(SB), Y6, Y8
+	VMAXPD       constants<>+1280(SB), Y7, Y9
+	VMULPD       constants<>+2528(SB), Y8, Y8
+	VMULPD       constants<>+2528(SB), Y9, Y9
+	VBROADCASTSD constants<>+896(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+832(SB), Y10
+	VBROADCASTSD constants<>+896(SB), Y10
 	VFMADD213PD  Y9, Y10, Y3
 	VSUBPD       Y5, Y6, Y6
 	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
 	VPSUBQ       Y10, Y0, Y0
 	VPSUBQ       Y11, Y1, Y1
-	VBROADCASTSD constants<>+1984(SB), Y10
+	VBROADCASTSD constants<>+2048(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+1984(SB), Y10
+	VBROADCASTSD constants<>+2048(SB), Y10
 	VFMADD213PD  Y9, Y10, Y3
 	VSUBPD       Y5, Y6, Y6
 	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
 	VPSUBQ       Y10, Y0, Y0
 	VPSUBQ       Y11, Y1, Y1
-	VBROADCASTSD constants<>+4096(SB), Y10
+	VBROADCASTSD constants<>+4160(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+4096(SB), Y10
+	VBROADCASTSD constants<>+4160(SB), Y10
 	VFMADD213PD  Y9, Y10, Y3
 	VSUBPD       Y5, Y6, Y6
 	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VPOR         Y10, Y11, Y10
+	VMOVMSKPD    Y10, R15
+	TESTQ        R15, R15
+	JZ           l149
+	VBROADCASTSD constants<>+3360(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+3360(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VBROADCASTSD constants<>+4192(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+4192(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VBROADCASTSD constants<>+1952(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+1952(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VPOR         Y10, Y11, Y10
+	VMOVMSKPD    Y10, R15
+	TESTQ        R15, R15
+	JZ           l150
+	VBROADCASTSD constants<>+1920(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+1920(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VBROADCASTSD constants<>+1568(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+1568(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
+	VPSUBQ       Y10, Y0, Y0
+	VPSUBQ       Y11, Y1, Y1
+	VBROADCASTSD constants<>+4224(SB), Y10
+	VFMADD213PD  Y8, Y10, Y2
+	VBROADCASTSD constants<>+4224(SB), Y10
+	VFMADD213PD  Y9, Y10, Y3
+	VSUBPD       Y5, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VMAXPD       constants<>+1280(SB), Y6, Y10
+	VMAXPD       constants<>+1280(SB), Y7, Y11
+	VMULPD       Y10, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+	VCMPPD       $0x1d, constants<>+1312(SB), Y2, Y10
+	VCMPPD       $0x1d, constants<>+1312(SB), Y3, Y11
 	VPSUBQ       Y10, Y0, Y0
 	VPSUBQ       Y11, Y1, Y1
 	VPOR         Y10, Y11, Y10
 	VMOVMSKPD    Y10, R15
 	TESTQ        R15, R15
 	JZ           l151
-	VBROADCASTSD constants<>+3296(SB), Y10
-	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+3296(SB), Y10
-	VFMADD213PD  Y9, Y10, Y3
-	VSUBPD       Y5, Y6, Y6
-	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
-	VMULPD       Y10, Y8, Y8
-	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
-	VPSUBQ       Y10, Y0, Y0
-	VPSUBQ       Y11, Y1, Y1
-	VBROADCASTSD constants<>+4128(SB), Y10
-	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+4128(SB), Y10
-	VFMADD213PD  Y9, Y10, Y3
-	VSUBPD       Y5, Y6, Y6
-	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
-	VMULPD       Y10, Y8, Y8
-	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
-	VPSUBQ       Y10, Y0, Y0
-	VPSUBQ       Y11, Y1, Y1
-	VBROADCASTSD constants<>+1888(SB), Y10
-	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+1888(SB), Y10
-	VFMADD213PD  Y9, Y10, Y3
-	VSUBPD       Y5, Y6, Y6
-	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
-	VMULPD       Y10, Y8, Y8
-	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
-	VPSUBQ       Y10, Y0, Y0
-	VPSUBQ       Y11, Y1, Y1
-	VPOR         Y10, Y11, Y10
-	VMOVMSKPD    Y10, R15
-	TESTQ        R15, R15
-	JZ           l152
-	VBROADCASTSD constants<>+1856(SB), Y10
-	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+1856(SB), Y10
-	VFMADD213PD  Y9, Y10, Y3
-	VSUBPD       Y5, Y6, Y6
-	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
-	VMULPD       Y10, Y8, Y8
-	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
-	VPSUBQ       Y10, Y0, Y0
-	VPSUBQ       Y11, Y1, Y1
-	VBROADCASTSD constants<>+1504(SB), Y10
-	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+1504(SB), Y10
-	VFMADD213PD  Y9, Y10, Y3
-	VSUBPD       Y5, Y6, Y6
-	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
-	VMULPD       Y10, Y8, Y8
-	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
-	VPSUBQ       Y10, Y0, Y0
-	VPSUBQ       Y11, Y1, Y1
-	VBROADCASTSD constants<>+4160(SB), Y10
-	VFMADD213PD  Y8, Y10, Y2
-	VBROADCASTSD constants<>+4160(SB), Y10
-	VFMADD213PD  Y9, Y10, Y3
-	VSUBPD       Y5, Y6, Y6
-	VSUBPD       Y4, Y7, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y10
-	VMAXPD       constants<>+1216(SB), Y7, Y11
-	VMULPD       Y10, Y8, Y8
-	VMULPD       Y11, Y9, Y9
-	VCMPPD       $0x1d, constants<>+1248(SB), Y2, Y10
-	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y11
-	VPSUBQ       Y10, Y0, Y0
-	VPSUBQ       Y11, Y1, Y1
-	VPOR         Y10, Y11, Y10
-	VMOVMSKPD    Y10, R15
-	TESTQ        R15, R15
-	JZ           l153
-	VBROADCASTSD constants<>+4160(SB), Y10
-	VBROADCASTSD constants<>+4160(SB), Y11
+	VBROADCASTSD constants<>+4224(SB), Y10
+	VBROADCASTSD constants<>+4224(SB), Y11
 
-l154:
-	VADDPD      constants<>+832(SB), Y10, Y10
-	VADDPD      constants<>+832(SB), Y11, Y11
+l152:
+	VADDPD      constants<>+896(SB), Y10, Y10
+	VADDPD      constants<>+896(SB), Y11, Y11
 	VFMADD213PD Y8, Y10, Y2
 	VFMADD213PD Y9, Y11, Y3
 	VSUBPD      Y5, Y6, Y6
 	VSUBPD      Y4, Y7, Y7
-	VMAXPD      constants<>+1216(SB), Y6, Y12
-	VMAXPD      constants<>+1216(SB), Y7, Y13
+	VMAXPD      constants<>+1280(SB), Y6, Y12
+	VMAXPD      constants<>+1280(SB), Y7, Y13
 	VMULPD      Y12, Y8, Y8
 	VMULPD      Y13, Y9, Y9
-	VCMPPD      $0x1d, constants<>+1248(SB), Y2, Y12
-	VCMPPD      $0x1d, constants<>+1248(SB), Y3, Y13
+	VCMPPD      $0x1d, constants<>+1312(SB), Y2, Y12
+	VCMPPD      $0x1d, constants<>+1312(SB), Y3, Y13
 	VPSUBQ      Y12, Y0, Y0
 	VPSUBQ      Y13, Y1, Y1
-	VCMPPD      $0x11, constants<>+4192(SB), Y10, Y14
-	VCMPPD      $0x11, constants<>+4192(SB), Y11, Y15
+	VCMPPD      $0x11, constants<>+4256(SB), Y10, Y14
+	VCMPPD      $0x11, constants<>+4256(SB), Y11, Y15
 	VPAND       Y14, Y12, Y14
 	VPAND       Y15, Y13, Y15
 	VPOR        Y14, Y15, Y14
 	VMOVMSKPD   Y14, R15
 	TESTQ       R15, R15
-	JNZ         l154
+	JNZ         l152
 
-l153:
-l152:
 l151:
-	VSUBPD constants<>+704(SB), Y0, Y0
-	VSUBPD constants<>+704(SB), Y1, Y1
-
 l150:
+l149:
+	VSUBPD constants<>+768(SB), Y0, Y0
+	VSUBPD constants<>+768(SB), Y1, Y1
+
+l148:
 	VMOVUPD      (DI)(R13*8), Y2
-	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+1952(SB), Y2, Y2
 	VMOVUPD      32(DI)(R13*8), Y3
-	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+1952(SB), Y3, Y3
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R15
 	TESTQ        R15, R15
-	JZ           l155
+	JZ           l153
 	VMOVUPD      (BX)(R12*8), Y2
 	VMOVUPD      32(BX)(R12*8), Y3
-	VBROADCASTSD constants<>+832(SB), Y4
+	VBROADCASTSD constants<>+896(SB), Y4
 	VSUBPD       (R9)(R14*8), Y4, Y5
 	VSUBPD       32(R9)(R14*8), Y4, Y4
 	VMULPD       Y2, Y2, Y2
 	VMULPD       Y3, Y3, Y3
 	VMULPD       (R9)(R14*8), Y5, Y6
 	VMULPD       32(R9)(R14*8), Y4, Y7
-	VBROADCASTSD constants<>+4224(SB), Y8
-	VBROADCASTSD constants<>+4224(SB), Y9
-	VFMADD213PD  constants<>+4256(SB), Y2, Y8
-	VFMADD213PD  constants<>+4256(SB), Y3, Y9
-	VFMADD213PD  constants<>+4288(SB), Y2, Y8
-	VFMADD213PD  constants<>+4288(SB), Y3, Y9
-	VADDPD       constants<>+1984(SB), Y6, Y10
-	VADDPD       constants<>+1984(SB), Y7, Y11
+	VBROADCASTSD constants<>+4288(SB), Y8
+	VBROADCASTSD constants<>+4288(SB), Y9
+	VFMADD213PD  constants<>+4320(SB), Y2, Y8
+	VFMADD213PD  constants<>+4320(SB), Y3, Y9
+	VFMADD213PD  constants<>+4352(SB), Y2, Y8
+	VFMADD213PD  constants<>+4352(SB), Y3, Y9
+	VADDPD       constants<>+2048(SB), Y6, Y10
+	VADDPD       constants<>+2048(SB), Y7, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VBROADCASTSD constants<>+4320(SB), Y10
-	VBROADCASTSD constants<>+4320(SB), Y11
-	VFMADD213PD  constants<>+4352(SB), Y2, Y10
-	VFMADD213PD  constants<>+4352(SB), Y3, Y11
-	VBROADCASTSD constants<>+4384(SB), Y12
-	VBROADCASTSD constants<>+4384(SB), Y13
-	VFMADD213PD  constants<>+4320(SB), Y2, Y12
-	VFMADD213PD  constants<>+4320(SB), Y3, Y13
+	VBROADCASTSD constants<>+4384(SB), Y10
+	VBROADCASTSD constants<>+4384(SB), Y11
+	VFMADD213PD  constants<>+4416(SB), Y2, Y10
+	VFMADD213PD  constants<>+4416(SB), Y3, Y11
+	VBROADCASTSD constants<>+4448(SB), Y12
+	VBROADCASTSD constants<>+4448(SB), Y13
+	VFMADD213PD  constants<>+4384(SB), Y2, Y12
+	VFMADD213PD  constants<>+4384(SB), Y3, Y13
 	VFMADD213PD  Y12, Y10, Y6
 	VFMADD213PD  Y13, Y11, Y7
 	VMULPD       (BX)(R12*8), Y6, Y6
@@ -18609,17 +21068,17 @@ l150:
 	VSUBPD       32(R9)(R14*8), Y4, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VBROADCASTSD constants<>+4416(SB), Y12
-	VBROADCASTSD constants<>+4416(SB), Y13
-	VFMADD213PD  constants<>+2432(SB), Y2, Y12
-	VFMADD213PD  constants<>+2432(SB), Y3, Y13
-	VFMADD213PD  constants<>+1824(SB), Y12, Y10
-	VFMADD213PD  constants<>+1824(SB), Y13, Y11
+	VBROADCASTSD constants<>+4480(SB), Y12
+	VBROADCASTSD constants<>+4480(SB), Y13
+	VFMADD213PD  constants<>+2496(SB), Y2, Y12
+	VFMADD213PD  constants<>+2496(SB), Y3, Y13
+	VFMADD213PD  constants<>+1888(SB), Y12, Y10
+	VFMADD213PD  constants<>+1888(SB), Y13, Y11
 	VADDPD       (DI)(R13*8), Y10, Y10
 	VADDPD       32(DI)(R13*8), Y11, Y11
 	VMULPD       (DI)(R13*8), Y5, Y5
 	VMULPD       32(DI)(R13*8), Y4, Y4
-	VBROADCASTSD constants<>+832(SB), Y12
+	VBROADCASTSD constants<>+896(SB), Y12
 	VDIVPD       Y5, Y12, Y13
 	VDIVPD       Y4, Y12, Y12
 	VSQRTPD      Y5, Y5
@@ -18630,23 +21089,23 @@ l150:
 	VFMADD231PD  Y12, Y9, Y11
 	VFMADD231PD  Y5, Y6, Y10
 	VFMADD231PD  Y4, Y7, Y11
-	VFMADD213PD  constants<>+832(SB), Y2, Y2
-	VFMADD213PD  constants<>+832(SB), Y3, Y3
-	VMULPD       constants<>+2848(SB), Y13, Y6
-	VMULPD       constants<>+2848(SB), Y12, Y7
+	VFMADD213PD  constants<>+896(SB), Y2, Y2
+	VFMADD213PD  constants<>+896(SB), Y3, Y3
+	VMULPD       constants<>+2912(SB), Y13, Y6
+	VMULPD       constants<>+2912(SB), Y12, Y7
 	VMULPD       Y6, Y2, Y2
 	VMULPD       Y7, Y3, Y3
-	VFMADD213PD  constants<>+4448(SB), Y13, Y2
-	VFMADD213PD  constants<>+4448(SB), Y12, Y3
+	VFMADD213PD  constants<>+4512(SB), Y13, Y2
+	VFMADD213PD  constants<>+4512(SB), Y12, Y3
 	VMULPD       Y5, Y2, Y6
 	VMULPD       Y4, Y3, Y7
 	VSUBPD       Y6, Y10, Y6
 	VSUBPD       Y7, Y11, Y7
-	VMAXPD       constants<>+1216(SB), Y6, Y6
-	VMAXPD       constants<>+1216(SB), Y7, Y7
+	VMAXPD       constants<>+1280(SB), Y6, Y6
+	VMAXPD       constants<>+1280(SB), Y7, Y7
 	VFMADD231PD  Y5, Y2, Y10
 	VFMADD231PD  Y4, Y3, Y11
-	VBROADCASTSD constants<>+1216(SB), Y2
+	VBROADCASTSD constants<>+1280(SB), Y2
 	VMAXPD       Y10, Y2, Y10
 	VMAXPD       Y11, Y2, Y11
 	VROUNDPD     $0x09, Y10, Y10
@@ -18654,23 +21113,27 @@ l150:
 	VCMPPD       $0x12, Y6, Y10, Y6
 	VCMPPD       $0x12, Y7, Y11, Y7
 	VMOVUPD      (DI)(R13*8), Y2
-	VCMPPD       $0x1d, constants<>+1888(SB), Y2, Y2
+	VCMPPD       $0x1d, constants<>+1952(SB), Y2, Y2
 	VMOVUPD      32(DI)(R13*8), Y3
-	VCMPPD       $0x1d, constants<>+1888(SB), Y3, Y3
+	VCMPPD       $0x1d, constants<>+1952(SB), Y3, Y3
 	VPAND        Y2, Y6, Y2
 	VPAND        Y3, Y7, Y3
 	VBLENDVPD    Y2, Y10, Y0, Y0
 	VBLENDVPD    Y3, Y11, Y1, Y1
 
-l155:
+l153:
 	VMOVUPD Y0, (DX)(R11*8)
 	VMOVUPD Y1, 32(DX)(R11*8)
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, 8(CX)
-	JLT     l148
-	JMP     l113
+	JLT     l146
+	JMP     l121
 
-l146:
+l122:
+	CMPQ  (CX), $0x00000023
+	JCC   l154
+	CMPQ  (CX), $0x00000021
+	JCC   l156
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -18689,9 +21152,9 @@ l146:
 	NOTQ  R8
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, 8(CX)
-	JGE   l113
+	JGE   l121
 
-l156:
+l158:
 	ANDNQ        R9, SI, R10
 	VMOVUPD      (BX)(R10*8), Y0
 	VMOVUPD      32(BX)(R10*8), Y1
@@ -18702,29 +21165,29 @@ l156:
 	VMINPD       Y3, Y1, Y5
 	VADDPD       Y2, Y0, Y2
 	VADDPD       Y3, Y1, Y3
-	VBROADCASTSD constants<>+1248(SB), Y0
+	VBROADCASTSD constants<>+1312(SB), Y0
 	VMAXPD       Y2, Y0, Y2
 	VMAXPD       Y3, Y0, Y3
-	VMAXPD       constants<>+1216(SB), Y4, Y0
-	VMAXPD       constants<>+1216(SB), Y5, Y1
+	VMAXPD       constants<>+1280(SB), Y4, Y0
+	VMAXPD       constants<>+1280(SB), Y5, Y1
 	VDIVPD       Y2, Y0, Y2
 	VDIVPD       Y3, Y1, Y3
-	VCMPPD       $0x1d, constants<>+4480(SB), Y4, Y4
-	VCMPPD       $0x1d, constants<>+4480(SB), Y5, Y5
-	VBROADCASTSD constants<>+1408(SB), Y0
+	VCMPPD       $0x1d, constants<>+4544(SB), Y4, Y4
+	VCMPPD       $0x1d, constants<>+4544(SB), Y5, Y5
+	VBROADCASTSD constants<>+1472(SB), Y0
 	VBLENDVPD    Y4, Y2, Y0, Y4
-	VBROADCASTSD constants<>+1408(SB), Y0
+	VBROADCASTSD constants<>+1472(SB), Y0
 	VBLENDVPD    Y5, Y3, Y0, Y5
 	VMOVUPD      Y4, (DX)(R9*8)
 	VMOVUPD      Y5, 32(DX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, 8(CX)
-	JLT          l156
-	JMP          l113
+	JLT          l158
+	JMP          l121
 
-l138:
+l156:
 	CMPQ  (CX), $0x00000022
-	JCC   l158
+	JCC   l160
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -18755,9 +21218,9 @@ l138:
 	NOTQ  R12
 	MOVQ  $0x00000000, R13
 	CMPQ  R13, 8(CX)
-	JGE   l113
+	JGE   l121
 
-l160:
+l162:
 	ANDNQ     R13, SI, R14
 	VMOVUPD   (BX)(R14*8), Y0
 	VMOVUPD   32(BX)(R14*8), Y1
@@ -18780,12 +21243,10 @@ l160:
 	VMOVUPD   Y3, 32(DX)(R13*8)
 	ADDQ      $0x00000008, R13
 	CMPQ      R13, 8(CX)
-	JLT       l160
-	JMP       l113
+	JLT       l162
+	JMP       l121
 
-l158:
-	CMPQ  (CX), $0x00000023
-	JCC   l162
+l160:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -18810,7 +21271,7 @@ l158:
 	NOTQ  R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, 8(CX)
-	JGE   l113
+	JGE   l121
 
 l164:
 	ANDNQ        R11, SI, R12
@@ -18822,21 +21283,21 @@ l164:
 	ANDNQ        R11, R10, R12
 	VMOVUPD      (R9)(R12*8), Y4
 	VMOVUPD      32(R9)(R12*8), Y5
-	VADDPD       constants<>+832(SB), Y0, Y6
-	VADDPD       constants<>+832(SB), Y1, Y7
+	VADDPD       constants<>+896(SB), Y0, Y6
+	VADDPD       constants<>+896(SB), Y1, Y7
 	VMULPD       Y0, Y0, Y8
 	VMULPD       Y1, Y1, Y9
 	VMULPD       Y8, Y8, Y8
 	VMULPD       Y9, Y9, Y9
-	VBROADCASTSD constants<>+4512(SB), Y10
-	VBROADCASTSD constants<>+4512(SB), Y11
-	VFMADD213PD  constants<>+4544(SB), Y0, Y10
-	VFMADD213PD  constants<>+4544(SB), Y1, Y11
+	VBROADCASTSD constants<>+4576(SB), Y10
+	VBROADCASTSD constants<>+4576(SB), Y11
+	VFMADD213PD  constants<>+4608(SB), Y0, Y10
+	VFMADD213PD  constants<>+4608(SB), Y1, Y11
 	VMULPD       Y4, Y10, Y10
 	VMULPD       Y5, Y11, Y11
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y11, Y9, Y9
-	VBROADCASTSD constants<>+832(SB), Y0
+	VBROADCASTSD constants<>+896(SB), Y0
 	VSUBPD       Y2, Y0, Y2
 	VSUBPD       Y3, Y0, Y3
 	VMULPD       Y6, Y2, Y2
@@ -18849,18 +21310,22 @@ l164:
 	VMULPD       Y5, Y1, Y5
 	VMULPD       Y6, Y4, Y6
 	VMULPD       Y7, Y5, Y7
-	VBROADCASTSD constants<>+1408(SB), Y0
+	VBROADCASTSD constants<>+1472(SB), Y0
 	VBLENDVPD    Y2, Y6, Y0, Y2
-	VBROADCASTSD constants<>+1408(SB), Y0
+	VBROADCASTSD constants<>+1472(SB), Y0
 	VBLENDVPD    Y3, Y7, Y0, Y3
 	VMOVUPD      Y2, (DX)(R11*8)
 	VMOVUPD      Y3, 32(DX)(R11*8)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, 8(CX)
 	JLT          l164
-	JMP          l113
+	JMP          l121
 
-l162:
+l154:
+	CMPQ  (CX), $0x00000025
+	JCC   l166
+	CMPQ  (CX), $0x00000024
+	JCC   l168
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -18875,76 +21340,76 @@ l162:
 	MOVQ  56(DX), R8
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, R8
-	JGE   l167
+	JGE   l171
 
-l166:
+l170:
 	VMOVUPD (BX)(R9*8), Y0
 	VMOVUPD 32(BX)(R9*8), Y1
 	MOVQ    R9, R10
 	ADDQ    R8, R10
 	CMPQ    R10, 8(DX)
-	JGE     l169
+	JGE     l173
 
-l168:
+l172:
 	VMAXPD (BX)(R10*8), Y0, Y0
 	VMAXPD 32(BX)(R10*8), Y1, Y1
 	ADDQ   R8, R10
 	CMPQ   R10, 8(DX)
-	JLT    l168
+	JLT    l172
 
-l169:
+l173:
 	VMOVUPD Y0, (SI)(R9*8)
 	VMOVUPD Y1, 32(SI)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, R8
-	JLT     l166
+	JLT     l170
 
-l167:
+l171:
 	MOVQ $0x00000000, R9
 	MOVQ $0x00000000, R10
 	CMPQ R10, R8
-	JGE  l171
+	JGE  l175
 
-l170:
+l174:
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBROADCASTSD constants<>+1216(SB), Y3
+	VBROADCASTSD constants<>+1280(SB), Y2
+	VBROADCASTSD constants<>+1280(SB), Y3
 	MOVQ         R10, R11
 	CMPQ         R11, 8(DX)
-	JGE          l173
+	JGE          l177
 
-l172:
+l176:
 	VMOVUPD      (BX)(R11*8), Y4
 	VMOVUPD      32(BX)(R11*8), Y5
 	VSUBPD       Y0, Y4, Y4
 	VSUBPD       Y1, Y5, Y5
-	VBROADCASTSD constants<>+5344(SB), Y6
+	VBROADCASTSD constants<>+5408(SB), Y6
 	VMAXPD       Y4, Y6, Y4
 	VMAXPD       Y5, Y6, Y5
-	VBROADCASTSD constants<>+64(SB), Y6
-	VBROADCASTSD constants<>+64(SB), Y7
-	VFMADD213PD  constants<>+96(SB), Y4, Y6
-	VFMADD213PD  constants<>+96(SB), Y5, Y7
-	VBROADCASTSD constants<>+96(SB), Y8
+	VBROADCASTSD constants<>+128(SB), Y6
+	VBROADCASTSD constants<>+128(SB), Y7
+	VFMADD213PD  constants<>+160(SB), Y4, Y6
+	VFMADD213PD  constants<>+160(SB), Y5, Y7
+	VBROADCASTSD constants<>+160(SB), Y8
 	VSUBPD       Y6, Y8, Y9
 	VSUBPD       Y7, Y8, Y8
-	VFMADD231PD  constants<>+64(SB), Y4, Y9
-	VFMADD231PD  constants<>+64(SB), Y5, Y8
+	VFMADD231PD  constants<>+128(SB), Y4, Y9
+	VFMADD231PD  constants<>+128(SB), Y5, Y8
 	VPSLLQ       $0x34, Y6, Y6
 	VPSLLQ       $0x34, Y7, Y7
-	VBROADCASTSD constants<>+5376(SB), Y4
-	VBROADCASTSD constants<>+5376(SB), Y5
-	VFMADD213PD  constants<>+5408(SB), Y9, Y4
-	VFMADD213PD  constants<>+5408(SB), Y8, Y5
-	VFMADD213PD  constants<>+5440(SB), Y9, Y4
-	VFMADD213PD  constants<>+5440(SB), Y8, Y5
+	VBROADCASTSD constants<>+5440(SB), Y4
+	VBROADCASTSD constants<>+5440(SB), Y5
 	VFMADD213PD  constants<>+5472(SB), Y9, Y4
 	VFMADD213PD  constants<>+5472(SB), Y8, Y5
 	VFMADD213PD  constants<>+5504(SB), Y9, Y4
 	VFMADD213PD  constants<>+5504(SB), Y8, Y5
-	VFMADD213PD  constants<>+832(SB), Y9, Y4
-	VFMADD213PD  constants<>+832(SB), Y8, Y5
+	VFMADD213PD  constants<>+5536(SB), Y9, Y4
+	VFMADD213PD  constants<>+5536(SB), Y8, Y5
+	VFMADD213PD  constants<>+5568(SB), Y9, Y4
+	VFMADD213PD  constants<>+5568(SB), Y8, Y5
+	VFMADD213PD  constants<>+896(SB), Y9, Y4
+	VFMADD213PD  constants<>+896(SB), Y8, Y5
 	VMULPD       Y6, Y4, Y6
 	VMULPD       Y7, Y5, Y7
 	VMOVUPD      Y6, (CX)(R11*8)
@@ -18953,31 +21418,205 @@ l172:
 	VADDPD       Y7, Y3, Y3
 	ADDQ         R8, R11
 	CMPQ         R11, 8(DX)
-	JLT          l172
+	JLT          l176
 
-l173:
+l177:
 	VMOVUPD   Y2, (DI)(R10*8)
 	VMOVUPD   Y3, 32(DI)(R10*8)
-	VCMPPD    $0x03, constants<>+1216(SB), Y2, Y2
-	VCMPPD    $0x03, constants<>+1216(SB), Y3, Y3
+	VCMPPD    $0x03, constants<>+1280(SB), Y2, Y2
+	VCMPPD    $0x03, constants<>+1280(SB), Y3, Y3
 	VPOR      Y2, Y3, Y2
 	VMOVMSKPD Y2, R11
 	ORQ       R11, R9
 	ADDQ      $0x00000008, R10
 	CMPQ      R10, R8
-	JLT       l170
+	JLT       l174
 
-l171:
+l175:
 	MOVQ R9, 120(DX)
-	JMP  l113
+	JMP  l121
 
-l112:
-	CMPQ  (CX), $0x0000002a
-	JCC   l174
-	CMPQ  (CX), $0x00000027
-	JCC   l176
-	CMPQ  (CX), $0x00000025
-	JCC   l178
+l168:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), CX
+	IMULQ step+24(FP), CX
+	LEAQ  (BX)(CX*8), BX
+	MOVQ  (DX), CX
+	MOVQ  24(DX), SI
+	MOVQ  48(DX), DI
+	MOVQ  56(DX), R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, R8
+	JGE   l179
+
+l178:
+	VMOVUPD (BX)(R9*8), Y0
+	VMOVUPD 32(BX)(R9*8), Y1
+	MOVQ    R9, R10
+	ADDQ    R8, R10
+	CMPQ    R10, 8(DX)
+	JGE     l181
+
+l180:
+	VMAXPD (BX)(R10*8), Y0, Y0
+	VMAXPD 32(BX)(R10*8), Y1, Y1
+	ADDQ   R8, R10
+	CMPQ   R10, 8(DX)
+	JLT    l180
+
+l181:
+	VMOVUPD Y0, (SI)(R9*8)
+	VMOVUPD Y1, 32(SI)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, R8
+	JLT     l178
+
+l179:
+	MOVQ $0x00000000, R9
+	MOVQ $0x00000000, R10
+	CMPQ R10, R8
+	JGE  l183
+
+l182:
+	VBROADCASTSD (SI), Y0
+	VBROADCASTSD 8(SI), Y1
+	VMAXPD       Y1, Y0, Y2
+	VMAXPD       Y1, Y0, Y1
+	VBROADCASTSD 16(SI), Y0
+	VBROADCASTSD 24(SI), Y3
+	VMAXPD       Y3, Y0, Y4
+	VMAXPD       Y3, Y0, Y3
+	VMAXPD       Y4, Y2, Y4
+	VMAXPD       Y3, Y1, Y3
+	VBROADCASTSD 32(SI), Y0
+	VBROADCASTSD 40(SI), Y1
+	VMAXPD       Y1, Y0, Y2
+	VMAXPD       Y1, Y0, Y1
+	VBROADCASTSD 48(SI), Y0
+	VBROADCASTSD 56(SI), Y5
+	VMAXPD       Y5, Y0, Y6
+	VMAXPD       Y5, Y0, Y5
+	VMAXPD       Y6, Y2, Y6
+	VMAXPD       Y5, Y1, Y5
+	VMAXPD       Y6, Y4, Y6
+	VMAXPD       Y5, Y3, Y5
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBROADCASTSD constants<>+1280(SB), Y1
+	VMOVUPD      Y6, (SI)(R10*8)
+	VMOVUPD      Y5, 32(SI)(R10*8)
+	VBROADCASTSD constants<>+1280(SB), Y2
+	VBROADCASTSD constants<>+1280(SB), Y3
+	MOVQ         R10, R11
+	CMPQ         R11, 8(DX)
+	JGE          l185
+
+l184:
+	VMOVUPD      (BX)(R11*8), Y4
+	VMOVUPD      32(BX)(R11*8), Y7
+	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y5, Y7, Y7
+	VBROADCASTSD constants<>+5408(SB), Y8
+	VMAXPD       Y4, Y8, Y4
+	VMAXPD       Y7, Y8, Y7
+	VBROADCASTSD constants<>+128(SB), Y8
+	VBROADCASTSD constants<>+128(SB), Y9
+	VFMADD213PD  constants<>+160(SB), Y4, Y8
+	VFMADD213PD  constants<>+160(SB), Y7, Y9
+	VBROADCASTSD constants<>+160(SB), Y10
+	VSUBPD       Y8, Y10, Y11
+	VSUBPD       Y9, Y10, Y10
+	VFMADD231PD  constants<>+128(SB), Y4, Y11
+	VFMADD231PD  constants<>+128(SB), Y7, Y10
+	VPSLLQ       $0x34, Y8, Y8
+	VPSLLQ       $0x34, Y9, Y9
+	VBROADCASTSD constants<>+5440(SB), Y4
+	VBROADCASTSD constants<>+5440(SB), Y7
+	VFMADD213PD  constants<>+5472(SB), Y11, Y4
+	VFMADD213PD  constants<>+5472(SB), Y10, Y7
+	VFMADD213PD  constants<>+5504(SB), Y11, Y4
+	VFMADD213PD  constants<>+5504(SB), Y10, Y7
+	VFMADD213PD  constants<>+5536(SB), Y11, Y4
+	VFMADD213PD  constants<>+5536(SB), Y10, Y7
+	VFMADD213PD  constants<>+5568(SB), Y11, Y4
+	VFMADD213PD  constants<>+5568(SB), Y10, Y7
+	VFMADD213PD  constants<>+896(SB), Y11, Y4
+	VFMADD213PD  constants<>+896(SB), Y10, Y7
+	VMULPD       Y8, Y4, Y8
+	VMULPD       Y9, Y7, Y9
+	VMOVUPD      Y8, (CX)(R11*8)
+	VMOVUPD      Y9, 32(CX)(R11*8)
+	VADDPD       Y8, Y2, Y2
+	VADDPD       Y9, Y3, Y3
+	VFMADD231PD  Y8, Y8, Y0
+	VFMADD231PD  Y9, Y9, Y1
+	ADDQ         R8, R11
+	CMPQ         R11, 8(DX)
+	JLT          l184
+
+l185:
+	VMOVUPD   Y2, (DI)(R10*8)
+	VMOVUPD   Y3, 32(DI)(R10*8)
+	MOVQ      72(DX), R11
+	VMOVUPD   Y0, (R11)(R10*8)
+	VMOVUPD   Y1, 32(R11)(R10*8)
+	VCMPPD    $0x03, constants<>+1280(SB), Y2, Y2
+	VCMPPD    $0x03, constants<>+1280(SB), Y3, Y3
+	VPOR      Y2, Y3, Y2
+	VMOVMSKPD Y2, R11
+	ORQ       R11, R9
+	ADDQ      $0x00000008, R10
+	CMPQ      R10, R8
+	JLT       l182
+
+l183:
+	MOVQ         R9, 120(DX)
+	MOVQ         144(DX), BX
+	VBROADCASTSD 168(DX), Y0
+	VBROADCASTSD 176(DX), Y1
+	MOVQ         $0x00000000, SI
+	CMPQ         SI, 152(DX)
+	JGE          l121
+
+l186:
+	VMOVUPD      (CX)(SI*8), Y2
+	VMOVUPD      32(CX)(SI*8), Y3
+	VFMADD213PD  constants<>+768(SB), Y0, Y2
+	VFMADD213PD  constants<>+768(SB), Y0, Y3
+	VPSUBQ       constants<>+768(SB), Y2, Y2
+	VPSUBQ       constants<>+768(SB), Y3, Y3
+	VBROADCASTSD constants<>+1280(SB), Y4
+	VPSLLDQ      $0x08, Y2, Y5
+	VPADDQ       Y5, Y2, Y5
+	VPSHUFD      $0xee, Y5, Y2
+	VPERM2I128   $0x01, Y2, Y2, Y6
+	VPBLENDD     $0xf0, Y6, Y4, Y7
+	VPADDQ       Y7, Y5, Y7
+	VPADDQ       Y2, Y6, Y2
+	VPADDQ       Y1, Y7, Y7
+	VPADDQ       Y2, Y1, Y1
+	VPSLLDQ      $0x08, Y3, Y2
+	VPADDQ       Y2, Y3, Y2
+	VPSHUFD      $0xee, Y2, Y3
+	VPERM2I128   $0x01, Y3, Y3, Y5
+	VPBLENDD     $0xf0, Y5, Y4, Y4
+	VPADDQ       Y4, Y2, Y4
+	VPADDQ       Y3, Y5, Y3
+	VPADDQ       Y1, Y4, Y4
+	VPADDQ       Y3, Y1, Y1
+	VMOVUPD      Y7, (BX)(SI*8)
+	VMOVUPD      Y4, 32(BX)(SI*8)
+	ADDQ         $0x00000008, SI
+	CMPQ         SI, 152(DX)
+	JLT          l186
+	JMP          l121
+
+l166:
+	CMPQ  (CX), $0x00000026
+	JCC   l188
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -19001,27 +21640,27 @@ l112:
 	MOVQ  56(DX), R11
 	MOVQ  $0x00000000, R12
 	CMPQ  R12, R11
-	JGE   l175
+	JGE   l121
 
-l180:
-	VBROADCASTSD constants<>+1216(SB), Y0
-	VBROADCASTSD constants<>+1216(SB), Y1
+l190:
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBROADCASTSD constants<>+1280(SB), Y1
 	MOVQ         R12, R13
 	CMPQ         R13, 8(DX)
-	JGE          l183
+	JGE          l193
 
-l182:
+l192:
 	VMOVUPD Y0, (R10)(R13*8)
 	VMOVUPD Y1, 32(R10)(R13*8)
 	VADDPD  (R9)(R13*8), Y0, Y0
 	VADDPD  32(R9)(R13*8), Y1, Y1
 	ADDQ    R11, R13
 	CMPQ    R13, 8(DX)
-	JLT     l182
+	JLT     l192
 
-l183:
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBROADCASTSD constants<>+1216(SB), Y3
+l193:
+	VBROADCASTSD constants<>+1280(SB), Y2
+	VBROADCASTSD constants<>+1280(SB), Y3
 	MOVQ         24(CX), R13
 	VMOVQ        R13, X4
 	VPBROADCASTQ X4, Y4
@@ -19031,9 +21670,9 @@ l183:
 	VPADDQ       constants<>+32(SB), Y5, Y5
 	MOVQ         R12, R13
 	CMPQ         R13, 8(CX)
-	JGE          l185
+	JGE          l195
 
-l184:
+l194:
 	ANDNQ        R13, R8, R14
 	VADDPD       (BX)(R14*8), Y2, Y7
 	VADDPD       32(BX)(R14*8), Y3, Y8
@@ -19043,12 +21682,12 @@ l184:
 	VBROADCASTSD 8(SI), Y9
 	VMULPD       Y9, Y7, Y7
 	VMULPD       Y9, Y8, Y9
-	VMINPD       constants<>+4576(SB), Y7, Y7
-	VMINPD       constants<>+4576(SB), Y9, Y9
+	VMINPD       constants<>+4640(SB), Y7, Y7
+	VMINPD       constants<>+4640(SB), Y9, Y9
 	VMULPD       Y0, Y7, Y7
 	VMULPD       Y1, Y9, Y9
-	VBROADCASTSD constants<>+1216(SB), Y8
-	VBROADCASTSD constants<>+1216(SB), Y10
+	VBROADCASTSD constants<>+1280(SB), Y8
+	VBROADCASTSD constants<>+1280(SB), Y10
 	MOVQ         R13, R14
 	ADDQ         32(CX), R14
 	VMOVUPD      Y7, (R10)(R14*8)
@@ -19056,18 +21695,18 @@ l184:
 	MOVQ         R12, R14
 	ADDQ         24(CX), R14
 	CMPQ         R14, 8(DX)
-	JGE          l187
+	JGE          l197
 
-l186:
+l196:
 	VCMPPD $0x1d, (R10)(R14*8), Y7, Y11
 	VCMPPD $0x1d, 32(R10)(R14*8), Y9, Y12
 	VPSUBQ Y11, Y8, Y8
 	VPSUBQ Y12, Y10, Y10
 	ADDQ   24(CX), R14
 	CMPQ   R14, 8(DX)
-	JLT    l186
+	JLT    l196
 
-l187:
+l197:
 	VPMULUDQ Y4, Y8, Y8
 	VPMULUDQ Y4, Y10, Y10
 	VPADDQ   Y6, Y8, Y8
@@ -19076,17 +21715,15 @@ l187:
 	VMOVUPD  Y10, 32(DI)(R13*8)
 	ADDQ     R11, R13
 	CMPQ     R13, 8(CX)
-	JLT      l184
+	JLT      l194
 
-l185:
+l195:
 	ADDQ $0x00000008, R12
 	CMPQ R12, R11
-	JLT  l180
-	JMP  l175
+	JLT  l190
+	JMP  l121
 
-l178:
-	CMPQ  (CX), $0x00000026
-	JCC   l188
+l188:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -19103,9 +21740,9 @@ l178:
 	LEAQ  (DX)(DI*8), DX
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l175
+	JGE   l121
 
-l190:
+l198:
 	MOVQ         (SI)(DI*8), R8
 	VMOVSD       (DX)(R8*8), X0
 	MOVQ         8(SI)(DI*8), R8
@@ -19139,10 +21776,16 @@ l190:
 	VMOVUPD      Y2, 32(SI)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, 8(CX)
-	JLT          l190
-	JMP          l175
+	JLT          l198
+	JMP          l121
 
-l188:
+l120:
+	CMPQ  (CX), $0x0000002e
+	JCC   l200
+	CMPQ  (CX), $0x0000002a
+	JCC   l202
+	CMPQ  (CX), $0x00000028
+	JCC   l204
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -19168,9 +21811,9 @@ l188:
 	MOVQ  56(DX), R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, R10
-	JGE   l175
+	JGE   l201
 
-l192:
+l206:
 	VMOVUPD      (BX)(R11*8), Y0
 	VMOVQ        R10, X1
 	VPBROADCASTQ X1, Y1
@@ -19178,22 +21821,22 @@ l192:
 	VMOVQ        R11, X3
 	VPBROADCASTQ X3, Y3
 	VPADDQ       constants<>+0(SB), Y3, Y3
-	VBROADCASTSD constants<>+1216(SB), Y4
-	VBROADCASTSD constants<>+1216(SB), Y5
+	VBROADCASTSD constants<>+1280(SB), Y4
+	VBROADCASTSD constants<>+1280(SB), Y5
 	MOVQ         R11, R12
 	CMPQ         R12, 8(DX)
-	JGE          l195
+	JGE          l209
 
-l194:
+l208:
 	VPCMPEQQ  Y0, Y3, Y6
 	VBLENDVPD Y6, Y4, Y5, Y5
 	VADDPD    (CX)(R12*8), Y4, Y4
 	VPADDQ    Y1, Y3, Y3
 	ADDQ      R10, R12
 	CMPQ      R12, 8(DX)
-	JLT       l194
+	JLT       l208
 
-l195:
+l209:
 	VMOVUPD      (SI)(R11*8), Y0
 	MOVQ         (BX)(R11*8), R12
 	VMOVSD       (CX)(R12*8), X1
@@ -19209,13 +21852,13 @@ l195:
 	VDIVPD       Y0, Y5, Y0
 	VMULPD       Y2, Y0, Y0
 	VROUNDPD     $0x09, Y0, Y1
-	VSUBPD       constants<>+832(SB), Y2, Y2
+	VSUBPD       constants<>+896(SB), Y2, Y2
 	VMINPD       Y2, Y1, Y2
 	VSUBPD       Y2, Y0, Y0
-	VMINPD       constants<>+4576(SB), Y0, Y0
+	VMINPD       constants<>+4640(SB), Y0, Y0
 	VMOVUPD      Y0, (SI)(R11*8)
-	VADDPD       constants<>+704(SB), Y2, Y2
-	VPAND        constants<>+5920(SB), Y2, Y2
+	VADDPD       constants<>+768(SB), Y2, Y2
+	VPAND        constants<>+5984(SB), Y2, Y2
 	VMOVQ        R10, X0
 	VPBROADCASTQ X0, Y0
 	VPMULUDQ     Y0, Y2, Y0
@@ -19226,12 +21869,12 @@ l195:
 	VMOVUPD      Y1, (R8)(R11*8)
 	ADDQ         $0x00000004, R11
 	CMPQ         R11, R10
-	JLT          l192
-	JMP          l175
+	JLT          l206
+	JMP          l201
 
-l176:
-	CMPQ  (CX), $0x00000028
-	JCC   l196
+l204:
+	CMPQ  (CX), $0x00000029
+	JCC   l210
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -19259,23 +21902,23 @@ l176:
 	MOVQ  $0x00000000, R12
 	MOVQ  $0x00000000, R13
 	CMPQ  R13, R10
-	JGE   l199
+	JGE   l213
 
-l198:
+l212:
 	VMOVUPD      (BX)(R13*8), Y0
 	VMOVUPD      32(BX)(R13*8), Y1
 	VMULPD       (R9)(R13*8), Y0, Y0
 	VMULPD       32(R9)(R13*8), Y1, Y1
-	VBROADCASTSD constants<>+1216(SB), Y2
-	VBROADCASTSD constants<>+1216(SB), Y3
+	VBROADCASTSD constants<>+1280(SB), Y2
+	VBROADCASTSD constants<>+1280(SB), Y3
 	VMOVUPD      (CX)(R13*8), Y4
 	VMOVUPD      32(CX)(R13*8), Y5
 	MOVQ         R13, R14
 	ADDQ         R10, R14
 	CMPQ         R14, 8(DX)
-	JGE          l201
+	JGE          l215
 
-l200:
+l214:
 	VCMPPD $0x12, Y0, Y4, Y6
 	VCMPPD $0x12, Y1, Y5, Y7
 	VPSUBQ Y6, Y2, Y2
@@ -19284,9 +21927,9 @@ l200:
 	VADDPD 32(CX)(R14*8), Y5, Y5
 	ADDQ   R10, R14
 	CMPQ   R14, 8(DX)
-	JLT    l200
+	JLT    l214
 
-l201:
+l215:
 	VMOVUPD      (R8)(R13*8), Y0
 	VMOVUPD      32(R8)(R13*8), Y1
 	VMOVUPD      (SI)(R13*8), Y4
@@ -19319,16 +21962,14 @@ l201:
 	ORQ          R14, R12
 	ADDQ         $0x00000008, R13
 	CMPQ         R13, R10
-	JLT          l198
+	JLT          l212
 
-l199:
+l213:
 	MOVQ R11, 128(DX)
 	MOVQ R12, 136(DX)
-	JMP  l175
+	JMP  l201
 
-l196:
-	CMPQ  (CX), $0x00000029
-	JCC   l202
+l210:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -19357,23 +21998,23 @@ l196:
 	MOVQ  56(DX), R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, R10
-	JGE   l175
+	JGE   l201
 
-l204:
+l216:
 	VMOVUPD      (BX)(R11*8), Y0
 	VMOVQ        R10, X1
 	VPBROADCASTQ X1, Y1
 	VMOVQ        R11, X2
 	VPBROADCASTQ X2, Y2
 	VPADDQ       constants<>+0(SB), Y2, Y2
-	VBROADCASTSD constants<>+1216(SB), Y3
-	VBROADCASTSD constants<>+1216(SB), Y4
+	VBROADCASTSD constants<>+1280(SB), Y3
+	VBROADCASTSD constants<>+1280(SB), Y4
 	VMOVAPD      Y2, Y5
 	MOVQ         R11, R12
 	CMPQ         R12, 8(DX)
-	JGE          l207
+	JGE          l219
 
-l206:
+l218:
 	VPCMPEQQ  Y0, Y5, Y6
 	VMOVUPD   (CX)(R12*8), Y7
 	VBLENDVPD Y6, Y3, Y7, Y6
@@ -19381,20 +22022,20 @@ l206:
 	VPADDQ    Y1, Y5, Y5
 	ADDQ      R10, R12
 	CMPQ      R12, 8(DX)
-	JLT       l206
+	JLT       l218
 
-l207:
+l219:
 	VMOVUPD      (SI)(R11*8), Y5
 	VMULPD       Y4, Y5, Y5
-	VBROADCASTSD constants<>+5888(SB), Y6
-	VBROADCASTSD constants<>+1216(SB), Y7
-	VBROADCASTSD constants<>+1216(SB), Y8
+	VBROADCASTSD constants<>+5952(SB), Y6
+	VBROADCASTSD constants<>+1280(SB), Y7
+	VBROADCASTSD constants<>+1280(SB), Y8
 	VMOVAPD      Y2, Y9
 	MOVQ         R11, R12
 	CMPQ         R12, 8(DX)
-	JGE          l209
+	JGE          l221
 
-l208:
+l220:
 	VPCMPEQQ  Y0, Y9, Y10
 	VMOVUPD   (CX)(R12*8), Y11
 	VBLENDVPD Y10, Y3, Y11, Y10
@@ -19405,9 +22046,9 @@ l208:
 	VPADDQ    Y1, Y9, Y9
 	ADDQ      R10, R12
 	CMPQ      R12, 8(DX)
-	JLT       l208
+	JLT       l220
 
-l209:
+l221:
 	MOVQ        (BX)(R11*8), R12
 	VMOVSD      (CX)(R12*8), X3
 	MOVQ        8(BX)(R11*8), R12
@@ -19436,10 +22077,14 @@ l209:
 	VMOVUPD     Y0, (R9)(R11*8)
 	ADDQ        $0x00000004, R11
 	CMPQ        R11, R10
-	JLT         l204
-	JMP         l175
+	JLT         l216
+	JMP         l201
 
 l202:
+	CMPQ  (CX), $0x0000002c
+	JCC   l222
+	CMPQ  (CX), $0x0000002b
+	JCC   l224
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -19463,18 +22108,18 @@ l202:
 	MOVQ  56(DX), CX
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, CX
-	JGE   l175
+	JGE   l201
 
-l210:
+l226:
 	VMOVUPD  (DI)(R9*8), Y0
 	VMOVUPD  32(DI)(R9*8), Y1
 	VPCMPEQQ (R8)(R9*8), Y0, Y0
 	VPCMPEQQ 32(R8)(R9*8), Y1, Y1
 	MOVQ     R9, R10
 	CMPQ     R10, 8(DX)
-	JGE      l213
+	JGE      l229
 
-l212:
+l228:
 	VMOVUPD   (BX)(R10*8), Y2
 	VMOVUPD   32(BX)(R10*8), Y3
 	VADDPD    (SI)(R10*8), Y2, Y4
@@ -19485,19 +22130,142 @@ l212:
 	VMOVUPD   Y3, 32(BX)(R10*8)
 	ADDQ      CX, R10
 	CMPQ      R10, 8(DX)
-	JLT       l212
+	JLT       l228
 
-l213:
+l229:
 	ADDQ $0x00000008, R9
 	CMPQ R9, CX
-	JLT  l210
-	JMP  l175
+	JLT  l226
+	JMP  l201
 
-l174:
+l224:
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  88(CX), SI
+	MOVQ  96(CX), DI
+	IMULQ step+24(FP), DI
+	LEAQ  (SI)(DI*8), SI
+	MOVQ  112(CX), DI
+	MOVQ  120(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  8(CX), R8
+	MOVQ  $0x00000000, R9
+	CMPQ  R9, 16(CX)
+	JGE   l201
+
+l230:
+	VBROADCASTSD -8(DX)(R8*8), Y0
+	VSUBPD       constants<>+6016(SB), Y0, Y1
+	VSUBPD       constants<>+6016(SB), Y0, Y0
+	VMOVUPD      (BX)(R9*8), Y2
+	VMOVUPD      32(BX)(R9*8), Y3
+	VFMADD213PD  constants<>+768(SB), Y1, Y2
+	VFMADD213PD  constants<>+768(SB), Y0, Y3
+	VMOVUPD      Y2, (SI)(R9*8)
+	VMOVUPD      Y3, 32(SI)(R9*8)
+	VBROADCASTSD constants<>+1280(SB), Y0
+	VBROADCASTSD constants<>+1280(SB), Y1
+	MOVQ         $0x00000000, R10
+	CMPQ         R10, R8
+	JGE          l233
+
+l232:
+	VBROADCASTSD (DX)(R10*8), Y4
+	VCMPPD       $0x1d, Y4, Y2, Y5
+	VCMPPD       $0x1d, Y4, Y3, Y4
+	VPSUBQ       Y5, Y0, Y0
+	VPSUBQ       Y4, Y1, Y1
+	VBROADCASTSD 8(DX)(R10*8), Y4
+	VCMPPD       $0x1d, Y4, Y2, Y5
+	VCMPPD       $0x1d, Y4, Y3, Y4
+	VPSUBQ       Y5, Y0, Y0
+	VPSUBQ       Y4, Y1, Y1
+	VBROADCASTSD 16(DX)(R10*8), Y4
+	VCMPPD       $0x1d, Y4, Y2, Y5
+	VCMPPD       $0x1d, Y4, Y3, Y4
+	VPSUBQ       Y5, Y0, Y0
+	VPSUBQ       Y4, Y1, Y1
+	VBROADCASTSD 24(DX)(R10*8), Y4
+	VCMPPD       $0x1d, Y4, Y2, Y5
+	VCMPPD       $0x1d, Y4, Y3, Y4
+	VPSUBQ       Y5, Y0, Y0
+	VPSUBQ       Y4, Y1, Y1
+	VBROADCASTSD 32(DX)(R10*8), Y4
+	VCMPPD       $0x1d, Y4, Y2, Y5
+	VCMPPD       $0x1d, Y4, Y3, Y4
+	VPSUBQ       Y5, Y0, Y0
+	VPSUBQ       Y4, Y1, Y1
+	VBROADCASTSD 40(DX)(R10*8), Y4
+	VCMPPD       $0x1d, Y4, Y2, Y5
+	VCMPPD       $0x1d, Y4, Y3, Y4
+	VPSUBQ       Y5, Y0, Y0
+	VPSUBQ       Y4, Y1, Y1
+	VBROADCASTSD 48(DX)(R10*8), Y4
+	VCMPPD       $0x1d, Y4, Y2, Y5
+	VCMPPD       $0x1d, Y4, Y3, Y4
+	VPSUBQ       Y5, Y0, Y0
+	VPSUBQ       Y4, Y1, Y1
+	VBROADCASTSD 56(DX)(R10*8), Y4
+	VCMPPD       $0x1d, Y4, Y2, Y5
+	VCMPPD       $0x1d, Y4, Y3, Y4
+	VPSUBQ       Y5, Y0, Y0
+	VPSUBQ       Y4, Y1, Y1
+	ADDQ         $0x00000008, R10
+	CMPQ         R10, R8
+	JLT          l232
+
+l233:
+	VMOVUPD Y0, (DI)(R9*8)
+	VMOVUPD Y1, 32(DI)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, 16(CX)
+	JLT     l230
+	JMP     l201
+
+l222:
 	CMPQ  (CX), $0x0000002d
-	JCC   l214
-	CMPQ  (CX), $0x0000002b
-	JCC   l216
+	JCC   l234
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  88(CX), SI
+	MOVQ  96(CX), DI
+	IMULQ step+24(FP), DI
+	LEAQ  (SI)(DI*8), SI
+	MOVQ  8(CX), CX
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, CX
+	JGE   l201
+
+l236:
+	MOVQ         (SI)(DI*8), R8
+	SHLQ         $0x03, R8
+	VBROADCASTSD (BX)(DI*8), Y0
+	VCMPPD       $0x1d, (DX)(R8*8), Y0, Y1
+	VCMPPD       $0x1d, 32(DX)(R8*8), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VMOVMSKPS    Y1, R9
+	POPCNTQ      R9, R9
+	ADDQ         R8, R9
+	MOVQ         R9, (SI)(DI*8)
+	ADDQ         $0x00000001, DI
+	CMPQ         DI, CX
+	JLT          l236
+	JMP          l201
+
+l234:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -19512,9 +22280,9 @@ l174:
 	LEAQ  (SI)(DI*8), SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l215
+	JGE   l201
 
-l218:
+l238:
 	MOVQ        (BX)(DI*8), R8
 	VMOVSD      (DX)(R8*8), X0
 	MOVQ        8(BX)(DI*8), R8
@@ -19537,12 +22305,14 @@ l218:
 	VMOVUPD     Y2, 32(SI)(DI*8)
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, 8(CX)
-	JLT         l218
-	JMP         l215
+	JLT         l238
+	JMP         l201
 
-l216:
-	CMPQ  (CX), $0x0000002c
-	JCC   l220
+l200:
+	CMPQ  (CX), $0x00000031
+	JCC   l240
+	CMPQ  (CX), $0x0000002f
+	JCC   l242
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -19557,48 +22327,92 @@ l216:
 	LEAQ  (SI)(DI*8), SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l215
+	JGE   l241
 
-l222:
+l244:
+	MOVQ (BX)(DI*8), R8
+	MOVQ (DX)(R8*8), R8
+	MOVQ R8, (SI)(DI*8)
+	ADDQ $0x00000001, DI
+	CMPQ DI, 8(CX)
+	JLT  l244
+	JMP  l241
+
+l242:
+	CMPQ  (CX), $0x00000030
+	JCC   l246
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  88(CX), SI
+	MOVQ  96(CX), DI
+	IMULQ step+24(FP), DI
+	LEAQ  (SI)(DI*8), SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l241
+
+l248:
 	MOVQ (DX)(DI*8), R8
 	MOVQ (BX)(DI*8), R9
 	MOVQ R8, (SI)(R9*8)
 	ADDQ $0x00000001, DI
 	CMPQ DI, 8(CX)
-	JLT  l222
-	JMP  l215
+	JLT  l248
+	JMP  l241
 
-l220:
+l246:
+	MOVQ         40(CX), DX
+	MOVQ         48(CX), BX
+	IMULQ        step+24(FP), BX
+	LEAQ         (DX)(BX*8), DX
+	MOVQ         64(CX), BX
+	MOVQ         72(CX), CX
+	IMULQ        step+24(FP), CX
+	LEAQ         (BX)(CX*8), BX
+	VBROADCASTSD (DX), Y0
+	VMOVUPD      Y0, (BX)
+	VMOVUPD      Y0, 32(BX)
+	JMP          l241
+
+l240:
+	CMPQ  (CX), $0x00000033
+	JCC   l250
+	CMPQ  (CX), $0x00000032
+	JCC   l252
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
 	LEAQ  (DX)(BX*8), DX
 	MOVQ  $0x00000000, BX
 	CMPQ  BX, 8(CX)
-	JGE   l215
+	JGE   l251
 
-l224:
+l254:
 	PREFETCHT0 (DX)(BX*8)
 	ADDQ       $0x00000008, BX
 	CMPQ       BX, 8(CX)
-	JLT        l224
-	JMP        l215
+	JLT        l254
+	JMP        l251
 
-l214:
-	CMPQ  (CX), $0x0000002e
-	JCC   l226
+l252:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
 	LEAQ  (DX)(BX*8), DX
 	CMPQ  (DX), $0x00000001
-	JCC   l227
+	JCC   l251
 	MOVQ  8(CX), AX
-	JMP   l227
+	JMP   l251
 
-l226:
-	CMPQ  (CX), $0x0000002f
-	JCC   l230
+l250:
+	CMPQ  (CX), $0x00000034
+	JCC   l258
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -19611,9 +22425,9 @@ l226:
 	MOVQ  step+24(FP), CX
 	MOVQ  CX, 8(AX)
 	MOVQ  words+16(FP), AX
-	JMP   l231
+	JMP   l259
 
-l230:
+l258:
 	MOVQ step+24(FP), DX
 	ADDQ $0x00000001, DX
 	MOVQ DX, step+24(FP)
@@ -19623,18 +22437,18 @@ l230:
 	ADDQ DX, BX
 	ADDQ $0x00000001, BX
 	CMPQ BX, $0x00000001
-	JCC  l232
-	JMP  l233
+	JCC  l260
+	JMP  l261
 
-l232:
+l260:
 	MOVQ 8(CX), AX
 
-l233:
-l231:
-l227:
-l215:
-l175:
-l113:
+l261:
+l259:
+l251:
+l241:
+l201:
+l121:
 l4:
 	ADDQ $0x00000017, AX
 	CMPQ AX, words+16(FP)
@@ -19848,7 +22662,7 @@ avx512:
 generic:
 	JMP ·runningMaximaGeneric(SB)
 
-TEXT ·locate(SB), NOSPLIT, $0-56
+TEXT ·locate(SB), NOSPLIT, $0-48
 	CMPQ ·tier(SB), $const_AVX2
 	JLT  generic
 	JGT  avx512
@@ -19883,6 +22697,30 @@ avx512:
 
 generic:
 	JMP ·gatherGeneric(SB)
+
+TEXT ·gatherEach(SB), NOSPLIT, $0-32
+	CMPQ ·tier(SB), $const_AVX2
+	JLT  generic
+	JGT  avx512
+	JMP  ·gatherEachAVX2(SB)
+
+avx512:
+	JMP ·gatherEachAVX512(SB)
+
+generic:
+	JMP ·gatherEachGeneric(SB)
+
+TEXT ·spread(SB), NOSPLIT, $0-16
+	CMPQ ·tier(SB), $const_AVX2
+	JLT  generic
+	JGT  avx512
+	JMP  ·spreadAVX2(SB)
+
+avx512:
+	JMP ·spreadAVX512(SB)
+
+generic:
+	JMP ·spreadGeneric(SB)
 
 TEXT ·scatter(SB), NOSPLIT, $0-32
 	CMPQ ·tier(SB), $const_AVX2
@@ -20012,744 +22850,756 @@ DATA constants<>+32(SB)/8, $0x0000000000000004
 DATA constants<>+40(SB)/8, $0x0000000000000005
 DATA constants<>+48(SB)/8, $0x0000000000000006
 DATA constants<>+56(SB)/8, $0x0000000000000007
-DATA constants<>+64(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+72(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+80(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+88(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+96(SB)/8, $0x43380000000003ff
-DATA constants<>+104(SB)/8, $0x43380000000003ff
-DATA constants<>+112(SB)/8, $0x43380000000003ff
-DATA constants<>+120(SB)/8, $0x43380000000003ff
-DATA constants<>+128(SB)/8, $0xbfe62e42fee00000
-DATA constants<>+136(SB)/8, $0xbfe62e42fee00000
-DATA constants<>+144(SB)/8, $0xbfe62e42fee00000
-DATA constants<>+152(SB)/8, $0xbfe62e42fee00000
-DATA constants<>+160(SB)/8, $0xbdea39ef35793c76
-DATA constants<>+168(SB)/8, $0xbdea39ef35793c76
-DATA constants<>+176(SB)/8, $0xbdea39ef35793c76
-DATA constants<>+184(SB)/8, $0xbdea39ef35793c76
-DATA constants<>+192(SB)/8, $0x3e5af4de76a90952
-DATA constants<>+200(SB)/8, $0x3e5af4de76a90952
-DATA constants<>+208(SB)/8, $0x3e5af4de76a90952
-DATA constants<>+216(SB)/8, $0x3e5af4de76a90952
-DATA constants<>+224(SB)/8, $0x3e9289184013c6bb
-DATA constants<>+232(SB)/8, $0x3e9289184013c6bb
-DATA constants<>+240(SB)/8, $0x3e9289184013c6bb
-DATA constants<>+248(SB)/8, $0x3e9289184013c6bb
-DATA constants<>+256(SB)/8, $0x3ec71de023288d0b
-DATA constants<>+264(SB)/8, $0x3ec71de023288d0b
-DATA constants<>+272(SB)/8, $0x3ec71de023288d0b
-DATA constants<>+280(SB)/8, $0x3ec71de023288d0b
-DATA constants<>+288(SB)/8, $0x3efa019b90e3c799
-DATA constants<>+296(SB)/8, $0x3efa019b90e3c799
-DATA constants<>+304(SB)/8, $0x3efa019b90e3c799
-DATA constants<>+312(SB)/8, $0x3efa019b90e3c799
-DATA constants<>+320(SB)/8, $0x3f2a01a01abe7b65
-DATA constants<>+328(SB)/8, $0x3f2a01a01abe7b65
-DATA constants<>+336(SB)/8, $0x3f2a01a01abe7b65
-DATA constants<>+344(SB)/8, $0x3f2a01a01abe7b65
-DATA constants<>+352(SB)/8, $0x3f56c16c1788b9a4
-DATA constants<>+360(SB)/8, $0x3f56c16c1788b9a4
-DATA constants<>+368(SB)/8, $0x3f56c16c1788b9a4
-DATA constants<>+376(SB)/8, $0x3f56c16c1788b9a4
-DATA constants<>+384(SB)/8, $0x3f811111111100dc
-DATA constants<>+392(SB)/8, $0x3f811111111100dc
-DATA constants<>+400(SB)/8, $0x3f811111111100dc
-DATA constants<>+408(SB)/8, $0x3f811111111100dc
-DATA constants<>+416(SB)/8, $0x3fa5555555553d63
-DATA constants<>+424(SB)/8, $0x3fa5555555553d63
-DATA constants<>+432(SB)/8, $0x3fa5555555553d63
-DATA constants<>+440(SB)/8, $0x3fa5555555553d63
-DATA constants<>+448(SB)/8, $0x3fc5555555555557
-DATA constants<>+456(SB)/8, $0x3fc5555555555557
-DATA constants<>+464(SB)/8, $0x3fc5555555555557
-DATA constants<>+472(SB)/8, $0x3fc5555555555557
-DATA constants<>+480(SB)/8, $0x3fe0000000000001
-DATA constants<>+488(SB)/8, $0x3fe0000000000001
-DATA constants<>+496(SB)/8, $0x3fe0000000000001
-DATA constants<>+504(SB)/8, $0x3fe0000000000001
-DATA constants<>+512(SB)/8, $0x7fffffffffffffff
-DATA constants<>+520(SB)/8, $0x7fffffffffffffff
-DATA constants<>+528(SB)/8, $0x7fffffffffffffff
-DATA constants<>+536(SB)/8, $0x7fffffffffffffff
-DATA constants<>+544(SB)/8, $0x4086200000000000
-DATA constants<>+552(SB)/8, $0x4086200000000000
-DATA constants<>+560(SB)/8, $0x4086200000000000
-DATA constants<>+568(SB)/8, $0x4086200000000000
-DATA constants<>+576(SB)/8, $0x4086300000000000
-DATA constants<>+584(SB)/8, $0x4086300000000000
-DATA constants<>+592(SB)/8, $0x4086300000000000
-DATA constants<>+600(SB)/8, $0x4086300000000000
-DATA constants<>+608(SB)/8, $0xc087500000000000
-DATA constants<>+616(SB)/8, $0xc087500000000000
-DATA constants<>+624(SB)/8, $0xc087500000000000
-DATA constants<>+632(SB)/8, $0xc087500000000000
-DATA constants<>+640(SB)/8, $0x43380000000007fe
-DATA constants<>+648(SB)/8, $0x43380000000007fe
-DATA constants<>+656(SB)/8, $0x43380000000007fe
-DATA constants<>+664(SB)/8, $0x43380000000007fe
-DATA constants<>+672(SB)/8, $0x00095f619980c433
-DATA constants<>+680(SB)/8, $0x00095f619980c433
-DATA constants<>+688(SB)/8, $0x00095f619980c433
-DATA constants<>+696(SB)/8, $0x00095f619980c433
-DATA constants<>+704(SB)/8, $0x4330000000000000
-DATA constants<>+712(SB)/8, $0x4330000000000000
-DATA constants<>+720(SB)/8, $0x4330000000000000
-DATA constants<>+728(SB)/8, $0x4330000000000000
-DATA constants<>+736(SB)/8, $0x43300000000003ff
-DATA constants<>+744(SB)/8, $0x43300000000003ff
-DATA constants<>+752(SB)/8, $0x43300000000003ff
-DATA constants<>+760(SB)/8, $0x43300000000003ff
-DATA constants<>+768(SB)/8, $0x000fffffffffffff
-DATA constants<>+776(SB)/8, $0x000fffffffffffff
-DATA constants<>+784(SB)/8, $0x000fffffffffffff
-DATA constants<>+792(SB)/8, $0x000fffffffffffff
-DATA constants<>+800(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+808(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+816(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+824(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+832(SB)/8, $0x3ff0000000000000
-DATA constants<>+840(SB)/8, $0x3ff0000000000000
-DATA constants<>+848(SB)/8, $0x3ff0000000000000
-DATA constants<>+856(SB)/8, $0x3ff0000000000000
-DATA constants<>+864(SB)/8, $0xc000000000000000
-DATA constants<>+872(SB)/8, $0xc000000000000000
-DATA constants<>+880(SB)/8, $0xc000000000000000
-DATA constants<>+888(SB)/8, $0xc000000000000000
-DATA constants<>+896(SB)/8, $0xbfc2b5c54b79ebe5
-DATA constants<>+904(SB)/8, $0xbfc2b5c54b79ebe5
-DATA constants<>+912(SB)/8, $0xbfc2b5c54b79ebe5
-DATA constants<>+920(SB)/8, $0xbfc2b5c54b79ebe5
-DATA constants<>+928(SB)/8, $0xbfc39fe065f9a7c5
-DATA constants<>+936(SB)/8, $0xbfc39fe065f9a7c5
-DATA constants<>+944(SB)/8, $0xbfc39fe065f9a7c5
-DATA constants<>+952(SB)/8, $0xbfc39fe065f9a7c5
-DATA constants<>+960(SB)/8, $0xbfc7462b79b52148
-DATA constants<>+968(SB)/8, $0xbfc7462b79b52148
-DATA constants<>+976(SB)/8, $0xbfc7462b79b52148
-DATA constants<>+984(SB)/8, $0xbfc7462b79b52148
-DATA constants<>+992(SB)/8, $0xbfcc71c62da30b67
-DATA constants<>+1000(SB)/8, $0xbfcc71c62da30b67
-DATA constants<>+1008(SB)/8, $0xbfcc71c62da30b67
-DATA constants<>+1016(SB)/8, $0xbfcc71c62da30b67
-DATA constants<>+1024(SB)/8, $0xbfd2492492dfb1ea
-DATA constants<>+1032(SB)/8, $0xbfd2492492dfb1ea
-DATA constants<>+1040(SB)/8, $0xbfd2492492dfb1ea
-DATA constants<>+1048(SB)/8, $0xbfd2492492dfb1ea
-DATA constants<>+1056(SB)/8, $0xbfd999999999527e
-DATA constants<>+1064(SB)/8, $0xbfd999999999527e
-DATA constants<>+1072(SB)/8, $0xbfd999999999527e
-DATA constants<>+1080(SB)/8, $0xbfd999999999527e
-DATA constants<>+1088(SB)/8, $0xbfe5555555555558
-DATA constants<>+1096(SB)/8, $0xbfe5555555555558
-DATA constants<>+1104(SB)/8, $0xbfe5555555555558
-DATA constants<>+1112(SB)/8, $0xbfe5555555555558
-DATA constants<>+1120(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+1128(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+1136(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+1144(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+1152(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+1160(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+1168(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+1176(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+1184(SB)/8, $0x408ff00000000000
-DATA constants<>+1192(SB)/8, $0x408ff00000000000
-DATA constants<>+1200(SB)/8, $0x408ff00000000000
-DATA constants<>+1208(SB)/8, $0x408ff00000000000
-DATA constants<>+1216(SB)/8, $0x0000000000000000
-DATA constants<>+1224(SB)/8, $0x0000000000000000
-DATA constants<>+1232(SB)/8, $0x0000000000000000
-DATA constants<>+1240(SB)/8, $0x0000000000000000
-DATA constants<>+1248(SB)/8, $0x0010000000000000
-DATA constants<>+1256(SB)/8, $0x0010000000000000
-DATA constants<>+1264(SB)/8, $0x0010000000000000
-DATA constants<>+1272(SB)/8, $0x0010000000000000
-DATA constants<>+1280(SB)/8, $0x4350000000000000
-DATA constants<>+1288(SB)/8, $0x4350000000000000
-DATA constants<>+1296(SB)/8, $0x4350000000000000
-DATA constants<>+1304(SB)/8, $0x4350000000000000
-DATA constants<>+1312(SB)/8, $0x404b000000000000
-DATA constants<>+1320(SB)/8, $0x404b000000000000
-DATA constants<>+1328(SB)/8, $0x404b000000000000
-DATA constants<>+1336(SB)/8, $0x404b000000000000
-DATA constants<>+1344(SB)/8, $0x7ff0000000000000
-DATA constants<>+1352(SB)/8, $0x7ff0000000000000
-DATA constants<>+1360(SB)/8, $0x7ff0000000000000
-DATA constants<>+1368(SB)/8, $0x7ff0000000000000
-DATA constants<>+1376(SB)/8, $0xfff0000000000000
-DATA constants<>+1384(SB)/8, $0xfff0000000000000
-DATA constants<>+1392(SB)/8, $0xfff0000000000000
-DATA constants<>+1400(SB)/8, $0xfff0000000000000
-DATA constants<>+1408(SB)/8, $0x7ff8000000000001
-DATA constants<>+1416(SB)/8, $0x7ff8000000000001
-DATA constants<>+1424(SB)/8, $0x7ff8000000000001
-DATA constants<>+1432(SB)/8, $0x7ff8000000000001
-DATA constants<>+1440(SB)/8, $0x7fd0000000000000
-DATA constants<>+1448(SB)/8, $0x7fd0000000000000
-DATA constants<>+1456(SB)/8, $0x7fd0000000000000
-DATA constants<>+1464(SB)/8, $0x7fd0000000000000
-DATA constants<>+1472(SB)/8, $0x3fd5c28f5c28f5c3
-DATA constants<>+1480(SB)/8, $0x3fd5c28f5c28f5c3
-DATA constants<>+1488(SB)/8, $0x3fd5c28f5c28f5c3
-DATA constants<>+1496(SB)/8, $0x3fd5c28f5c28f5c3
-DATA constants<>+1504(SB)/8, $0x4020000000000000
-DATA constants<>+1512(SB)/8, $0x4020000000000000
-DATA constants<>+1520(SB)/8, $0x4020000000000000
-DATA constants<>+1528(SB)/8, $0x4020000000000000
-DATA constants<>+1536(SB)/8, $0xbf9e4286cb0f5398
-DATA constants<>+1544(SB)/8, $0xbf9e4286cb0f5398
-DATA constants<>+1552(SB)/8, $0xbf9e4286cb0f5398
-DATA constants<>+1560(SB)/8, $0xbf9e4286cb0f5398
-DATA constants<>+1568(SB)/8, $0x3f7a41a41a41a41a
-DATA constants<>+1576(SB)/8, $0x3f7a41a41a41a41a
-DATA constants<>+1584(SB)/8, $0x3f7a41a41a41a41a
-DATA constants<>+1592(SB)/8, $0x3f7a41a41a41a41a
-DATA constants<>+1600(SB)/8, $0xbf5f6ab0d9993c7d
-DATA constants<>+1608(SB)/8, $0xbf5f6ab0d9993c7d
-DATA constants<>+1616(SB)/8, $0xbf5f6ab0d9993c7d
-DATA constants<>+1624(SB)/8, $0xbf5f6ab0d9993c7d
-DATA constants<>+1632(SB)/8, $0x3f4b951e2b18ff23
-DATA constants<>+1640(SB)/8, $0x3f4b951e2b18ff23
-DATA constants<>+1648(SB)/8, $0x3f4b951e2b18ff23
-DATA constants<>+1656(SB)/8, $0x3f4b951e2b18ff23
-DATA constants<>+1664(SB)/8, $0xbf43813813813814
-DATA constants<>+1672(SB)/8, $0xbf43813813813814
-DATA constants<>+1680(SB)/8, $0xbf43813813813814
-DATA constants<>+1688(SB)/8, $0xbf43813813813814
-DATA constants<>+1696(SB)/8, $0x3f4a01a01a01a01a
-DATA constants<>+1704(SB)/8, $0x3f4a01a01a01a01a
-DATA constants<>+1712(SB)/8, $0x3f4a01a01a01a01a
-DATA constants<>+1720(SB)/8, $0x3f4a01a01a01a01a
-DATA constants<>+1728(SB)/8, $0xbf66c16c16c16c17
-DATA constants<>+1736(SB)/8, $0xbf66c16c16c16c17
-DATA constants<>+1744(SB)/8, $0xbf66c16c16c16c17
-DATA constants<>+1752(SB)/8, $0xbf66c16c16c16c17
-DATA constants<>+1760(SB)/8, $0x3fb5555555555555
-DATA constants<>+1768(SB)/8, $0x3fb5555555555555
-DATA constants<>+1776(SB)/8, $0x3fb5555555555555
-DATA constants<>+1784(SB)/8, $0x3fb5555555555555
-DATA constants<>+1792(SB)/8, $0x3fdacfe390c97d69
-DATA constants<>+1800(SB)/8, $0x3fdacfe390c97d69
-DATA constants<>+1808(SB)/8, $0x3fdacfe390c97d69
-DATA constants<>+1816(SB)/8, $0x3fdacfe390c97d69
-DATA constants<>+1824(SB)/8, $0x3fe0000000000000
-DATA constants<>+1832(SB)/8, $0x3fe0000000000000
-DATA constants<>+1840(SB)/8, $0x3fe0000000000000
-DATA constants<>+1848(SB)/8, $0x3fe0000000000000
-DATA constants<>+1856(SB)/8, $0x401c000000000000
-DATA constants<>+1864(SB)/8, $0x401c000000000000
-DATA constants<>+1872(SB)/8, $0x401c000000000000
-DATA constants<>+1880(SB)/8, $0x401c000000000000
-DATA constants<>+1888(SB)/8, $0x4018000000000000
-DATA constants<>+1896(SB)/8, $0x4018000000000000
-DATA constants<>+1904(SB)/8, $0x4018000000000000
-DATA constants<>+1912(SB)/8, $0x4018000000000000
-DATA constants<>+1920(SB)/8, $0x4024000000000000
-DATA constants<>+1928(SB)/8, $0x4024000000000000
-DATA constants<>+1936(SB)/8, $0x4024000000000000
-DATA constants<>+1944(SB)/8, $0x4024000000000000
-DATA constants<>+1952(SB)/8, $0x4028000000000000
-DATA constants<>+1960(SB)/8, $0x4028000000000000
-DATA constants<>+1968(SB)/8, $0x4028000000000000
-DATA constants<>+1976(SB)/8, $0x4028000000000000
-DATA constants<>+1984(SB)/8, $0x4000000000000000
-DATA constants<>+1992(SB)/8, $0x4000000000000000
-DATA constants<>+2000(SB)/8, $0x4000000000000000
-DATA constants<>+2008(SB)/8, $0x4000000000000000
-DATA constants<>+2016(SB)/8, $0x3fd45f306dc9c883
-DATA constants<>+2024(SB)/8, $0x3fd45f306dc9c883
-DATA constants<>+2032(SB)/8, $0x3fd45f306dc9c883
-DATA constants<>+2040(SB)/8, $0x3fd45f306dc9c883
-DATA constants<>+2048(SB)/8, $0x4338000000000000
-DATA constants<>+2056(SB)/8, $0x4338000000000000
-DATA constants<>+2064(SB)/8, $0x4338000000000000
-DATA constants<>+2072(SB)/8, $0x4338000000000000
-DATA constants<>+2080(SB)/8, $0xc00921fb54442d18
-DATA constants<>+2088(SB)/8, $0xc00921fb54442d18
-DATA constants<>+2096(SB)/8, $0xc00921fb54442d18
-DATA constants<>+2104(SB)/8, $0xc00921fb54442d18
-DATA constants<>+2112(SB)/8, $0xbca1a62633145c07
-DATA constants<>+2120(SB)/8, $0xbca1a62633145c07
-DATA constants<>+2128(SB)/8, $0xbca1a62633145c07
-DATA constants<>+2136(SB)/8, $0xbca1a62633145c07
-DATA constants<>+2144(SB)/8, $0x392f1976b7ed8fbc
-DATA constants<>+2152(SB)/8, $0x392f1976b7ed8fbc
-DATA constants<>+2160(SB)/8, $0x392f1976b7ed8fbc
-DATA constants<>+2168(SB)/8, $0x392f1976b7ed8fbc
-DATA constants<>+2176(SB)/8, $0xbc6262dba5554f1e
-DATA constants<>+2184(SB)/8, $0xbc6262dba5554f1e
-DATA constants<>+2192(SB)/8, $0xbc6262dba5554f1e
-DATA constants<>+2200(SB)/8, $0xbc6262dba5554f1e
-DATA constants<>+2208(SB)/8, $0x3ce94fb26de5152c
-DATA constants<>+2216(SB)/8, $0x3ce94fb26de5152c
-DATA constants<>+2224(SB)/8, $0x3ce94fb26de5152c
-DATA constants<>+2232(SB)/8, $0x3ce94fb26de5152c
-DATA constants<>+2240(SB)/8, $0xbd6ae7eaa4b19e33
-DATA constants<>+2248(SB)/8, $0xbd6ae7eaa4b19e33
-DATA constants<>+2256(SB)/8, $0xbd6ae7eaa4b19e33
-DATA constants<>+2264(SB)/8, $0xbd6ae7eaa4b19e33
-DATA constants<>+2272(SB)/8, $0x3de6124602d46c8a
-DATA constants<>+2280(SB)/8, $0x3de6124602d46c8a
-DATA constants<>+2288(SB)/8, $0x3de6124602d46c8a
-DATA constants<>+2296(SB)/8, $0x3de6124602d46c8a
-DATA constants<>+2304(SB)/8, $0xbe5ae64567cf654e
-DATA constants<>+2312(SB)/8, $0xbe5ae64567cf654e
-DATA constants<>+2320(SB)/8, $0xbe5ae64567cf654e
-DATA constants<>+2328(SB)/8, $0xbe5ae64567cf654e
-DATA constants<>+2336(SB)/8, $0x3ec71de3a556934c
-DATA constants<>+2344(SB)/8, $0x3ec71de3a556934c
-DATA constants<>+2352(SB)/8, $0x3ec71de3a556934c
-DATA constants<>+2360(SB)/8, $0x3ec71de3a556934c
-DATA constants<>+2368(SB)/8, $0xbf2a01a01a019fc8
-DATA constants<>+2376(SB)/8, $0xbf2a01a01a019fc8
-DATA constants<>+2384(SB)/8, $0xbf2a01a01a019fc8
-DATA constants<>+2392(SB)/8, $0xbf2a01a01a019fc8
-DATA constants<>+2400(SB)/8, $0x3f81111111111111
-DATA constants<>+2408(SB)/8, $0x3f81111111111111
-DATA constants<>+2416(SB)/8, $0x3f81111111111111
-DATA constants<>+2424(SB)/8, $0x3f81111111111111
-DATA constants<>+2432(SB)/8, $0xbfc5555555555555
-DATA constants<>+2440(SB)/8, $0xbfc5555555555555
-DATA constants<>+2448(SB)/8, $0xbfc5555555555555
-DATA constants<>+2456(SB)/8, $0xbfc5555555555555
-DATA constants<>+2464(SB)/8, $0xbff0000000000000
-DATA constants<>+2472(SB)/8, $0xbff0000000000000
-DATA constants<>+2480(SB)/8, $0xbff0000000000000
-DATA constants<>+2488(SB)/8, $0xbff0000000000000
-DATA constants<>+2496(SB)/8, $0x42d0000000000000
-DATA constants<>+2504(SB)/8, $0x42d0000000000000
-DATA constants<>+2512(SB)/8, $0x42d0000000000000
-DATA constants<>+2520(SB)/8, $0x42d0000000000000
-DATA constants<>+2528(SB)/8, $0x7fefffffffffffff
-DATA constants<>+2536(SB)/8, $0x7fefffffffffffff
-DATA constants<>+2544(SB)/8, $0x7fefffffffffffff
-DATA constants<>+2552(SB)/8, $0x7fefffffffffffff
-DATA constants<>+2560(SB)/8, $0x3fc6c69297b12a9e
-DATA constants<>+2568(SB)/8, $0x3fc6c69297b12a9e
-DATA constants<>+2576(SB)/8, $0x3fc6c69297b12a9e
-DATA constants<>+2584(SB)/8, $0x3fc6c69297b12a9e
-DATA constants<>+2592(SB)/8, $0x3fb9474ee936d8e9
-DATA constants<>+2600(SB)/8, $0x3fb9474ee936d8e9
-DATA constants<>+2608(SB)/8, $0x3fb9474ee936d8e9
-DATA constants<>+2616(SB)/8, $0x3fb9474ee936d8e9
-DATA constants<>+2624(SB)/8, $0x3fc166083c15277a
-DATA constants<>+2632(SB)/8, $0x3fc166083c15277a
-DATA constants<>+2640(SB)/8, $0x3fc166083c15277a
-DATA constants<>+2648(SB)/8, $0x3fc166083c15277a
-DATA constants<>+2656(SB)/8, $0x3fc3aa5223f55627
-DATA constants<>+2664(SB)/8, $0x3fc3aa5223f55627
-DATA constants<>+2672(SB)/8, $0x3fc3aa5223f55627
-DATA constants<>+2680(SB)/8, $0x3fc3aa5223f55627
-DATA constants<>+2688(SB)/8, $0x3fc74629a4e9d02a
-DATA constants<>+2696(SB)/8, $0x3fc74629a4e9d02a
-DATA constants<>+2704(SB)/8, $0x3fc74629a4e9d02a
-DATA constants<>+2712(SB)/8, $0x3fc74629a4e9d02a
-DATA constants<>+2720(SB)/8, $0x3fcc71c472ff42c2
-DATA constants<>+2728(SB)/8, $0x3fcc71c472ff42c2
-DATA constants<>+2736(SB)/8, $0x3fcc71c472ff42c2
-DATA constants<>+2744(SB)/8, $0x3fcc71c472ff42c2
-DATA constants<>+2752(SB)/8, $0x3fd24924982c1b23
-DATA constants<>+2760(SB)/8, $0x3fd24924982c1b23
-DATA constants<>+2768(SB)/8, $0x3fd24924982c1b23
-DATA constants<>+2776(SB)/8, $0x3fd24924982c1b23
-DATA constants<>+2784(SB)/8, $0x3fd99999998c68d5
-DATA constants<>+2792(SB)/8, $0x3fd99999998c68d5
-DATA constants<>+2800(SB)/8, $0x3fd99999998c68d5
-DATA constants<>+2808(SB)/8, $0x3fd99999998c68d5
-DATA constants<>+2816(SB)/8, $0x3fe5555555555b0e
-DATA constants<>+2824(SB)/8, $0x3fe5555555555b0e
-DATA constants<>+2832(SB)/8, $0x3fe5555555555b0e
-DATA constants<>+2840(SB)/8, $0x3fe5555555555b0e
-DATA constants<>+2848(SB)/8, $0x3f90000000000000
-DATA constants<>+2856(SB)/8, $0x3f90000000000000
-DATA constants<>+2864(SB)/8, $0x3f90000000000000
-DATA constants<>+2872(SB)/8, $0x3f90000000000000
-DATA constants<>+2880(SB)/8, $0x3fb0000000000000
-DATA constants<>+2888(SB)/8, $0x3fb0000000000000
-DATA constants<>+2896(SB)/8, $0x3fb0000000000000
-DATA constants<>+2904(SB)/8, $0x3fb0000000000000
-DATA constants<>+2912(SB)/8, $0x3ce0000000000000
-DATA constants<>+2920(SB)/8, $0x3ce0000000000000
-DATA constants<>+2928(SB)/8, $0x3ce0000000000000
-DATA constants<>+2936(SB)/8, $0x3ce0000000000000
-DATA constants<>+2944(SB)/8, $0x3e9805139a72ded0
-DATA constants<>+2952(SB)/8, $0x3e9805139a72ded0
-DATA constants<>+2960(SB)/8, $0x3e9805139a72ded0
-DATA constants<>+2968(SB)/8, $0x3e9805139a72ded0
-DATA constants<>+2976(SB)/8, $0x3ec6399ccd9d95c1
-DATA constants<>+2984(SB)/8, $0x3ec6399ccd9d95c1
-DATA constants<>+2992(SB)/8, $0x3ec6399ccd9d95c1
-DATA constants<>+3000(SB)/8, $0x3ec6399ccd9d95c1
-DATA constants<>+3008(SB)/8, $0x3efa15fac30bb29c
-DATA constants<>+3016(SB)/8, $0x3efa15fac30bb29c
-DATA constants<>+3024(SB)/8, $0x3efa15fac30bb29c
-DATA constants<>+3032(SB)/8, $0x3efa15fac30bb29c
-DATA constants<>+3040(SB)/8, $0x3f2a008228cde7d7
-DATA constants<>+3048(SB)/8, $0x3f2a008228cde7d7
-DATA constants<>+3056(SB)/8, $0x3f2a008228cde7d7
-DATA constants<>+3064(SB)/8, $0x3f2a008228cde7d7
-DATA constants<>+3072(SB)/8, $0x3f56c1761fbf21da
-DATA constants<>+3080(SB)/8, $0x3f56c1761fbf21da
-DATA constants<>+3088(SB)/8, $0x3f56c1761fbf21da
-DATA constants<>+3096(SB)/8, $0x3f56c1761fbf21da
-DATA constants<>+3104(SB)/8, $0x3f811110d750b7e1
-DATA constants<>+3112(SB)/8, $0x3f811110d750b7e1
-DATA constants<>+3120(SB)/8, $0x3f811110d750b7e1
-DATA constants<>+3128(SB)/8, $0x3f811110d750b7e1
-DATA constants<>+3136(SB)/8, $0x3fa5555556f30b4a
-DATA constants<>+3144(SB)/8, $0x3fa5555556f30b4a
-DATA constants<>+3152(SB)/8, $0x3fa5555556f30b4a
-DATA constants<>+3160(SB)/8, $0x3fa5555556f30b4a
-DATA constants<>+3168(SB)/8, $0x3fc55555554e9657
-DATA constants<>+3176(SB)/8, $0x3fc55555554e9657
-DATA constants<>+3184(SB)/8, $0x3fc55555554e9657
-DATA constants<>+3192(SB)/8, $0x3fc55555554e9657
-DATA constants<>+3200(SB)/8, $0x3fe0000000000e6e
-DATA constants<>+3208(SB)/8, $0x3fe0000000000e6e
-DATA constants<>+3216(SB)/8, $0x3fe0000000000e6e
-DATA constants<>+3224(SB)/8, $0x3fe0000000000e6e
-DATA constants<>+3232(SB)/8, $0x3fefffffffffffd0
-DATA constants<>+3240(SB)/8, $0x3fefffffffffffd0
-DATA constants<>+3248(SB)/8, $0x3fefffffffffffd0
-DATA constants<>+3256(SB)/8, $0x3fefffffffffffd0
-DATA constants<>+3264(SB)/8, $0xc010000000000000
-DATA constants<>+3272(SB)/8, $0xc010000000000000
-DATA constants<>+3280(SB)/8, $0xc010000000000000
-DATA constants<>+3288(SB)/8, $0xc010000000000000
-DATA constants<>+3296(SB)/8, $0x4010000000000000
-DATA constants<>+3304(SB)/8, $0x4010000000000000
-DATA constants<>+3312(SB)/8, $0x4010000000000000
-DATA constants<>+3320(SB)/8, $0x4010000000000000
-DATA constants<>+3328(SB)/8, $0x3fb662e89c11e8a5
-DATA constants<>+3336(SB)/8, $0x3fb662e89c11e8a5
-DATA constants<>+3344(SB)/8, $0x3fb662e89c11e8a5
-DATA constants<>+3352(SB)/8, $0x3fb662e89c11e8a5
-DATA constants<>+3360(SB)/8, $0xbfc267ca2d8df022
-DATA constants<>+3368(SB)/8, $0xbfc267ca2d8df022
-DATA constants<>+3376(SB)/8, $0xbfc267ca2d8df022
-DATA constants<>+3384(SB)/8, $0xbfc267ca2d8df022
-DATA constants<>+3392(SB)/8, $0x3fc322b170382803
-DATA constants<>+3400(SB)/8, $0x3fc322b170382803
-DATA constants<>+3408(SB)/8, $0x3fc322b170382803
-DATA constants<>+3416(SB)/8, $0x3fc322b170382803
-DATA constants<>+3424(SB)/8, $0xbfc53288c66065c6
-DATA constants<>+3432(SB)/8, $0xbfc53288c66065c6
-DATA constants<>+3440(SB)/8, $0xbfc53288c66065c6
-DATA constants<>+3448(SB)/8, $0xbfc53288c66065c6
-DATA constants<>+3456(SB)/8, $0x3fc98b7ae8180ff7
-DATA constants<>+3464(SB)/8, $0x3fc98b7ae8180ff7
-DATA constants<>+3472(SB)/8, $0x3fc98b7ae8180ff7
-DATA constants<>+3480(SB)/8, $0x3fc98b7ae8180ff7
-DATA constants<>+3488(SB)/8, $0xbfd0005aa4fb2659
-DATA constants<>+3496(SB)/8, $0xbfd0005aa4fb2659
-DATA constants<>+3504(SB)/8, $0xbfd0005aa4fb2659
-DATA constants<>+3512(SB)/8, $0xbfd0005aa4fb2659
-DATA constants<>+3520(SB)/8, $0x3fd555791116a237
-DATA constants<>+3528(SB)/8, $0x3fd555791116a237
-DATA constants<>+3536(SB)/8, $0x3fd555791116a237
-DATA constants<>+3544(SB)/8, $0x3fd555791116a237
-DATA constants<>+3552(SB)/8, $0xbfdfffff7409ead2
-DATA constants<>+3560(SB)/8, $0xbfdfffff7409ead2
-DATA constants<>+3568(SB)/8, $0xbfdfffff7409ead2
-DATA constants<>+3576(SB)/8, $0xbfdfffff7409ead2
-DATA constants<>+3584(SB)/8, $0x3feffffff224ebde
-DATA constants<>+3592(SB)/8, $0x3feffffff224ebde
-DATA constants<>+3600(SB)/8, $0x3feffffff224ebde
-DATA constants<>+3608(SB)/8, $0x3feffffff224ebde
-DATA constants<>+3616(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+3624(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+3632(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+3640(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+3648(SB)/8, $0x3dc79c34129f3314
-DATA constants<>+3656(SB)/8, $0x3dc79c34129f3314
-DATA constants<>+3664(SB)/8, $0x3dc79c34129f3314
-DATA constants<>+3672(SB)/8, $0x3dc79c34129f3314
-DATA constants<>+3680(SB)/8, $0x3e2481b1939f156d
-DATA constants<>+3688(SB)/8, $0x3e2481b1939f156d
-DATA constants<>+3696(SB)/8, $0x3e2481b1939f156d
-DATA constants<>+3704(SB)/8, $0x3e2481b1939f156d
-DATA constants<>+3712(SB)/8, $0x3e6e5be32a345999
-DATA constants<>+3720(SB)/8, $0x3e6e5be32a345999
-DATA constants<>+3728(SB)/8, $0x3e6e5be32a345999
-DATA constants<>+3736(SB)/8, $0x3e6e5be32a345999
-DATA constants<>+3744(SB)/8, $0x3ea8438c7bb1f3ce
-DATA constants<>+3752(SB)/8, $0x3ea8438c7bb1f3ce
-DATA constants<>+3760(SB)/8, $0x3ea8438c7bb1f3ce
-DATA constants<>+3768(SB)/8, $0x3ea8438c7bb1f3ce
-DATA constants<>+3776(SB)/8, $0x3ed4ff8294f0238b
-DATA constants<>+3784(SB)/8, $0x3ed4ff8294f0238b
-DATA constants<>+3792(SB)/8, $0x3ed4ff8294f0238b
-DATA constants<>+3800(SB)/8, $0x3ed4ff8294f0238b
-DATA constants<>+3808(SB)/8, $0x3eeb02d429563989
-DATA constants<>+3816(SB)/8, $0x3eeb02d429563989
-DATA constants<>+3824(SB)/8, $0x3eeb02d429563989
-DATA constants<>+3832(SB)/8, $0x3eeb02d429563989
-DATA constants<>+3840(SB)/8, $0xbf09749e929dae02
-DATA constants<>+3848(SB)/8, $0xbf09749e929dae02
-DATA constants<>+3856(SB)/8, $0xbf09749e929dae02
-DATA constants<>+3864(SB)/8, $0xbf09749e929dae02
-DATA constants<>+3872(SB)/8, $0xbf256a262d1db86e
-DATA constants<>+3880(SB)/8, $0xbf256a262d1db86e
-DATA constants<>+3888(SB)/8, $0xbf256a262d1db86e
-DATA constants<>+3896(SB)/8, $0xbf256a262d1db86e
-DATA constants<>+3904(SB)/8, $0x3f6b2107dfb9b156
-DATA constants<>+3912(SB)/8, $0x3f6b2107dfb9b156
-DATA constants<>+3920(SB)/8, $0x3f6b2107dfb9b156
-DATA constants<>+3928(SB)/8, $0x3f6b2107dfb9b156
-DATA constants<>+3936(SB)/8, $0x3f90ba1edd498e88
-DATA constants<>+3944(SB)/8, $0x3f90ba1edd498e88
-DATA constants<>+3952(SB)/8, $0x3f90ba1edd498e88
-DATA constants<>+3960(SB)/8, $0x3f90ba1edd498e88
-DATA constants<>+3968(SB)/8, $0xbfd4ffde3d1e83ce
-DATA constants<>+3976(SB)/8, $0xbfd4ffde3d1e83ce
-DATA constants<>+3984(SB)/8, $0xbfd4ffde3d1e83ce
-DATA constants<>+3992(SB)/8, $0xbfd4ffde3d1e83ce
-DATA constants<>+4000(SB)/8, $0x3ff40d931c942f16
-DATA constants<>+4008(SB)/8, $0x3ff40d931c942f16
-DATA constants<>+4016(SB)/8, $0x3ff40d931c942f16
-DATA constants<>+4024(SB)/8, $0x3ff40d931c942f16
-DATA constants<>+4032(SB)/8, $0xc022000000000000
-DATA constants<>+4040(SB)/8, $0xc022000000000000
-DATA constants<>+4048(SB)/8, $0xc022000000000000
-DATA constants<>+4056(SB)/8, $0xc022000000000000
-DATA constants<>+4064(SB)/8, $0x0000000000000001
-DATA constants<>+4072(SB)/8, $0x0000000000000001
-DATA constants<>+4080(SB)/8, $0x0000000000000001
-DATA constants<>+4088(SB)/8, $0x0000000000000001
-DATA constants<>+4096(SB)/8, $0x4008000000000000
-DATA constants<>+4104(SB)/8, $0x4008000000000000
-DATA constants<>+4112(SB)/8, $0x4008000000000000
-DATA constants<>+4120(SB)/8, $0x4008000000000000
-DATA constants<>+4128(SB)/8, $0x4014000000000000
-DATA constants<>+4136(SB)/8, $0x4014000000000000
-DATA constants<>+4144(SB)/8, $0x4014000000000000
-DATA constants<>+4152(SB)/8, $0x4014000000000000
-DATA constants<>+4160(SB)/8, $0x4022000000000000
-DATA constants<>+4168(SB)/8, $0x4022000000000000
-DATA constants<>+4176(SB)/8, $0x4022000000000000
-DATA constants<>+4184(SB)/8, $0x4022000000000000
-DATA constants<>+4192(SB)/8, $0x4048000000000000
-DATA constants<>+4200(SB)/8, $0x4048000000000000
-DATA constants<>+4208(SB)/8, $0x4048000000000000
-DATA constants<>+4216(SB)/8, $0x4048000000000000
-DATA constants<>+4224(SB)/8, $0x3f5e573ac901e574
-DATA constants<>+4232(SB)/8, $0x3f5e573ac901e574
-DATA constants<>+4240(SB)/8, $0x3f5e573ac901e574
-DATA constants<>+4248(SB)/8, $0x3f5e573ac901e574
-DATA constants<>+4256(SB)/8, $0x3f71b2e24a967083
-DATA constants<>+4264(SB)/8, $0x3f71b2e24a967083
-DATA constants<>+4272(SB)/8, $0x3f71b2e24a967083
-DATA constants<>+4280(SB)/8, $0x3f71b2e24a967083
-DATA constants<>+4288(SB)/8, $0xbf843a2730abee4d
-DATA constants<>+4296(SB)/8, $0xbf843a2730abee4d
-DATA constants<>+4304(SB)/8, $0xbf843a2730abee4d
-DATA constants<>+4312(SB)/8, $0xbf843a2730abee4d
-DATA constants<>+4320(SB)/8, $0xbf9c71c71c71c71c
-DATA constants<>+4328(SB)/8, $0xbf9c71c71c71c71c
-DATA constants<>+4336(SB)/8, $0xbf9c71c71c71c71c
-DATA constants<>+4344(SB)/8, $0xbf9c71c71c71c71c
-DATA constants<>+4352(SB)/8, $0x3fc8e38e38e38e38
-DATA constants<>+4360(SB)/8, $0x3fc8e38e38e38e38
-DATA constants<>+4368(SB)/8, $0x3fc8e38e38e38e38
-DATA constants<>+4376(SB)/8, $0x3fc8e38e38e38e38
-DATA constants<>+4384(SB)/8, $0xbf8c71c71c71c71c
-DATA constants<>+4392(SB)/8, $0xbf8c71c71c71c71c
-DATA constants<>+4400(SB)/8, $0xbf8c71c71c71c71c
-DATA constants<>+4408(SB)/8, $0xbf8c71c71c71c71c
-DATA constants<>+4416(SB)/8, $0x3fc5555555555555
-DATA constants<>+4424(SB)/8, $0x3fc5555555555555
-DATA constants<>+4432(SB)/8, $0x3fc5555555555555
-DATA constants<>+4440(SB)/8, $0x3fc5555555555555
-DATA constants<>+4448(SB)/8, $0x3e7ad7f29abcaf48
-DATA constants<>+4456(SB)/8, $0x3e7ad7f29abcaf48
-DATA constants<>+4464(SB)/8, $0x3e7ad7f29abcaf48
-DATA constants<>+4472(SB)/8, $0x3e7ad7f29abcaf48
-DATA constants<>+4480(SB)/8, $0xbd719799812dea11
-DATA constants<>+4488(SB)/8, $0xbd719799812dea11
-DATA constants<>+4496(SB)/8, $0xbd719799812dea11
-DATA constants<>+4504(SB)/8, $0xbd719799812dea11
-DATA constants<>+4512(SB)/8, $0x3fc3333333333333
-DATA constants<>+4520(SB)/8, $0x3fc3333333333333
-DATA constants<>+4528(SB)/8, $0x3fc3333333333333
-DATA constants<>+4536(SB)/8, $0x3fc3333333333333
-DATA constants<>+4544(SB)/8, $0x3fe8000000000000
-DATA constants<>+4552(SB)/8, $0x3fe8000000000000
-DATA constants<>+4560(SB)/8, $0x3fe8000000000000
-DATA constants<>+4568(SB)/8, $0x3fe8000000000000
-DATA constants<>+4576(SB)/8, $0x3fefffffffffffff
-DATA constants<>+4584(SB)/8, $0x3fefffffffffffff
-DATA constants<>+4592(SB)/8, $0x3fefffffffffffff
-DATA constants<>+4600(SB)/8, $0x3fefffffffffffff
-DATA constants<>+4608(SB)/8, $0x9e3779b99e3779b9
-DATA constants<>+4616(SB)/8, $0x9e3779b99e3779b9
-DATA constants<>+4624(SB)/8, $0x9e3779b99e3779b9
-DATA constants<>+4632(SB)/8, $0x9e3779b99e3779b9
-DATA constants<>+4640(SB)/8, $0x0000000100000001
-DATA constants<>+4648(SB)/8, $0x0000000100000001
-DATA constants<>+4656(SB)/8, $0x0000000100000001
-DATA constants<>+4664(SB)/8, $0x0000000100000001
-DATA constants<>+4672(SB)/8, $0x2f8000002f800000
-DATA constants<>+4680(SB)/8, $0x2f8000002f800000
-DATA constants<>+4688(SB)/8, $0x2f8000002f800000
-DATA constants<>+4696(SB)/8, $0x2f8000002f800000
-DATA constants<>+4704(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+4712(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+4720(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+4728(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+4736(SB)/8, $0x007fffff007fffff
-DATA constants<>+4744(SB)/8, $0x007fffff007fffff
-DATA constants<>+4752(SB)/8, $0x007fffff007fffff
-DATA constants<>+4760(SB)/8, $0x007fffff007fffff
-DATA constants<>+4768(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+4776(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+4784(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+4792(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+4800(SB)/8, $0x7f8000007f800000
-DATA constants<>+4808(SB)/8, $0x7f8000007f800000
-DATA constants<>+4816(SB)/8, $0x7f8000007f800000
-DATA constants<>+4824(SB)/8, $0x7f8000007f800000
-DATA constants<>+4832(SB)/8, $0x4e9e00004e9e0000
-DATA constants<>+4840(SB)/8, $0x4e9e00004e9e0000
-DATA constants<>+4848(SB)/8, $0x4e9e00004e9e0000
-DATA constants<>+4856(SB)/8, $0x4e9e00004e9e0000
-DATA constants<>+4864(SB)/8, $0xb4317218b4317218
-DATA constants<>+4872(SB)/8, $0xb4317218b4317218
-DATA constants<>+4880(SB)/8, $0xb4317218b4317218
-DATA constants<>+4888(SB)/8, $0xb4317218b4317218
-DATA constants<>+4896(SB)/8, $0x3300000033000000
-DATA constants<>+4904(SB)/8, $0x3300000033000000
-DATA constants<>+4912(SB)/8, $0x3300000033000000
-DATA constants<>+4920(SB)/8, $0x3300000033000000
-DATA constants<>+4928(SB)/8, $0x3f8000003f800000
-DATA constants<>+4936(SB)/8, $0x3f8000003f800000
-DATA constants<>+4944(SB)/8, $0x3f8000003f800000
-DATA constants<>+4952(SB)/8, $0x3f8000003f800000
-DATA constants<>+4960(SB)/8, $0xbf193810bf193810
-DATA constants<>+4968(SB)/8, $0xbf193810bf193810
-DATA constants<>+4976(SB)/8, $0xbf193810bf193810
-DATA constants<>+4984(SB)/8, $0xbf193810bf193810
-DATA constants<>+4992(SB)/8, $0xbf4cabc5bf4cabc5
-DATA constants<>+5000(SB)/8, $0xbf4cabc5bf4cabc5
-DATA constants<>+5008(SB)/8, $0xbf4cabc5bf4cabc5
-DATA constants<>+5016(SB)/8, $0xbf4cabc5bf4cabc5
-DATA constants<>+5024(SB)/8, $0xbfaaaac4bfaaaac4
-DATA constants<>+5032(SB)/8, $0xbfaaaac4bfaaaac4
-DATA constants<>+5040(SB)/8, $0xbfaaaac4bfaaaac4
-DATA constants<>+5048(SB)/8, $0xbfaaaac4bfaaaac4
-DATA constants<>+5056(SB)/8, $0xc0800000c0800000
-DATA constants<>+5064(SB)/8, $0xc0800000c0800000
-DATA constants<>+5072(SB)/8, $0xc0800000c0800000
-DATA constants<>+5080(SB)/8, $0xc0800000c0800000
-DATA constants<>+5088(SB)/8, $0x3f7fffff3f7fffff
-DATA constants<>+5096(SB)/8, $0x3f7fffff3f7fffff
-DATA constants<>+5104(SB)/8, $0x3f7fffff3f7fffff
-DATA constants<>+5112(SB)/8, $0x3f7fffff3f7fffff
-DATA constants<>+5120(SB)/8, $0x391f0afb391f0afb
-DATA constants<>+5128(SB)/8, $0x391f0afb391f0afb
-DATA constants<>+5136(SB)/8, $0x391f0afb391f0afb
-DATA constants<>+5144(SB)/8, $0x391f0afb391f0afb
-DATA constants<>+5152(SB)/8, $0xbb99299ebb99299e
-DATA constants<>+5160(SB)/8, $0xbb99299ebb99299e
-DATA constants<>+5168(SB)/8, $0xbb99299ebb99299e
-DATA constants<>+5176(SB)/8, $0xbb99299ebb99299e
-DATA constants<>+5184(SB)/8, $0x3da334783da33478
-DATA constants<>+5192(SB)/8, $0x3da334783da33478
-DATA constants<>+5200(SB)/8, $0x3da334783da33478
-DATA constants<>+5208(SB)/8, $0x3da334783da33478
-DATA constants<>+5216(SB)/8, $0xbf255de2bf255de2
-DATA constants<>+5224(SB)/8, $0xbf255de2bf255de2
-DATA constants<>+5232(SB)/8, $0xbf255de2bf255de2
-DATA constants<>+5240(SB)/8, $0xbf255de2bf255de2
-DATA constants<>+5248(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+5256(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+5264(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+5272(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+5280(SB)/8, $0x8000000000000000
-DATA constants<>+5288(SB)/8, $0x8000000000000000
-DATA constants<>+5296(SB)/8, $0x8000000000000000
-DATA constants<>+5304(SB)/8, $0x8000000000000000
-DATA constants<>+5312(SB)/8, $0x3800000000000000
-DATA constants<>+5320(SB)/8, $0x3800000000000000
-DATA constants<>+5328(SB)/8, $0x3800000000000000
-DATA constants<>+5336(SB)/8, $0x3800000000000000
-DATA constants<>+5344(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+5352(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+5360(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+5368(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+5376(SB)/8, $0x3f55eecf4da7f8b5
-DATA constants<>+5384(SB)/8, $0x3f55eecf4da7f8b5
-DATA constants<>+5392(SB)/8, $0x3f55eecf4da7f8b5
-DATA constants<>+5400(SB)/8, $0x3f55eecf4da7f8b5
-DATA constants<>+5408(SB)/8, $0x3f83ced92ae9d24a
-DATA constants<>+5416(SB)/8, $0x3f83ced92ae9d24a
-DATA constants<>+5424(SB)/8, $0x3f83ced92ae9d24a
-DATA constants<>+5432(SB)/8, $0x3f83ced92ae9d24a
-DATA constants<>+5440(SB)/8, $0x3fac6afb06653f5d
-DATA constants<>+5448(SB)/8, $0x3fac6afb06653f5d
-DATA constants<>+5456(SB)/8, $0x3fac6afb06653f5d
-DATA constants<>+5464(SB)/8, $0x3fac6afb06653f5d
-DATA constants<>+5472(SB)/8, $0x3fcebf9b17f53a7c
-DATA constants<>+5480(SB)/8, $0x3fcebf9b17f53a7c
-DATA constants<>+5488(SB)/8, $0x3fcebf9b17f53a7c
-DATA constants<>+5496(SB)/8, $0x3fcebf9b17f53a7c
-DATA constants<>+5504(SB)/8, $0x3fe62e42fefa7746
-DATA constants<>+5512(SB)/8, $0x3fe62e42fefa7746
-DATA constants<>+5520(SB)/8, $0x3fe62e42fefa7746
-DATA constants<>+5528(SB)/8, $0x3fe62e42fefa7746
-DATA constants<>+5536(SB)/8, $0x0000000000000007
-DATA constants<>+5544(SB)/8, $0x0000000000000007
-DATA constants<>+5552(SB)/8, $0x0000000000000007
-DATA constants<>+5560(SB)/8, $0x0000000000000007
-DATA constants<>+5568(SB)/8, $0x3dfe9d7569fb830e
-DATA constants<>+5576(SB)/8, $0x3dfe9d7569fb830e
-DATA constants<>+5584(SB)/8, $0x3dfe9d7569fb830e
-DATA constants<>+5592(SB)/8, $0x3dfe9d7569fb830e
-DATA constants<>+5600(SB)/8, $0x3e3e60a2bda4fb6d
-DATA constants<>+5608(SB)/8, $0x3e3e60a2bda4fb6d
-DATA constants<>+5616(SB)/8, $0x3e3e60a2bda4fb6d
-DATA constants<>+5624(SB)/8, $0x3e3e60a2bda4fb6d
-DATA constants<>+5632(SB)/8, $0x3e7b524f9b01e54f
-DATA constants<>+5640(SB)/8, $0x3e7b524f9b01e54f
-DATA constants<>+5648(SB)/8, $0x3e7b524f9b01e54f
-DATA constants<>+5656(SB)/8, $0x3e7b524f9b01e54f
-DATA constants<>+5664(SB)/8, $0x3eb62bfd30bc5675
-DATA constants<>+5672(SB)/8, $0x3eb62bfd30bc5675
-DATA constants<>+5680(SB)/8, $0x3eb62bfd30bc5675
-DATA constants<>+5688(SB)/8, $0x3eb62bfd30bc5675
-DATA constants<>+5696(SB)/8, $0x3eeffcbfc67030fe
-DATA constants<>+5704(SB)/8, $0x3eeffcbfc67030fe
-DATA constants<>+5712(SB)/8, $0x3eeffcbfc67030fe
-DATA constants<>+5720(SB)/8, $0x3eeffcbfc67030fe
-DATA constants<>+5728(SB)/8, $0x3f2430913096352c
-DATA constants<>+5736(SB)/8, $0x3f2430913096352c
-DATA constants<>+5744(SB)/8, $0x3f2430913096352c
-DATA constants<>+5752(SB)/8, $0x3f2430913096352c
-DATA constants<>+5760(SB)/8, $0x3f55d87fe78a5547
-DATA constants<>+5768(SB)/8, $0x3f55d87fe78a5547
-DATA constants<>+5776(SB)/8, $0x3f55d87fe78a5547
-DATA constants<>+5784(SB)/8, $0x3f55d87fe78a5547
-DATA constants<>+5792(SB)/8, $0x3f83b2ab6fba2478
-DATA constants<>+5800(SB)/8, $0x3f83b2ab6fba2478
-DATA constants<>+5808(SB)/8, $0x3f83b2ab6fba2478
-DATA constants<>+5816(SB)/8, $0x3f83b2ab6fba2478
-DATA constants<>+5824(SB)/8, $0x3fac6b08d704a0bf
-DATA constants<>+5832(SB)/8, $0x3fac6b08d704a0bf
-DATA constants<>+5840(SB)/8, $0x3fac6b08d704a0bf
-DATA constants<>+5848(SB)/8, $0x3fac6b08d704a0bf
-DATA constants<>+5856(SB)/8, $0x3fcebfbdff82c58e
-DATA constants<>+5864(SB)/8, $0x3fcebfbdff82c58e
-DATA constants<>+5872(SB)/8, $0x3fcebfbdff82c58e
-DATA constants<>+5880(SB)/8, $0x3fcebfbdff82c58e
-DATA constants<>+5888(SB)/8, $0xffffffffffffffff
-DATA constants<>+5896(SB)/8, $0xffffffffffffffff
-DATA constants<>+5904(SB)/8, $0xffffffffffffffff
-DATA constants<>+5912(SB)/8, $0xffffffffffffffff
-DATA constants<>+5920(SB)/8, $0x00000000ffffffff
-DATA constants<>+5928(SB)/8, $0x00000000ffffffff
-DATA constants<>+5936(SB)/8, $0x00000000ffffffff
-DATA constants<>+5944(SB)/8, $0x00000000ffffffff
-DATA constants<>+5952(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+5960(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+5968(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+5976(SB)/8, $0x22de7c5f127bd87e
-GLOBL constants<>(SB), RODATA|NOPTR, $5984
+DATA constants<>+64(SB)/8, $0x0000000000000008
+DATA constants<>+72(SB)/8, $0x0000000000000009
+DATA constants<>+80(SB)/8, $0x000000000000000a
+DATA constants<>+88(SB)/8, $0x000000000000000b
+DATA constants<>+96(SB)/8, $0x000000000000000c
+DATA constants<>+104(SB)/8, $0x000000000000000d
+DATA constants<>+112(SB)/8, $0x000000000000000e
+DATA constants<>+120(SB)/8, $0x000000000000000f
+DATA constants<>+128(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+136(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+144(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+152(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+160(SB)/8, $0x43380000000003ff
+DATA constants<>+168(SB)/8, $0x43380000000003ff
+DATA constants<>+176(SB)/8, $0x43380000000003ff
+DATA constants<>+184(SB)/8, $0x43380000000003ff
+DATA constants<>+192(SB)/8, $0xbfe62e42fee00000
+DATA constants<>+200(SB)/8, $0xbfe62e42fee00000
+DATA constants<>+208(SB)/8, $0xbfe62e42fee00000
+DATA constants<>+216(SB)/8, $0xbfe62e42fee00000
+DATA constants<>+224(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+232(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+240(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+248(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+256(SB)/8, $0x3e5af4de76a90952
+DATA constants<>+264(SB)/8, $0x3e5af4de76a90952
+DATA constants<>+272(SB)/8, $0x3e5af4de76a90952
+DATA constants<>+280(SB)/8, $0x3e5af4de76a90952
+DATA constants<>+288(SB)/8, $0x3e9289184013c6bb
+DATA constants<>+296(SB)/8, $0x3e9289184013c6bb
+DATA constants<>+304(SB)/8, $0x3e9289184013c6bb
+DATA constants<>+312(SB)/8, $0x3e9289184013c6bb
+DATA constants<>+320(SB)/8, $0x3ec71de023288d0b
+DATA constants<>+328(SB)/8, $0x3ec71de023288d0b
+DATA constants<>+336(SB)/8, $0x3ec71de023288d0b
+DATA constants<>+344(SB)/8, $0x3ec71de023288d0b
+DATA constants<>+352(SB)/8, $0x3efa019b90e3c799
+DATA constants<>+360(SB)/8, $0x3efa019b90e3c799
+DATA constants<>+368(SB)/8, $0x3efa019b90e3c799
+DATA constants<>+376(SB)/8, $0x3efa019b90e3c799
+DATA constants<>+384(SB)/8, $0x3f2a01a01abe7b65
+DATA constants<>+392(SB)/8, $0x3f2a01a01abe7b65
+DATA constants<>+400(SB)/8, $0x3f2a01a01abe7b65
+DATA constants<>+408(SB)/8, $0x3f2a01a01abe7b65
+DATA constants<>+416(SB)/8, $0x3f56c16c1788b9a4
+DATA constants<>+424(SB)/8, $0x3f56c16c1788b9a4
+DATA constants<>+432(SB)/8, $0x3f56c16c1788b9a4
+DATA constants<>+440(SB)/8, $0x3f56c16c1788b9a4
+DATA constants<>+448(SB)/8, $0x3f811111111100dc
+DATA constants<>+456(SB)/8, $0x3f811111111100dc
+DATA constants<>+464(SB)/8, $0x3f811111111100dc
+DATA constants<>+472(SB)/8, $0x3f811111111100dc
+DATA constants<>+480(SB)/8, $0x3fa5555555553d63
+DATA constants<>+488(SB)/8, $0x3fa5555555553d63
+DATA constants<>+496(SB)/8, $0x3fa5555555553d63
+DATA constants<>+504(SB)/8, $0x3fa5555555553d63
+DATA constants<>+512(SB)/8, $0x3fc5555555555557
+DATA constants<>+520(SB)/8, $0x3fc5555555555557
+DATA constants<>+528(SB)/8, $0x3fc5555555555557
+DATA constants<>+536(SB)/8, $0x3fc5555555555557
+DATA constants<>+544(SB)/8, $0x3fe0000000000001
+DATA constants<>+552(SB)/8, $0x3fe0000000000001
+DATA constants<>+560(SB)/8, $0x3fe0000000000001
+DATA constants<>+568(SB)/8, $0x3fe0000000000001
+DATA constants<>+576(SB)/8, $0x7fffffffffffffff
+DATA constants<>+584(SB)/8, $0x7fffffffffffffff
+DATA constants<>+592(SB)/8, $0x7fffffffffffffff
+DATA constants<>+600(SB)/8, $0x7fffffffffffffff
+DATA constants<>+608(SB)/8, $0x4086200000000000
+DATA constants<>+616(SB)/8, $0x4086200000000000
+DATA constants<>+624(SB)/8, $0x4086200000000000
+DATA constants<>+632(SB)/8, $0x4086200000000000
+DATA constants<>+640(SB)/8, $0x4086300000000000
+DATA constants<>+648(SB)/8, $0x4086300000000000
+DATA constants<>+656(SB)/8, $0x4086300000000000
+DATA constants<>+664(SB)/8, $0x4086300000000000
+DATA constants<>+672(SB)/8, $0xc087500000000000
+DATA constants<>+680(SB)/8, $0xc087500000000000
+DATA constants<>+688(SB)/8, $0xc087500000000000
+DATA constants<>+696(SB)/8, $0xc087500000000000
+DATA constants<>+704(SB)/8, $0x43380000000007fe
+DATA constants<>+712(SB)/8, $0x43380000000007fe
+DATA constants<>+720(SB)/8, $0x43380000000007fe
+DATA constants<>+728(SB)/8, $0x43380000000007fe
+DATA constants<>+736(SB)/8, $0x00095f619980c433
+DATA constants<>+744(SB)/8, $0x00095f619980c433
+DATA constants<>+752(SB)/8, $0x00095f619980c433
+DATA constants<>+760(SB)/8, $0x00095f619980c433
+DATA constants<>+768(SB)/8, $0x4330000000000000
+DATA constants<>+776(SB)/8, $0x4330000000000000
+DATA constants<>+784(SB)/8, $0x4330000000000000
+DATA constants<>+792(SB)/8, $0x4330000000000000
+DATA constants<>+800(SB)/8, $0x43300000000003ff
+DATA constants<>+808(SB)/8, $0x43300000000003ff
+DATA constants<>+816(SB)/8, $0x43300000000003ff
+DATA constants<>+824(SB)/8, $0x43300000000003ff
+DATA constants<>+832(SB)/8, $0x000fffffffffffff
+DATA constants<>+840(SB)/8, $0x000fffffffffffff
+DATA constants<>+848(SB)/8, $0x000fffffffffffff
+DATA constants<>+856(SB)/8, $0x000fffffffffffff
+DATA constants<>+864(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+872(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+880(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+888(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+896(SB)/8, $0x3ff0000000000000
+DATA constants<>+904(SB)/8, $0x3ff0000000000000
+DATA constants<>+912(SB)/8, $0x3ff0000000000000
+DATA constants<>+920(SB)/8, $0x3ff0000000000000
+DATA constants<>+928(SB)/8, $0xc000000000000000
+DATA constants<>+936(SB)/8, $0xc000000000000000
+DATA constants<>+944(SB)/8, $0xc000000000000000
+DATA constants<>+952(SB)/8, $0xc000000000000000
+DATA constants<>+960(SB)/8, $0xbfc2b5c54b79ebe5
+DATA constants<>+968(SB)/8, $0xbfc2b5c54b79ebe5
+DATA constants<>+976(SB)/8, $0xbfc2b5c54b79ebe5
+DATA constants<>+984(SB)/8, $0xbfc2b5c54b79ebe5
+DATA constants<>+992(SB)/8, $0xbfc39fe065f9a7c5
+DATA constants<>+1000(SB)/8, $0xbfc39fe065f9a7c5
+DATA constants<>+1008(SB)/8, $0xbfc39fe065f9a7c5
+DATA constants<>+1016(SB)/8, $0xbfc39fe065f9a7c5
+DATA constants<>+1024(SB)/8, $0xbfc7462b79b52148
+DATA constants<>+1032(SB)/8, $0xbfc7462b79b52148
+DATA constants<>+1040(SB)/8, $0xbfc7462b79b52148
+DATA constants<>+1048(SB)/8, $0xbfc7462b79b52148
+DATA constants<>+1056(SB)/8, $0xbfcc71c62da30b67
+DATA constants<>+1064(SB)/8, $0xbfcc71c62da30b67
+DATA constants<>+1072(SB)/8, $0xbfcc71c62da30b67
+DATA constants<>+1080(SB)/8, $0xbfcc71c62da30b67
+DATA constants<>+1088(SB)/8, $0xbfd2492492dfb1ea
+DATA constants<>+1096(SB)/8, $0xbfd2492492dfb1ea
+DATA constants<>+1104(SB)/8, $0xbfd2492492dfb1ea
+DATA constants<>+1112(SB)/8, $0xbfd2492492dfb1ea
+DATA constants<>+1120(SB)/8, $0xbfd999999999527e
+DATA constants<>+1128(SB)/8, $0xbfd999999999527e
+DATA constants<>+1136(SB)/8, $0xbfd999999999527e
+DATA constants<>+1144(SB)/8, $0xbfd999999999527e
+DATA constants<>+1152(SB)/8, $0xbfe5555555555558
+DATA constants<>+1160(SB)/8, $0xbfe5555555555558
+DATA constants<>+1168(SB)/8, $0xbfe5555555555558
+DATA constants<>+1176(SB)/8, $0xbfe5555555555558
+DATA constants<>+1184(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+1192(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+1200(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+1208(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+1216(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+1224(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+1232(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+1240(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+1248(SB)/8, $0x408ff00000000000
+DATA constants<>+1256(SB)/8, $0x408ff00000000000
+DATA constants<>+1264(SB)/8, $0x408ff00000000000
+DATA constants<>+1272(SB)/8, $0x408ff00000000000
+DATA constants<>+1280(SB)/8, $0x0000000000000000
+DATA constants<>+1288(SB)/8, $0x0000000000000000
+DATA constants<>+1296(SB)/8, $0x0000000000000000
+DATA constants<>+1304(SB)/8, $0x0000000000000000
+DATA constants<>+1312(SB)/8, $0x0010000000000000
+DATA constants<>+1320(SB)/8, $0x0010000000000000
+DATA constants<>+1328(SB)/8, $0x0010000000000000
+DATA constants<>+1336(SB)/8, $0x0010000000000000
+DATA constants<>+1344(SB)/8, $0x4350000000000000
+DATA constants<>+1352(SB)/8, $0x4350000000000000
+DATA constants<>+1360(SB)/8, $0x4350000000000000
+DATA constants<>+1368(SB)/8, $0x4350000000000000
+DATA constants<>+1376(SB)/8, $0x404b000000000000
+DATA constants<>+1384(SB)/8, $0x404b000000000000
+DATA constants<>+1392(SB)/8, $0x404b000000000000
+DATA constants<>+1400(SB)/8, $0x404b000000000000
+DATA constants<>+1408(SB)/8, $0x7ff0000000000000
+DATA constants<>+1416(SB)/8, $0x7ff0000000000000
+DATA constants<>+1424(SB)/8, $0x7ff0000000000000
+DATA constants<>+1432(SB)/8, $0x7ff0000000000000
+DATA constants<>+1440(SB)/8, $0xfff0000000000000
+DATA constants<>+1448(SB)/8, $0xfff0000000000000
+DATA constants<>+1456(SB)/8, $0xfff0000000000000
+DATA constants<>+1464(SB)/8, $0xfff0000000000000
+DATA constants<>+1472(SB)/8, $0x7ff8000000000001
+DATA constants<>+1480(SB)/8, $0x7ff8000000000001
+DATA constants<>+1488(SB)/8, $0x7ff8000000000001
+DATA constants<>+1496(SB)/8, $0x7ff8000000000001
+DATA constants<>+1504(SB)/8, $0x7fd0000000000000
+DATA constants<>+1512(SB)/8, $0x7fd0000000000000
+DATA constants<>+1520(SB)/8, $0x7fd0000000000000
+DATA constants<>+1528(SB)/8, $0x7fd0000000000000
+DATA constants<>+1536(SB)/8, $0x3fd5c28f5c28f5c3
+DATA constants<>+1544(SB)/8, $0x3fd5c28f5c28f5c3
+DATA constants<>+1552(SB)/8, $0x3fd5c28f5c28f5c3
+DATA constants<>+1560(SB)/8, $0x3fd5c28f5c28f5c3
+DATA constants<>+1568(SB)/8, $0x4020000000000000
+DATA constants<>+1576(SB)/8, $0x4020000000000000
+DATA constants<>+1584(SB)/8, $0x4020000000000000
+DATA constants<>+1592(SB)/8, $0x4020000000000000
+DATA constants<>+1600(SB)/8, $0xbf9e4286cb0f5398
+DATA constants<>+1608(SB)/8, $0xbf9e4286cb0f5398
+DATA constants<>+1616(SB)/8, $0xbf9e4286cb0f5398
+DATA constants<>+1624(SB)/8, $0xbf9e4286cb0f5398
+DATA constants<>+1632(SB)/8, $0x3f7a41a41a41a41a
+DATA constants<>+1640(SB)/8, $0x3f7a41a41a41a41a
+DATA constants<>+1648(SB)/8, $0x3f7a41a41a41a41a
+DATA constants<>+1656(SB)/8, $0x3f7a41a41a41a41a
+DATA constants<>+1664(SB)/8, $0xbf5f6ab0d9993c7d
+DATA constants<>+1672(SB)/8, $0xbf5f6ab0d9993c7d
+DATA constants<>+1680(SB)/8, $0xbf5f6ab0d9993c7d
+DATA constants<>+1688(SB)/8, $0xbf5f6ab0d9993c7d
+DATA constants<>+1696(SB)/8, $0x3f4b951e2b18ff23
+DATA constants<>+1704(SB)/8, $0x3f4b951e2b18ff23
+DATA constants<>+1712(SB)/8, $0x3f4b951e2b18ff23
+DATA constants<>+1720(SB)/8, $0x3f4b951e2b18ff23
+DATA constants<>+1728(SB)/8, $0xbf43813813813814
+DATA constants<>+1736(SB)/8, $0xbf43813813813814
+DATA constants<>+1744(SB)/8, $0xbf43813813813814
+DATA constants<>+1752(SB)/8, $0xbf43813813813814
+DATA constants<>+1760(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+1768(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+1776(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+1784(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+1792(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+1800(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+1808(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+1816(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+1824(SB)/8, $0x3fb5555555555555
+DATA constants<>+1832(SB)/8, $0x3fb5555555555555
+DATA constants<>+1840(SB)/8, $0x3fb5555555555555
+DATA constants<>+1848(SB)/8, $0x3fb5555555555555
+DATA constants<>+1856(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+1864(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+1872(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+1880(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+1888(SB)/8, $0x3fe0000000000000
+DATA constants<>+1896(SB)/8, $0x3fe0000000000000
+DATA constants<>+1904(SB)/8, $0x3fe0000000000000
+DATA constants<>+1912(SB)/8, $0x3fe0000000000000
+DATA constants<>+1920(SB)/8, $0x401c000000000000
+DATA constants<>+1928(SB)/8, $0x401c000000000000
+DATA constants<>+1936(SB)/8, $0x401c000000000000
+DATA constants<>+1944(SB)/8, $0x401c000000000000
+DATA constants<>+1952(SB)/8, $0x4018000000000000
+DATA constants<>+1960(SB)/8, $0x4018000000000000
+DATA constants<>+1968(SB)/8, $0x4018000000000000
+DATA constants<>+1976(SB)/8, $0x4018000000000000
+DATA constants<>+1984(SB)/8, $0x4024000000000000
+DATA constants<>+1992(SB)/8, $0x4024000000000000
+DATA constants<>+2000(SB)/8, $0x4024000000000000
+DATA constants<>+2008(SB)/8, $0x4024000000000000
+DATA constants<>+2016(SB)/8, $0x4028000000000000
+DATA constants<>+2024(SB)/8, $0x4028000000000000
+DATA constants<>+2032(SB)/8, $0x4028000000000000
+DATA constants<>+2040(SB)/8, $0x4028000000000000
+DATA constants<>+2048(SB)/8, $0x4000000000000000
+DATA constants<>+2056(SB)/8, $0x4000000000000000
+DATA constants<>+2064(SB)/8, $0x4000000000000000
+DATA constants<>+2072(SB)/8, $0x4000000000000000
+DATA constants<>+2080(SB)/8, $0x3fd45f306dc9c883
+DATA constants<>+2088(SB)/8, $0x3fd45f306dc9c883
+DATA constants<>+2096(SB)/8, $0x3fd45f306dc9c883
+DATA constants<>+2104(SB)/8, $0x3fd45f306dc9c883
+DATA constants<>+2112(SB)/8, $0x4338000000000000
+DATA constants<>+2120(SB)/8, $0x4338000000000000
+DATA constants<>+2128(SB)/8, $0x4338000000000000
+DATA constants<>+2136(SB)/8, $0x4338000000000000
+DATA constants<>+2144(SB)/8, $0xc00921fb54442d18
+DATA constants<>+2152(SB)/8, $0xc00921fb54442d18
+DATA constants<>+2160(SB)/8, $0xc00921fb54442d18
+DATA constants<>+2168(SB)/8, $0xc00921fb54442d18
+DATA constants<>+2176(SB)/8, $0xbca1a62633145c07
+DATA constants<>+2184(SB)/8, $0xbca1a62633145c07
+DATA constants<>+2192(SB)/8, $0xbca1a62633145c07
+DATA constants<>+2200(SB)/8, $0xbca1a62633145c07
+DATA constants<>+2208(SB)/8, $0x392f1976b7ed8fbc
+DATA constants<>+2216(SB)/8, $0x392f1976b7ed8fbc
+DATA constants<>+2224(SB)/8, $0x392f1976b7ed8fbc
+DATA constants<>+2232(SB)/8, $0x392f1976b7ed8fbc
+DATA constants<>+2240(SB)/8, $0xbc6262dba5554f1e
+DATA constants<>+2248(SB)/8, $0xbc6262dba5554f1e
+DATA constants<>+2256(SB)/8, $0xbc6262dba5554f1e
+DATA constants<>+2264(SB)/8, $0xbc6262dba5554f1e
+DATA constants<>+2272(SB)/8, $0x3ce94fb26de5152c
+DATA constants<>+2280(SB)/8, $0x3ce94fb26de5152c
+DATA constants<>+2288(SB)/8, $0x3ce94fb26de5152c
+DATA constants<>+2296(SB)/8, $0x3ce94fb26de5152c
+DATA constants<>+2304(SB)/8, $0xbd6ae7eaa4b19e33
+DATA constants<>+2312(SB)/8, $0xbd6ae7eaa4b19e33
+DATA constants<>+2320(SB)/8, $0xbd6ae7eaa4b19e33
+DATA constants<>+2328(SB)/8, $0xbd6ae7eaa4b19e33
+DATA constants<>+2336(SB)/8, $0x3de6124602d46c8a
+DATA constants<>+2344(SB)/8, $0x3de6124602d46c8a
+DATA constants<>+2352(SB)/8, $0x3de6124602d46c8a
+DATA constants<>+2360(SB)/8, $0x3de6124602d46c8a
+DATA constants<>+2368(SB)/8, $0xbe5ae64567cf654e
+DATA constants<>+2376(SB)/8, $0xbe5ae64567cf654e
+DATA constants<>+2384(SB)/8, $0xbe5ae64567cf654e
+DATA constants<>+2392(SB)/8, $0xbe5ae64567cf654e
+DATA constants<>+2400(SB)/8, $0x3ec71de3a556934c
+DATA constants<>+2408(SB)/8, $0x3ec71de3a556934c
+DATA constants<>+2416(SB)/8, $0x3ec71de3a556934c
+DATA constants<>+2424(SB)/8, $0x3ec71de3a556934c
+DATA constants<>+2432(SB)/8, $0xbf2a01a01a019fc8
+DATA constants<>+2440(SB)/8, $0xbf2a01a01a019fc8
+DATA constants<>+2448(SB)/8, $0xbf2a01a01a019fc8
+DATA constants<>+2456(SB)/8, $0xbf2a01a01a019fc8
+DATA constants<>+2464(SB)/8, $0x3f81111111111111
+DATA constants<>+2472(SB)/8, $0x3f81111111111111
+DATA constants<>+2480(SB)/8, $0x3f81111111111111
+DATA constants<>+2488(SB)/8, $0x3f81111111111111
+DATA constants<>+2496(SB)/8, $0xbfc5555555555555
+DATA constants<>+2504(SB)/8, $0xbfc5555555555555
+DATA constants<>+2512(SB)/8, $0xbfc5555555555555
+DATA constants<>+2520(SB)/8, $0xbfc5555555555555
+DATA constants<>+2528(SB)/8, $0xbff0000000000000
+DATA constants<>+2536(SB)/8, $0xbff0000000000000
+DATA constants<>+2544(SB)/8, $0xbff0000000000000
+DATA constants<>+2552(SB)/8, $0xbff0000000000000
+DATA constants<>+2560(SB)/8, $0x42d0000000000000
+DATA constants<>+2568(SB)/8, $0x42d0000000000000
+DATA constants<>+2576(SB)/8, $0x42d0000000000000
+DATA constants<>+2584(SB)/8, $0x42d0000000000000
+DATA constants<>+2592(SB)/8, $0x7fefffffffffffff
+DATA constants<>+2600(SB)/8, $0x7fefffffffffffff
+DATA constants<>+2608(SB)/8, $0x7fefffffffffffff
+DATA constants<>+2616(SB)/8, $0x7fefffffffffffff
+DATA constants<>+2624(SB)/8, $0x3fc6c69297b12a9e
+DATA constants<>+2632(SB)/8, $0x3fc6c69297b12a9e
+DATA constants<>+2640(SB)/8, $0x3fc6c69297b12a9e
+DATA constants<>+2648(SB)/8, $0x3fc6c69297b12a9e
+DATA constants<>+2656(SB)/8, $0x3fb9474ee936d8e9
+DATA constants<>+2664(SB)/8, $0x3fb9474ee936d8e9
+DATA constants<>+2672(SB)/8, $0x3fb9474ee936d8e9
+DATA constants<>+2680(SB)/8, $0x3fb9474ee936d8e9
+DATA constants<>+2688(SB)/8, $0x3fc166083c15277a
+DATA constants<>+2696(SB)/8, $0x3fc166083c15277a
+DATA constants<>+2704(SB)/8, $0x3fc166083c15277a
+DATA constants<>+2712(SB)/8, $0x3fc166083c15277a
+DATA constants<>+2720(SB)/8, $0x3fc3aa5223f55627
+DATA constants<>+2728(SB)/8, $0x3fc3aa5223f55627
+DATA constants<>+2736(SB)/8, $0x3fc3aa5223f55627
+DATA constants<>+2744(SB)/8, $0x3fc3aa5223f55627
+DATA constants<>+2752(SB)/8, $0x3fc74629a4e9d02a
+DATA constants<>+2760(SB)/8, $0x3fc74629a4e9d02a
+DATA constants<>+2768(SB)/8, $0x3fc74629a4e9d02a
+DATA constants<>+2776(SB)/8, $0x3fc74629a4e9d02a
+DATA constants<>+2784(SB)/8, $0x3fcc71c472ff42c2
+DATA constants<>+2792(SB)/8, $0x3fcc71c472ff42c2
+DATA constants<>+2800(SB)/8, $0x3fcc71c472ff42c2
+DATA constants<>+2808(SB)/8, $0x3fcc71c472ff42c2
+DATA constants<>+2816(SB)/8, $0x3fd24924982c1b23
+DATA constants<>+2824(SB)/8, $0x3fd24924982c1b23
+DATA constants<>+2832(SB)/8, $0x3fd24924982c1b23
+DATA constants<>+2840(SB)/8, $0x3fd24924982c1b23
+DATA constants<>+2848(SB)/8, $0x3fd99999998c68d5
+DATA constants<>+2856(SB)/8, $0x3fd99999998c68d5
+DATA constants<>+2864(SB)/8, $0x3fd99999998c68d5
+DATA constants<>+2872(SB)/8, $0x3fd99999998c68d5
+DATA constants<>+2880(SB)/8, $0x3fe5555555555b0e
+DATA constants<>+2888(SB)/8, $0x3fe5555555555b0e
+DATA constants<>+2896(SB)/8, $0x3fe5555555555b0e
+DATA constants<>+2904(SB)/8, $0x3fe5555555555b0e
+DATA constants<>+2912(SB)/8, $0x3f90000000000000
+DATA constants<>+2920(SB)/8, $0x3f90000000000000
+DATA constants<>+2928(SB)/8, $0x3f90000000000000
+DATA constants<>+2936(SB)/8, $0x3f90000000000000
+DATA constants<>+2944(SB)/8, $0x3fb0000000000000
+DATA constants<>+2952(SB)/8, $0x3fb0000000000000
+DATA constants<>+2960(SB)/8, $0x3fb0000000000000
+DATA constants<>+2968(SB)/8, $0x3fb0000000000000
+DATA constants<>+2976(SB)/8, $0x3ce0000000000000
+DATA constants<>+2984(SB)/8, $0x3ce0000000000000
+DATA constants<>+2992(SB)/8, $0x3ce0000000000000
+DATA constants<>+3000(SB)/8, $0x3ce0000000000000
+DATA constants<>+3008(SB)/8, $0x3e9805139a72ded0
+DATA constants<>+3016(SB)/8, $0x3e9805139a72ded0
+DATA constants<>+3024(SB)/8, $0x3e9805139a72ded0
+DATA constants<>+3032(SB)/8, $0x3e9805139a72ded0
+DATA constants<>+3040(SB)/8, $0x3ec6399ccd9d95c1
+DATA constants<>+3048(SB)/8, $0x3ec6399ccd9d95c1
+DATA constants<>+3056(SB)/8, $0x3ec6399ccd9d95c1
+DATA constants<>+3064(SB)/8, $0x3ec6399ccd9d95c1
+DATA constants<>+3072(SB)/8, $0x3efa15fac30bb29c
+DATA constants<>+3080(SB)/8, $0x3efa15fac30bb29c
+DATA constants<>+3088(SB)/8, $0x3efa15fac30bb29c
+DATA constants<>+3096(SB)/8, $0x3efa15fac30bb29c
+DATA constants<>+3104(SB)/8, $0x3f2a008228cde7d7
+DATA constants<>+3112(SB)/8, $0x3f2a008228cde7d7
+DATA constants<>+3120(SB)/8, $0x3f2a008228cde7d7
+DATA constants<>+3128(SB)/8, $0x3f2a008228cde7d7
+DATA constants<>+3136(SB)/8, $0x3f56c1761fbf21da
+DATA constants<>+3144(SB)/8, $0x3f56c1761fbf21da
+DATA constants<>+3152(SB)/8, $0x3f56c1761fbf21da
+DATA constants<>+3160(SB)/8, $0x3f56c1761fbf21da
+DATA constants<>+3168(SB)/8, $0x3f811110d750b7e1
+DATA constants<>+3176(SB)/8, $0x3f811110d750b7e1
+DATA constants<>+3184(SB)/8, $0x3f811110d750b7e1
+DATA constants<>+3192(SB)/8, $0x3f811110d750b7e1
+DATA constants<>+3200(SB)/8, $0x3fa5555556f30b4a
+DATA constants<>+3208(SB)/8, $0x3fa5555556f30b4a
+DATA constants<>+3216(SB)/8, $0x3fa5555556f30b4a
+DATA constants<>+3224(SB)/8, $0x3fa5555556f30b4a
+DATA constants<>+3232(SB)/8, $0x3fc55555554e9657
+DATA constants<>+3240(SB)/8, $0x3fc55555554e9657
+DATA constants<>+3248(SB)/8, $0x3fc55555554e9657
+DATA constants<>+3256(SB)/8, $0x3fc55555554e9657
+DATA constants<>+3264(SB)/8, $0x3fe0000000000e6e
+DATA constants<>+3272(SB)/8, $0x3fe0000000000e6e
+DATA constants<>+3280(SB)/8, $0x3fe0000000000e6e
+DATA constants<>+3288(SB)/8, $0x3fe0000000000e6e
+DATA constants<>+3296(SB)/8, $0x3fefffffffffffd0
+DATA constants<>+3304(SB)/8, $0x3fefffffffffffd0
+DATA constants<>+3312(SB)/8, $0x3fefffffffffffd0
+DATA constants<>+3320(SB)/8, $0x3fefffffffffffd0
+DATA constants<>+3328(SB)/8, $0xc010000000000000
+DATA constants<>+3336(SB)/8, $0xc010000000000000
+DATA constants<>+3344(SB)/8, $0xc010000000000000
+DATA constants<>+3352(SB)/8, $0xc010000000000000
+DATA constants<>+3360(SB)/8, $0x4010000000000000
+DATA constants<>+3368(SB)/8, $0x4010000000000000
+DATA constants<>+3376(SB)/8, $0x4010000000000000
+DATA constants<>+3384(SB)/8, $0x4010000000000000
+DATA constants<>+3392(SB)/8, $0x3fb662e89c11e8a5
+DATA constants<>+3400(SB)/8, $0x3fb662e89c11e8a5
+DATA constants<>+3408(SB)/8, $0x3fb662e89c11e8a5
+DATA constants<>+3416(SB)/8, $0x3fb662e89c11e8a5
+DATA constants<>+3424(SB)/8, $0xbfc267ca2d8df022
+DATA constants<>+3432(SB)/8, $0xbfc267ca2d8df022
+DATA constants<>+3440(SB)/8, $0xbfc267ca2d8df022
+DATA constants<>+3448(SB)/8, $0xbfc267ca2d8df022
+DATA constants<>+3456(SB)/8, $0x3fc322b170382803
+DATA constants<>+3464(SB)/8, $0x3fc322b170382803
+DATA constants<>+3472(SB)/8, $0x3fc322b170382803
+DATA constants<>+3480(SB)/8, $0x3fc322b170382803
+DATA constants<>+3488(SB)/8, $0xbfc53288c66065c6
+DATA constants<>+3496(SB)/8, $0xbfc53288c66065c6
+DATA constants<>+3504(SB)/8, $0xbfc53288c66065c6
+DATA constants<>+3512(SB)/8, $0xbfc53288c66065c6
+DATA constants<>+3520(SB)/8, $0x3fc98b7ae8180ff7
+DATA constants<>+3528(SB)/8, $0x3fc98b7ae8180ff7
+DATA constants<>+3536(SB)/8, $0x3fc98b7ae8180ff7
+DATA constants<>+3544(SB)/8, $0x3fc98b7ae8180ff7
+DATA constants<>+3552(SB)/8, $0xbfd0005aa4fb2659
+DATA constants<>+3560(SB)/8, $0xbfd0005aa4fb2659
+DATA constants<>+3568(SB)/8, $0xbfd0005aa4fb2659
+DATA constants<>+3576(SB)/8, $0xbfd0005aa4fb2659
+DATA constants<>+3584(SB)/8, $0x3fd555791116a237
+DATA constants<>+3592(SB)/8, $0x3fd555791116a237
+DATA constants<>+3600(SB)/8, $0x3fd555791116a237
+DATA constants<>+3608(SB)/8, $0x3fd555791116a237
+DATA constants<>+3616(SB)/8, $0xbfdfffff7409ead2
+DATA constants<>+3624(SB)/8, $0xbfdfffff7409ead2
+DATA constants<>+3632(SB)/8, $0xbfdfffff7409ead2
+DATA constants<>+3640(SB)/8, $0xbfdfffff7409ead2
+DATA constants<>+3648(SB)/8, $0x3feffffff224ebde
+DATA constants<>+3656(SB)/8, $0x3feffffff224ebde
+DATA constants<>+3664(SB)/8, $0x3feffffff224ebde
+DATA constants<>+3672(SB)/8, $0x3feffffff224ebde
+DATA constants<>+3680(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+3688(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+3696(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+3704(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+3712(SB)/8, $0x3dc79c34129f3314
+DATA constants<>+3720(SB)/8, $0x3dc79c34129f3314
+DATA constants<>+3728(SB)/8, $0x3dc79c34129f3314
+DATA constants<>+3736(SB)/8, $0x3dc79c34129f3314
+DATA constants<>+3744(SB)/8, $0x3e2481b1939f156d
+DATA constants<>+3752(SB)/8, $0x3e2481b1939f156d
+DATA constants<>+3760(SB)/8, $0x3e2481b1939f156d
+DATA constants<>+3768(SB)/8, $0x3e2481b1939f156d
+DATA constants<>+3776(SB)/8, $0x3e6e5be32a345999
+DATA constants<>+3784(SB)/8, $0x3e6e5be32a345999
+DATA constants<>+3792(SB)/8, $0x3e6e5be32a345999
+DATA constants<>+3800(SB)/8, $0x3e6e5be32a345999
+DATA constants<>+3808(SB)/8, $0x3ea8438c7bb1f3ce
+DATA constants<>+3816(SB)/8, $0x3ea8438c7bb1f3ce
+DATA constants<>+3824(SB)/8, $0x3ea8438c7bb1f3ce
+DATA constants<>+3832(SB)/8, $0x3ea8438c7bb1f3ce
+DATA constants<>+3840(SB)/8, $0x3ed4ff8294f0238b
+DATA constants<>+3848(SB)/8, $0x3ed4ff8294f0238b
+DATA constants<>+3856(SB)/8, $0x3ed4ff8294f0238b
+DATA constants<>+3864(SB)/8, $0x3ed4ff8294f0238b
+DATA constants<>+3872(SB)/8, $0x3eeb02d429563989
+DATA constants<>+3880(SB)/8, $0x3eeb02d429563989
+DATA constants<>+3888(SB)/8, $0x3eeb02d429563989
+DATA constants<>+3896(SB)/8, $0x3eeb02d429563989
+DATA constants<>+3904(SB)/8, $0xbf09749e929dae02
+DATA constants<>+3912(SB)/8, $0xbf09749e929dae02
+DATA constants<>+3920(SB)/8, $0xbf09749e929dae02
+DATA constants<>+3928(SB)/8, $0xbf09749e929dae02
+DATA constants<>+3936(SB)/8, $0xbf256a262d1db86e
+DATA constants<>+3944(SB)/8, $0xbf256a262d1db86e
+DATA constants<>+3952(SB)/8, $0xbf256a262d1db86e
+DATA constants<>+3960(SB)/8, $0xbf256a262d1db86e
+DATA constants<>+3968(SB)/8, $0x3f6b2107dfb9b156
+DATA constants<>+3976(SB)/8, $0x3f6b2107dfb9b156
+DATA constants<>+3984(SB)/8, $0x3f6b2107dfb9b156
+DATA constants<>+3992(SB)/8, $0x3f6b2107dfb9b156
+DATA constants<>+4000(SB)/8, $0x3f90ba1edd498e88
+DATA constants<>+4008(SB)/8, $0x3f90ba1edd498e88
+DATA constants<>+4016(SB)/8, $0x3f90ba1edd498e88
+DATA constants<>+4024(SB)/8, $0x3f90ba1edd498e88
+DATA constants<>+4032(SB)/8, $0xbfd4ffde3d1e83ce
+DATA constants<>+4040(SB)/8, $0xbfd4ffde3d1e83ce
+DATA constants<>+4048(SB)/8, $0xbfd4ffde3d1e83ce
+DATA constants<>+4056(SB)/8, $0xbfd4ffde3d1e83ce
+DATA constants<>+4064(SB)/8, $0x3ff40d931c942f16
+DATA constants<>+4072(SB)/8, $0x3ff40d931c942f16
+DATA constants<>+4080(SB)/8, $0x3ff40d931c942f16
+DATA constants<>+4088(SB)/8, $0x3ff40d931c942f16
+DATA constants<>+4096(SB)/8, $0xc022000000000000
+DATA constants<>+4104(SB)/8, $0xc022000000000000
+DATA constants<>+4112(SB)/8, $0xc022000000000000
+DATA constants<>+4120(SB)/8, $0xc022000000000000
+DATA constants<>+4128(SB)/8, $0x0000000000000001
+DATA constants<>+4136(SB)/8, $0x0000000000000001
+DATA constants<>+4144(SB)/8, $0x0000000000000001
+DATA constants<>+4152(SB)/8, $0x0000000000000001
+DATA constants<>+4160(SB)/8, $0x4008000000000000
+DATA constants<>+4168(SB)/8, $0x4008000000000000
+DATA constants<>+4176(SB)/8, $0x4008000000000000
+DATA constants<>+4184(SB)/8, $0x4008000000000000
+DATA constants<>+4192(SB)/8, $0x4014000000000000
+DATA constants<>+4200(SB)/8, $0x4014000000000000
+DATA constants<>+4208(SB)/8, $0x4014000000000000
+DATA constants<>+4216(SB)/8, $0x4014000000000000
+DATA constants<>+4224(SB)/8, $0x4022000000000000
+DATA constants<>+4232(SB)/8, $0x4022000000000000
+DATA constants<>+4240(SB)/8, $0x4022000000000000
+DATA constants<>+4248(SB)/8, $0x4022000000000000
+DATA constants<>+4256(SB)/8, $0x4048000000000000
+DATA constants<>+4264(SB)/8, $0x4048000000000000
+DATA constants<>+4272(SB)/8, $0x4048000000000000
+DATA constants<>+4280(SB)/8, $0x4048000000000000
+DATA constants<>+4288(SB)/8, $0x3f5e573ac901e574
+DATA constants<>+4296(SB)/8, $0x3f5e573ac901e574
+DATA constants<>+4304(SB)/8, $0x3f5e573ac901e574
+DATA constants<>+4312(SB)/8, $0x3f5e573ac901e574
+DATA constants<>+4320(SB)/8, $0x3f71b2e24a967083
+DATA constants<>+4328(SB)/8, $0x3f71b2e24a967083
+DATA constants<>+4336(SB)/8, $0x3f71b2e24a967083
+DATA constants<>+4344(SB)/8, $0x3f71b2e24a967083
+DATA constants<>+4352(SB)/8, $0xbf843a2730abee4d
+DATA constants<>+4360(SB)/8, $0xbf843a2730abee4d
+DATA constants<>+4368(SB)/8, $0xbf843a2730abee4d
+DATA constants<>+4376(SB)/8, $0xbf843a2730abee4d
+DATA constants<>+4384(SB)/8, $0xbf9c71c71c71c71c
+DATA constants<>+4392(SB)/8, $0xbf9c71c71c71c71c
+DATA constants<>+4400(SB)/8, $0xbf9c71c71c71c71c
+DATA constants<>+4408(SB)/8, $0xbf9c71c71c71c71c
+DATA constants<>+4416(SB)/8, $0x3fc8e38e38e38e38
+DATA constants<>+4424(SB)/8, $0x3fc8e38e38e38e38
+DATA constants<>+4432(SB)/8, $0x3fc8e38e38e38e38
+DATA constants<>+4440(SB)/8, $0x3fc8e38e38e38e38
+DATA constants<>+4448(SB)/8, $0xbf8c71c71c71c71c
+DATA constants<>+4456(SB)/8, $0xbf8c71c71c71c71c
+DATA constants<>+4464(SB)/8, $0xbf8c71c71c71c71c
+DATA constants<>+4472(SB)/8, $0xbf8c71c71c71c71c
+DATA constants<>+4480(SB)/8, $0x3fc5555555555555
+DATA constants<>+4488(SB)/8, $0x3fc5555555555555
+DATA constants<>+4496(SB)/8, $0x3fc5555555555555
+DATA constants<>+4504(SB)/8, $0x3fc5555555555555
+DATA constants<>+4512(SB)/8, $0x3e7ad7f29abcaf48
+DATA constants<>+4520(SB)/8, $0x3e7ad7f29abcaf48
+DATA constants<>+4528(SB)/8, $0x3e7ad7f29abcaf48
+DATA constants<>+4536(SB)/8, $0x3e7ad7f29abcaf48
+DATA constants<>+4544(SB)/8, $0xbd719799812dea11
+DATA constants<>+4552(SB)/8, $0xbd719799812dea11
+DATA constants<>+4560(SB)/8, $0xbd719799812dea11
+DATA constants<>+4568(SB)/8, $0xbd719799812dea11
+DATA constants<>+4576(SB)/8, $0x3fc3333333333333
+DATA constants<>+4584(SB)/8, $0x3fc3333333333333
+DATA constants<>+4592(SB)/8, $0x3fc3333333333333
+DATA constants<>+4600(SB)/8, $0x3fc3333333333333
+DATA constants<>+4608(SB)/8, $0x3fe8000000000000
+DATA constants<>+4616(SB)/8, $0x3fe8000000000000
+DATA constants<>+4624(SB)/8, $0x3fe8000000000000
+DATA constants<>+4632(SB)/8, $0x3fe8000000000000
+DATA constants<>+4640(SB)/8, $0x3fefffffffffffff
+DATA constants<>+4648(SB)/8, $0x3fefffffffffffff
+DATA constants<>+4656(SB)/8, $0x3fefffffffffffff
+DATA constants<>+4664(SB)/8, $0x3fefffffffffffff
+DATA constants<>+4672(SB)/8, $0x9e3779b99e3779b9
+DATA constants<>+4680(SB)/8, $0x9e3779b99e3779b9
+DATA constants<>+4688(SB)/8, $0x9e3779b99e3779b9
+DATA constants<>+4696(SB)/8, $0x9e3779b99e3779b9
+DATA constants<>+4704(SB)/8, $0x0000000100000001
+DATA constants<>+4712(SB)/8, $0x0000000100000001
+DATA constants<>+4720(SB)/8, $0x0000000100000001
+DATA constants<>+4728(SB)/8, $0x0000000100000001
+DATA constants<>+4736(SB)/8, $0x2f8000002f800000
+DATA constants<>+4744(SB)/8, $0x2f8000002f800000
+DATA constants<>+4752(SB)/8, $0x2f8000002f800000
+DATA constants<>+4760(SB)/8, $0x2f8000002f800000
+DATA constants<>+4768(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+4776(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+4784(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+4792(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+4800(SB)/8, $0x007fffff007fffff
+DATA constants<>+4808(SB)/8, $0x007fffff007fffff
+DATA constants<>+4816(SB)/8, $0x007fffff007fffff
+DATA constants<>+4824(SB)/8, $0x007fffff007fffff
+DATA constants<>+4832(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+4840(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+4848(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+4856(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+4864(SB)/8, $0x7f8000007f800000
+DATA constants<>+4872(SB)/8, $0x7f8000007f800000
+DATA constants<>+4880(SB)/8, $0x7f8000007f800000
+DATA constants<>+4888(SB)/8, $0x7f8000007f800000
+DATA constants<>+4896(SB)/8, $0x4e9e00004e9e0000
+DATA constants<>+4904(SB)/8, $0x4e9e00004e9e0000
+DATA constants<>+4912(SB)/8, $0x4e9e00004e9e0000
+DATA constants<>+4920(SB)/8, $0x4e9e00004e9e0000
+DATA constants<>+4928(SB)/8, $0xb4317218b4317218
+DATA constants<>+4936(SB)/8, $0xb4317218b4317218
+DATA constants<>+4944(SB)/8, $0xb4317218b4317218
+DATA constants<>+4952(SB)/8, $0xb4317218b4317218
+DATA constants<>+4960(SB)/8, $0x3300000033000000
+DATA constants<>+4968(SB)/8, $0x3300000033000000
+DATA constants<>+4976(SB)/8, $0x3300000033000000
+DATA constants<>+4984(SB)/8, $0x3300000033000000
+DATA constants<>+4992(SB)/8, $0x3f8000003f800000
+DATA constants<>+5000(SB)/8, $0x3f8000003f800000
+DATA constants<>+5008(SB)/8, $0x3f8000003f800000
+DATA constants<>+5016(SB)/8, $0x3f8000003f800000
+DATA constants<>+5024(SB)/8, $0xbf193810bf193810
+DATA constants<>+5032(SB)/8, $0xbf193810bf193810
+DATA constants<>+5040(SB)/8, $0xbf193810bf193810
+DATA constants<>+5048(SB)/8, $0xbf193810bf193810
+DATA constants<>+5056(SB)/8, $0xbf4cabc5bf4cabc5
+DATA constants<>+5064(SB)/8, $0xbf4cabc5bf4cabc5
+DATA constants<>+5072(SB)/8, $0xbf4cabc5bf4cabc5
+DATA constants<>+5080(SB)/8, $0xbf4cabc5bf4cabc5
+DATA constants<>+5088(SB)/8, $0xbfaaaac4bfaaaac4
+DATA constants<>+5096(SB)/8, $0xbfaaaac4bfaaaac4
+DATA constants<>+5104(SB)/8, $0xbfaaaac4bfaaaac4
+DATA constants<>+5112(SB)/8, $0xbfaaaac4bfaaaac4
+DATA constants<>+5120(SB)/8, $0xc0800000c0800000
+DATA constants<>+5128(SB)/8, $0xc0800000c0800000
+DATA constants<>+5136(SB)/8, $0xc0800000c0800000
+DATA constants<>+5144(SB)/8, $0xc0800000c0800000
+DATA constants<>+5152(SB)/8, $0x3f7fffff3f7fffff
+DATA constants<>+5160(SB)/8, $0x3f7fffff3f7fffff
+DATA constants<>+5168(SB)/8, $0x3f7fffff3f7fffff
+DATA constants<>+5176(SB)/8, $0x3f7fffff3f7fffff
+DATA constants<>+5184(SB)/8, $0x391f0afb391f0afb
+DATA constants<>+5192(SB)/8, $0x391f0afb391f0afb
+DATA constants<>+5200(SB)/8, $0x391f0afb391f0afb
+DATA constants<>+5208(SB)/8, $0x391f0afb391f0afb
+DATA constants<>+5216(SB)/8, $0xbb99299ebb99299e
+DATA constants<>+5224(SB)/8, $0xbb99299ebb99299e
+DATA constants<>+5232(SB)/8, $0xbb99299ebb99299e
+DATA constants<>+5240(SB)/8, $0xbb99299ebb99299e
+DATA constants<>+5248(SB)/8, $0x3da334783da33478
+DATA constants<>+5256(SB)/8, $0x3da334783da33478
+DATA constants<>+5264(SB)/8, $0x3da334783da33478
+DATA constants<>+5272(SB)/8, $0x3da334783da33478
+DATA constants<>+5280(SB)/8, $0xbf255de2bf255de2
+DATA constants<>+5288(SB)/8, $0xbf255de2bf255de2
+DATA constants<>+5296(SB)/8, $0xbf255de2bf255de2
+DATA constants<>+5304(SB)/8, $0xbf255de2bf255de2
+DATA constants<>+5312(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+5320(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+5328(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+5336(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+5344(SB)/8, $0x8000000000000000
+DATA constants<>+5352(SB)/8, $0x8000000000000000
+DATA constants<>+5360(SB)/8, $0x8000000000000000
+DATA constants<>+5368(SB)/8, $0x8000000000000000
+DATA constants<>+5376(SB)/8, $0x3800000000000000
+DATA constants<>+5384(SB)/8, $0x3800000000000000
+DATA constants<>+5392(SB)/8, $0x3800000000000000
+DATA constants<>+5400(SB)/8, $0x3800000000000000
+DATA constants<>+5408(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+5416(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+5424(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+5432(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+5440(SB)/8, $0x3f55eecf4da7f8b5
+DATA constants<>+5448(SB)/8, $0x3f55eecf4da7f8b5
+DATA constants<>+5456(SB)/8, $0x3f55eecf4da7f8b5
+DATA constants<>+5464(SB)/8, $0x3f55eecf4da7f8b5
+DATA constants<>+5472(SB)/8, $0x3f83ced92ae9d24a
+DATA constants<>+5480(SB)/8, $0x3f83ced92ae9d24a
+DATA constants<>+5488(SB)/8, $0x3f83ced92ae9d24a
+DATA constants<>+5496(SB)/8, $0x3f83ced92ae9d24a
+DATA constants<>+5504(SB)/8, $0x3fac6afb06653f5d
+DATA constants<>+5512(SB)/8, $0x3fac6afb06653f5d
+DATA constants<>+5520(SB)/8, $0x3fac6afb06653f5d
+DATA constants<>+5528(SB)/8, $0x3fac6afb06653f5d
+DATA constants<>+5536(SB)/8, $0x3fcebf9b17f53a7c
+DATA constants<>+5544(SB)/8, $0x3fcebf9b17f53a7c
+DATA constants<>+5552(SB)/8, $0x3fcebf9b17f53a7c
+DATA constants<>+5560(SB)/8, $0x3fcebf9b17f53a7c
+DATA constants<>+5568(SB)/8, $0x3fe62e42fefa7746
+DATA constants<>+5576(SB)/8, $0x3fe62e42fefa7746
+DATA constants<>+5584(SB)/8, $0x3fe62e42fefa7746
+DATA constants<>+5592(SB)/8, $0x3fe62e42fefa7746
+DATA constants<>+5600(SB)/8, $0x0000000000000007
+DATA constants<>+5608(SB)/8, $0x0000000000000007
+DATA constants<>+5616(SB)/8, $0x0000000000000007
+DATA constants<>+5624(SB)/8, $0x0000000000000007
+DATA constants<>+5632(SB)/8, $0x3dfe9d7569fb830e
+DATA constants<>+5640(SB)/8, $0x3dfe9d7569fb830e
+DATA constants<>+5648(SB)/8, $0x3dfe9d7569fb830e
+DATA constants<>+5656(SB)/8, $0x3dfe9d7569fb830e
+DATA constants<>+5664(SB)/8, $0x3e3e60a2bda4fb6d
+DATA constants<>+5672(SB)/8, $0x3e3e60a2bda4fb6d
+DATA constants<>+5680(SB)/8, $0x3e3e60a2bda4fb6d
+DATA constants<>+5688(SB)/8, $0x3e3e60a2bda4fb6d
+DATA constants<>+5696(SB)/8, $0x3e7b524f9b01e54f
+DATA constants<>+5704(SB)/8, $0x3e7b524f9b01e54f
+DATA constants<>+5712(SB)/8, $0x3e7b524f9b01e54f
+DATA constants<>+5720(SB)/8, $0x3e7b524f9b01e54f
+DATA constants<>+5728(SB)/8, $0x3eb62bfd30bc5675
+DATA constants<>+5736(SB)/8, $0x3eb62bfd30bc5675
+DATA constants<>+5744(SB)/8, $0x3eb62bfd30bc5675
+DATA constants<>+5752(SB)/8, $0x3eb62bfd30bc5675
+DATA constants<>+5760(SB)/8, $0x3eeffcbfc67030fe
+DATA constants<>+5768(SB)/8, $0x3eeffcbfc67030fe
+DATA constants<>+5776(SB)/8, $0x3eeffcbfc67030fe
+DATA constants<>+5784(SB)/8, $0x3eeffcbfc67030fe
+DATA constants<>+5792(SB)/8, $0x3f2430913096352c
+DATA constants<>+5800(SB)/8, $0x3f2430913096352c
+DATA constants<>+5808(SB)/8, $0x3f2430913096352c
+DATA constants<>+5816(SB)/8, $0x3f2430913096352c
+DATA constants<>+5824(SB)/8, $0x3f55d87fe78a5547
+DATA constants<>+5832(SB)/8, $0x3f55d87fe78a5547
+DATA constants<>+5840(SB)/8, $0x3f55d87fe78a5547
+DATA constants<>+5848(SB)/8, $0x3f55d87fe78a5547
+DATA constants<>+5856(SB)/8, $0x3f83b2ab6fba2478
+DATA constants<>+5864(SB)/8, $0x3f83b2ab6fba2478
+DATA constants<>+5872(SB)/8, $0x3f83b2ab6fba2478
+DATA constants<>+5880(SB)/8, $0x3f83b2ab6fba2478
+DATA constants<>+5888(SB)/8, $0x3fac6b08d704a0bf
+DATA constants<>+5896(SB)/8, $0x3fac6b08d704a0bf
+DATA constants<>+5904(SB)/8, $0x3fac6b08d704a0bf
+DATA constants<>+5912(SB)/8, $0x3fac6b08d704a0bf
+DATA constants<>+5920(SB)/8, $0x3fcebfbdff82c58e
+DATA constants<>+5928(SB)/8, $0x3fcebfbdff82c58e
+DATA constants<>+5936(SB)/8, $0x3fcebfbdff82c58e
+DATA constants<>+5944(SB)/8, $0x3fcebfbdff82c58e
+DATA constants<>+5952(SB)/8, $0xffffffffffffffff
+DATA constants<>+5960(SB)/8, $0xffffffffffffffff
+DATA constants<>+5968(SB)/8, $0xffffffffffffffff
+DATA constants<>+5976(SB)/8, $0xffffffffffffffff
+DATA constants<>+5984(SB)/8, $0x00000000ffffffff
+DATA constants<>+5992(SB)/8, $0x00000000ffffffff
+DATA constants<>+6000(SB)/8, $0x00000000ffffffff
+DATA constants<>+6008(SB)/8, $0x00000000ffffffff
+DATA constants<>+6016(SB)/8, $0x4330000000000001
+DATA constants<>+6024(SB)/8, $0x4330000000000001
+DATA constants<>+6032(SB)/8, $0x4330000000000001
+DATA constants<>+6040(SB)/8, $0x4330000000000001
+DATA constants<>+6048(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+6056(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+6064(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+6072(SB)/8, $0x22de7c5f127bd87e
+GLOBL constants<>(SB), RODATA|NOPTR, $6080

@@ -56,13 +56,19 @@ func runningSums(values, settings, out unsafe.Pointer, n int)
 func runningMaxima(values, first, out unsafe.Pointer, n int)
 
 //go:noescape
-func locate(ends, u, total, points, out unsafe.Pointer, count, n int)
+func locate(ends, u, points, out unsafe.Pointer, count, n int)
 
 //go:noescape
 func descend(ends, points, nodes unsafe.Pointer, n int)
 
 //go:noescape
 func gather(values, indices, out unsafe.Pointer, n int)
+
+//go:noescape
+func gatherEach(values, indices, out unsafe.Pointer, n int)
+
+//go:noescape
+func spread(value, out unsafe.Pointer)
 
 //go:noescape
 func scatter(values, indices, out unsafe.Pointer, n int)

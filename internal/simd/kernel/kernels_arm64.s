@@ -328,19 +328,19 @@ l35:
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
 	FLDPQ 32(R10), (F2, F3)
-	FMOVQ 64(R0), F4
-	FLDPQ 96(R0), (F5, F6)
+	FMOVQ 128(R0), F4
+	FLDPQ 160(R0), (F5, F6)
 	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
 	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
-	FLDPQ 96(R0), (F7, F8)
+	FLDPQ 160(R0), (F7, F8)
 	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
 	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
-	FMOVQ 96(R0), F4
+	FMOVQ 160(R0), F4
 	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
 	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
 	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
 	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
-	FMOVQ 128(R0), F12
+	FMOVQ 192(R0), F12
 	VMOV V0.B16, V13.B16
 	VMOV V1.B16, V14.B16
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
@@ -349,7 +349,7 @@ l35:
 	VMOV V3.B16, V16.B16
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 160(R0), F12
+	FMOVQ 224(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
@@ -358,54 +358,54 @@ l35:
 	WORD $0x6e6eddc9 // fmul v9.2d, v14.2d, v14.2d
 	WORD $0x6e6fddea // fmul v10.2d, v15.2d, v15.2d
 	WORD $0x6e70de0b // fmul v11.2d, v16.2d, v16.2d
-	FMOVQ 192(R0), F12
-	FMOVQ 224(R0), F17
-	FLDPQ 256(R0), (F18, F19)
+	FMOVQ 256(R0), F12
+	FMOVQ 288(R0), F17
+	FLDPQ 320(R0), (F18, F19)
 	WORD $0x4e64cd92 // fmla v18.2d, v12.2d, v4.2d
 	WORD $0x4e69cd93 // fmla v19.2d, v12.2d, v9.2d
-	FLDPQ 256(R0), (F20, F21)
+	FLDPQ 320(R0), (F20, F21)
 	WORD $0x4e6acd94 // fmla v20.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd95 // fmla v21.2d, v12.2d, v11.2d
-	FLDPQ 288(R0), (F12, F22)
+	FLDPQ 352(R0), (F12, F22)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce36 // fmla v22.2d, v17.2d, v9.2d
-	FLDPQ 288(R0), (F23, F24)
+	FLDPQ 352(R0), (F23, F24)
 	WORD $0x4e6ace37 // fmla v23.2d, v17.2d, v10.2d
 	WORD $0x4e6bce38 // fmla v24.2d, v17.2d, v11.2d
-	FLDPQ 320(R0), (F17, F25)
+	FLDPQ 384(R0), (F17, F25)
 	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
 	WORD $0x4e69ce79 // fmla v25.2d, v19.2d, v9.2d
-	FLDPQ 320(R0), (F18, F19)
+	FLDPQ 384(R0), (F18, F19)
 	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
 	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
-	FLDPQ 352(R0), (F20, F21)
+	FLDPQ 416(R0), (F20, F21)
 	WORD $0x4e64cd94 // fmla v20.2d, v12.2d, v4.2d
 	WORD $0x4e69ced5 // fmla v21.2d, v22.2d, v9.2d
-	FLDPQ 352(R0), (F12, F22)
+	FLDPQ 416(R0), (F12, F22)
 	WORD $0x4e6aceec // fmla v12.2d, v23.2d, v10.2d
 	WORD $0x4e6bcf16 // fmla v22.2d, v24.2d, v11.2d
-	FLDPQ 384(R0), (F23, F24)
+	FLDPQ 448(R0), (F23, F24)
 	WORD $0x4e64ce37 // fmla v23.2d, v17.2d, v4.2d
 	WORD $0x4e69cf38 // fmla v24.2d, v25.2d, v9.2d
-	FLDPQ 384(R0), (F17, F25)
+	FLDPQ 448(R0), (F17, F25)
 	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
 	WORD $0x4e6bce79 // fmla v25.2d, v19.2d, v11.2d
-	FLDPQ 416(R0), (F18, F19)
+	FLDPQ 480(R0), (F18, F19)
 	WORD $0x4e64ce92 // fmla v18.2d, v20.2d, v4.2d
 	WORD $0x4e69ceb3 // fmla v19.2d, v21.2d, v9.2d
-	FLDPQ 416(R0), (F20, F21)
+	FLDPQ 480(R0), (F20, F21)
 	WORD $0x4e6acd94 // fmla v20.2d, v12.2d, v10.2d
 	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
-	FLDPQ 448(R0), (F12, F22)
+	FLDPQ 512(R0), (F12, F22)
 	WORD $0x4e64ceec // fmla v12.2d, v23.2d, v4.2d
 	WORD $0x4e69cf16 // fmla v22.2d, v24.2d, v9.2d
-	FLDPQ 448(R0), (F23, F24)
+	FLDPQ 512(R0), (F23, F24)
 	WORD $0x4e6ace37 // fmla v23.2d, v17.2d, v10.2d
 	WORD $0x4e6bcf38 // fmla v24.2d, v25.2d, v11.2d
-	FLDPQ 480(R0), (F17, F25)
+	FLDPQ 544(R0), (F17, F25)
 	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
 	WORD $0x4e69ce79 // fmla v25.2d, v19.2d, v9.2d
-	FLDPQ 480(R0), (F18, F19)
+	FLDPQ 544(R0), (F18, F19)
 	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
 	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
 	WORD $0x4e6dcd91 // fmla v17.2d, v12.2d, v13.2d
@@ -424,7 +424,7 @@ l35:
 	WORD $0x4e66cdc6 // fmla v6.2d, v14.2d, v6.2d
 	WORD $0x4e67cde7 // fmla v7.2d, v15.2d, v7.2d
 	WORD $0x4e68ce08 // fmla v8.2d, v16.2d, v8.2d
-	FMOVQ 512(R0), F4
+	FMOVQ 576(R0), F4
 	WORD $0x6e64ec00 // facge v0.2d, v0.2d, v4.2d
 	WORD $0x6e64ec21 // facge v1.2d, v1.2d, v4.2d
 	WORD $0x6e64ec42 // facge v2.2d, v2.2d, v4.2d
@@ -435,52 +435,52 @@ l35:
 	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
 	FMOVD F0, R11
 	CBZ R11, l37
-	FMOVQ 544(R0), F0
+	FMOVQ 608(R0), F0
 	FLDPQ 0(R10), (F1, F2)
 	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
 	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
-	FMOVQ 576(R0), F2
+	FMOVQ 640(R0), F2
 	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
 	WORD $0x4ee0f442 // fmin v2.2d, v2.2d, v0.2d
-	FMOVQ 64(R0), F0
-	FLDPQ 608(R0), (F3, F4)
+	FMOVQ 128(R0), F0
+	FLDPQ 672(R0), (F3, F4)
 	WORD $0x4e61cc03 // fmla v3.2d, v0.2d, v1.2d
 	WORD $0x4e62cc04 // fmla v4.2d, v0.2d, v2.2d
-	FMOVQ 608(R0), F0
+	FMOVQ 672(R0), F0
 	WORD $0x4ee0d469 // fsub v9.2d, v3.2d, v0.2d
 	WORD $0x4ee0d480 // fsub v0.2d, v4.2d, v0.2d
-	FMOVQ 128(R0), F10
+	FMOVQ 192(R0), F10
 	WORD $0x4e6acd21 // fmla v1.2d, v9.2d, v10.2d
 	WORD $0x4e6acc02 // fmla v2.2d, v0.2d, v10.2d
-	FMOVQ 160(R0), F10
+	FMOVQ 224(R0), F10
 	WORD $0x4e6acd21 // fmla v1.2d, v9.2d, v10.2d
 	WORD $0x4e6acc02 // fmla v2.2d, v0.2d, v10.2d
 	WORD $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
 	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
-	FMOVQ 192(R0), F10
-	FMOVQ 224(R0), F11
-	FLDPQ 256(R0), (F12, F13)
+	FMOVQ 256(R0), F10
+	FMOVQ 288(R0), F11
+	FLDPQ 320(R0), (F12, F13)
 	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
 	WORD $0x4e69cd4d // fmla v13.2d, v10.2d, v9.2d
-	FLDPQ 288(R0), (F10, F14)
+	FLDPQ 352(R0), (F10, F14)
 	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
 	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
-	FLDPQ 320(R0), (F11, F15)
+	FLDPQ 384(R0), (F11, F15)
 	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
-	FLDPQ 352(R0), (F12, F13)
+	FLDPQ 416(R0), (F12, F13)
 	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
 	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
-	FLDPQ 384(R0), (F10, F14)
+	FLDPQ 448(R0), (F10, F14)
 	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
 	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FLDPQ 416(R0), (F11, F15)
+	FLDPQ 480(R0), (F11, F15)
 	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
-	FLDPQ 448(R0), (F12, F13)
+	FLDPQ 512(R0), (F12, F13)
 	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
 	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
-	FLDPQ 480(R0), (F10, F14)
+	FLDPQ 544(R0), (F10, F14)
 	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
 	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
 	WORD $0x4e61cd8a // fmla v10.2d, v12.2d, v1.2d
@@ -496,7 +496,7 @@ l35:
 	WORD $0x4f745463 // shl v3.2d, v3.2d, #52
 	WORD $0x4f745484 // shl v4.2d, v4.2d, #52
 	FLDPQ 0(R10), (F0, F9)
-	FMOVQ 512(R0), F12
+	FMOVQ 576(R0), F12
 	WORD $0x6e6cec00 // facge v0.2d, v0.2d, v12.2d
 	WORD $0x6e6ced29 // facge v9.2d, v9.2d, v12.2d
 	WORD $0x4e6acc2a // fmla v10.2d, v1.2d, v10.2d
@@ -505,52 +505,52 @@ l35:
 	WORD $0x6e64dd6b // fmul v11.2d, v11.2d, v4.2d
 	WORD $0x6ea01d45 // bit v5.16b, v10.16b, v0.16b
 	WORD $0x6ea91d66 // bit v6.16b, v11.16b, v9.16b
-	FMOVQ 544(R0), F0
+	FMOVQ 608(R0), F0
 	FLDPQ 32(R10), (F1, F2)
 	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
 	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
-	FMOVQ 576(R0), F2
+	FMOVQ 640(R0), F2
 	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
 	WORD $0x4ee0f442 // fmin v2.2d, v2.2d, v0.2d
-	FMOVQ 64(R0), F0
-	FLDPQ 608(R0), (F3, F4)
+	FMOVQ 128(R0), F0
+	FLDPQ 672(R0), (F3, F4)
 	WORD $0x4e61cc03 // fmla v3.2d, v0.2d, v1.2d
 	WORD $0x4e62cc04 // fmla v4.2d, v0.2d, v2.2d
-	FMOVQ 608(R0), F0
+	FMOVQ 672(R0), F0
 	WORD $0x4ee0d469 // fsub v9.2d, v3.2d, v0.2d
 	WORD $0x4ee0d480 // fsub v0.2d, v4.2d, v0.2d
-	FMOVQ 128(R0), F10
+	FMOVQ 192(R0), F10
 	WORD $0x4e6acd21 // fmla v1.2d, v9.2d, v10.2d
 	WORD $0x4e6acc02 // fmla v2.2d, v0.2d, v10.2d
-	FMOVQ 160(R0), F10
+	FMOVQ 224(R0), F10
 	WORD $0x4e6acd21 // fmla v1.2d, v9.2d, v10.2d
 	WORD $0x4e6acc02 // fmla v2.2d, v0.2d, v10.2d
 	WORD $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
 	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
-	FMOVQ 192(R0), F10
-	FMOVQ 224(R0), F11
-	FLDPQ 256(R0), (F12, F13)
+	FMOVQ 256(R0), F10
+	FMOVQ 288(R0), F11
+	FLDPQ 320(R0), (F12, F13)
 	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
 	WORD $0x4e69cd4d // fmla v13.2d, v10.2d, v9.2d
-	FLDPQ 288(R0), (F10, F14)
+	FLDPQ 352(R0), (F10, F14)
 	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
 	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
-	FLDPQ 320(R0), (F11, F15)
+	FLDPQ 384(R0), (F11, F15)
 	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
-	FLDPQ 352(R0), (F12, F13)
+	FLDPQ 416(R0), (F12, F13)
 	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
 	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
-	FLDPQ 384(R0), (F10, F14)
+	FLDPQ 448(R0), (F10, F14)
 	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
 	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FLDPQ 416(R0), (F11, F15)
+	FLDPQ 480(R0), (F11, F15)
 	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
-	FLDPQ 448(R0), (F12, F13)
+	FLDPQ 512(R0), (F12, F13)
 	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
 	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
-	FLDPQ 480(R0), (F10, F14)
+	FLDPQ 544(R0), (F10, F14)
 	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
 	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
 	WORD $0x4e61cd8a // fmla v10.2d, v12.2d, v1.2d
@@ -566,7 +566,7 @@ l35:
 	WORD $0x4f745463 // shl v3.2d, v3.2d, #52
 	WORD $0x4f745484 // shl v4.2d, v4.2d, #52
 	FLDPQ 32(R10), (F0, F9)
-	FMOVQ 512(R0), F12
+	FMOVQ 576(R0), F12
 	WORD $0x6e6cec00 // facge v0.2d, v0.2d, v12.2d
 	WORD $0x6e6ced29 // facge v9.2d, v9.2d, v12.2d
 	WORD $0x4e6acc2a // fmla v10.2d, v1.2d, v10.2d
@@ -619,19 +619,19 @@ l44:
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	FMOVQ 64(R0), F4
-	FLDPQ 96(R0), (F5, F6)
+	FMOVQ 128(R0), F4
+	FLDPQ 160(R0), (F5, F6)
 	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
 	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
-	FLDPQ 96(R0), (F7, F8)
+	FLDPQ 160(R0), (F7, F8)
 	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
 	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
-	FMOVQ 96(R0), F4
+	FMOVQ 160(R0), F4
 	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
 	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
 	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
 	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
-	FMOVQ 128(R0), F12
+	FMOVQ 192(R0), F12
 	VMOV V0.B16, V13.B16
 	VMOV V1.B16, V14.B16
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
@@ -640,7 +640,7 @@ l44:
 	VMOV V3.B16, V16.B16
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 160(R0), F12
+	FMOVQ 224(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
@@ -649,54 +649,54 @@ l44:
 	WORD $0x6e6eddc9 // fmul v9.2d, v14.2d, v14.2d
 	WORD $0x6e6fddea // fmul v10.2d, v15.2d, v15.2d
 	WORD $0x6e70de0b // fmul v11.2d, v16.2d, v16.2d
-	FMOVQ 192(R0), F12
-	FMOVQ 224(R0), F17
-	FLDPQ 256(R0), (F18, F19)
+	FMOVQ 256(R0), F12
+	FMOVQ 288(R0), F17
+	FLDPQ 320(R0), (F18, F19)
 	WORD $0x4e64cd92 // fmla v18.2d, v12.2d, v4.2d
 	WORD $0x4e69cd93 // fmla v19.2d, v12.2d, v9.2d
-	FLDPQ 256(R0), (F20, F21)
+	FLDPQ 320(R0), (F20, F21)
 	WORD $0x4e6acd94 // fmla v20.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd95 // fmla v21.2d, v12.2d, v11.2d
-	FLDPQ 288(R0), (F12, F22)
+	FLDPQ 352(R0), (F12, F22)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce36 // fmla v22.2d, v17.2d, v9.2d
-	FLDPQ 288(R0), (F23, F24)
+	FLDPQ 352(R0), (F23, F24)
 	WORD $0x4e6ace37 // fmla v23.2d, v17.2d, v10.2d
 	WORD $0x4e6bce38 // fmla v24.2d, v17.2d, v11.2d
-	FLDPQ 320(R0), (F17, F25)
+	FLDPQ 384(R0), (F17, F25)
 	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
 	WORD $0x4e69ce79 // fmla v25.2d, v19.2d, v9.2d
-	FLDPQ 320(R0), (F18, F19)
+	FLDPQ 384(R0), (F18, F19)
 	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
 	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
-	FLDPQ 352(R0), (F20, F21)
+	FLDPQ 416(R0), (F20, F21)
 	WORD $0x4e64cd94 // fmla v20.2d, v12.2d, v4.2d
 	WORD $0x4e69ced5 // fmla v21.2d, v22.2d, v9.2d
-	FLDPQ 352(R0), (F12, F22)
+	FLDPQ 416(R0), (F12, F22)
 	WORD $0x4e6aceec // fmla v12.2d, v23.2d, v10.2d
 	WORD $0x4e6bcf16 // fmla v22.2d, v24.2d, v11.2d
-	FLDPQ 384(R0), (F23, F24)
+	FLDPQ 448(R0), (F23, F24)
 	WORD $0x4e64ce37 // fmla v23.2d, v17.2d, v4.2d
 	WORD $0x4e69cf38 // fmla v24.2d, v25.2d, v9.2d
-	FLDPQ 384(R0), (F17, F25)
+	FLDPQ 448(R0), (F17, F25)
 	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
 	WORD $0x4e6bce79 // fmla v25.2d, v19.2d, v11.2d
-	FLDPQ 416(R0), (F18, F19)
+	FLDPQ 480(R0), (F18, F19)
 	WORD $0x4e64ce92 // fmla v18.2d, v20.2d, v4.2d
 	WORD $0x4e69ceb3 // fmla v19.2d, v21.2d, v9.2d
-	FLDPQ 416(R0), (F20, F21)
+	FLDPQ 480(R0), (F20, F21)
 	WORD $0x4e6acd94 // fmla v20.2d, v12.2d, v10.2d
 	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
-	FLDPQ 448(R0), (F12, F22)
+	FLDPQ 512(R0), (F12, F22)
 	WORD $0x4e64ceec // fmla v12.2d, v23.2d, v4.2d
 	WORD $0x4e69cf16 // fmla v22.2d, v24.2d, v9.2d
-	FLDPQ 448(R0), (F23, F24)
+	FLDPQ 512(R0), (F23, F24)
 	WORD $0x4e6ace37 // fmla v23.2d, v17.2d, v10.2d
 	WORD $0x4e6bcf38 // fmla v24.2d, v25.2d, v11.2d
-	FLDPQ 480(R0), (F17, F25)
+	FLDPQ 544(R0), (F17, F25)
 	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
 	WORD $0x4e69ce79 // fmla v25.2d, v19.2d, v9.2d
-	FLDPQ 480(R0), (F18, F19)
+	FLDPQ 544(R0), (F18, F19)
 	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
 	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
 	WORD $0x4e6dcd91 // fmla v17.2d, v12.2d, v13.2d
@@ -715,7 +715,7 @@ l44:
 	WORD $0x4e66cdc6 // fmla v6.2d, v14.2d, v6.2d
 	WORD $0x4e67cde7 // fmla v7.2d, v15.2d, v7.2d
 	WORD $0x4e68ce08 // fmla v8.2d, v16.2d, v8.2d
-	FMOVQ 512(R0), F4
+	FMOVQ 576(R0), F4
 	WORD $0x6e64ec09 // facge v9.2d, v0.2d, v4.2d
 	WORD $0x6e64ec2a // facge v10.2d, v1.2d, v4.2d
 	WORD $0x6e64ec4b // facge v11.2d, v2.2d, v4.2d
@@ -726,51 +726,51 @@ l44:
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R12
 	CBZ R12, l46
-	FMOVQ 544(R0), F4
+	FMOVQ 608(R0), F4
 	WORD $0x4e60f489 // fmax v9.2d, v4.2d, v0.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
-	FMOVQ 576(R0), F10
+	FMOVQ 640(R0), F10
 	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
 	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
-	FMOVQ 64(R0), F4
-	FLDPQ 608(R0), (F11, F12)
+	FMOVQ 128(R0), F4
+	FLDPQ 672(R0), (F11, F12)
 	WORD $0x4e69cc8b // fmla v11.2d, v4.2d, v9.2d
 	WORD $0x4e6acc8c // fmla v12.2d, v4.2d, v10.2d
-	FMOVQ 608(R0), F4
+	FMOVQ 672(R0), F4
 	WORD $0x4ee4d56d // fsub v13.2d, v11.2d, v4.2d
 	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
-	FMOVQ 128(R0), F14
+	FMOVQ 192(R0), F14
 	WORD $0x4e6ecda9 // fmla v9.2d, v13.2d, v14.2d
 	WORD $0x4e6ecc8a // fmla v10.2d, v4.2d, v14.2d
-	FMOVQ 160(R0), F14
+	FMOVQ 224(R0), F14
 	WORD $0x4e6ecda9 // fmla v9.2d, v13.2d, v14.2d
 	WORD $0x4e6ecc8a // fmla v10.2d, v4.2d, v14.2d
 	WORD $0x6e69dd24 // fmul v4.2d, v9.2d, v9.2d
 	WORD $0x6e6add4d // fmul v13.2d, v10.2d, v10.2d
-	FMOVQ 192(R0), F14
-	FMOVQ 224(R0), F15
-	FLDPQ 256(R0), (F16, F17)
+	FMOVQ 256(R0), F14
+	FMOVQ 288(R0), F15
+	FLDPQ 320(R0), (F16, F17)
 	WORD $0x4e64cdd0 // fmla v16.2d, v14.2d, v4.2d
 	WORD $0x4e6dcdd1 // fmla v17.2d, v14.2d, v13.2d
-	FLDPQ 288(R0), (F14, F18)
+	FLDPQ 352(R0), (F14, F18)
 	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
 	WORD $0x4e6dcdf2 // fmla v18.2d, v15.2d, v13.2d
-	FLDPQ 320(R0), (F15, F19)
+	FLDPQ 384(R0), (F15, F19)
 	WORD $0x4e64ce0f // fmla v15.2d, v16.2d, v4.2d
 	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
-	FLDPQ 352(R0), (F16, F17)
+	FLDPQ 416(R0), (F16, F17)
 	WORD $0x4e64cdd0 // fmla v16.2d, v14.2d, v4.2d
 	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 384(R0), (F14, F18)
+	FLDPQ 448(R0), (F14, F18)
 	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
 	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
-	FLDPQ 416(R0), (F15, F19)
+	FLDPQ 480(R0), (F15, F19)
 	WORD $0x4e64ce0f // fmla v15.2d, v16.2d, v4.2d
 	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
-	FLDPQ 448(R0), (F16, F17)
+	FLDPQ 512(R0), (F16, F17)
 	WORD $0x4e64cdd0 // fmla v16.2d, v14.2d, v4.2d
 	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 480(R0), (F14, F18)
+	FLDPQ 544(R0), (F14, F18)
 	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
 	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
 	WORD $0x4e69ce0e // fmla v14.2d, v16.2d, v9.2d
@@ -785,7 +785,7 @@ l44:
 	WORD $0x6eed858c // sub v12.2d, v12.2d, v13.2d
 	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
-	FMOVQ 512(R0), F4
+	FMOVQ 576(R0), F4
 	WORD $0x6e64ec00 // facge v0.2d, v0.2d, v4.2d
 	WORD $0x6e64ec21 // facge v1.2d, v1.2d, v4.2d
 	WORD $0x4e6ecd2e // fmla v14.2d, v9.2d, v14.2d
@@ -794,51 +794,51 @@ l44:
 	WORD $0x6e6cddef // fmul v15.2d, v15.2d, v12.2d
 	WORD $0x6ea01dc5 // bit v5.16b, v14.16b, v0.16b
 	WORD $0x6ea11de6 // bit v6.16b, v15.16b, v1.16b
-	FMOVQ 544(R0), F0
+	FMOVQ 608(R0), F0
 	WORD $0x4e62f401 // fmax v1.2d, v0.2d, v2.2d
 	WORD $0x4e63f400 // fmax v0.2d, v0.2d, v3.2d
-	FMOVQ 576(R0), F4
+	FMOVQ 640(R0), F4
 	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
 	WORD $0x4ee0f484 // fmin v4.2d, v4.2d, v0.2d
-	FMOVQ 64(R0), F0
-	FLDPQ 608(R0), (F9, F10)
+	FMOVQ 128(R0), F0
+	FLDPQ 672(R0), (F9, F10)
 	WORD $0x4e61cc09 // fmla v9.2d, v0.2d, v1.2d
 	WORD $0x4e64cc0a // fmla v10.2d, v0.2d, v4.2d
-	FMOVQ 608(R0), F0
+	FMOVQ 672(R0), F0
 	WORD $0x4ee0d52b // fsub v11.2d, v9.2d, v0.2d
 	WORD $0x4ee0d540 // fsub v0.2d, v10.2d, v0.2d
-	FMOVQ 128(R0), F12
+	FMOVQ 192(R0), F12
 	WORD $0x4e6ccd61 // fmla v1.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc04 // fmla v4.2d, v0.2d, v12.2d
-	FMOVQ 160(R0), F12
+	FMOVQ 224(R0), F12
 	WORD $0x4e6ccd61 // fmla v1.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc04 // fmla v4.2d, v0.2d, v12.2d
 	WORD $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
 	WORD $0x6e64dc8b // fmul v11.2d, v4.2d, v4.2d
-	FMOVQ 192(R0), F12
-	FMOVQ 224(R0), F13
-	FLDPQ 256(R0), (F14, F15)
+	FMOVQ 256(R0), F12
+	FMOVQ 288(R0), F13
+	FLDPQ 320(R0), (F14, F15)
 	WORD $0x4e60cd8e // fmla v14.2d, v12.2d, v0.2d
 	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
-	FLDPQ 288(R0), (F12, F16)
+	FLDPQ 352(R0), (F12, F16)
 	WORD $0x4e60cdac // fmla v12.2d, v13.2d, v0.2d
 	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
-	FLDPQ 320(R0), (F13, F17)
+	FLDPQ 384(R0), (F13, F17)
 	WORD $0x4e60cdcd // fmla v13.2d, v14.2d, v0.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 352(R0), (F14, F15)
+	FLDPQ 416(R0), (F14, F15)
 	WORD $0x4e60cd8e // fmla v14.2d, v12.2d, v0.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 384(R0), (F12, F16)
+	FLDPQ 448(R0), (F12, F16)
 	WORD $0x4e60cdac // fmla v12.2d, v13.2d, v0.2d
 	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
-	FLDPQ 416(R0), (F13, F17)
+	FLDPQ 480(R0), (F13, F17)
 	WORD $0x4e60cdcd // fmla v13.2d, v14.2d, v0.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 448(R0), (F14, F15)
+	FLDPQ 512(R0), (F14, F15)
 	WORD $0x4e60cd8e // fmla v14.2d, v12.2d, v0.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 480(R0), (F12, F16)
+	FLDPQ 544(R0), (F12, F16)
 	WORD $0x4e60cdac // fmla v12.2d, v13.2d, v0.2d
 	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
 	WORD $0x4e61cdcc // fmla v12.2d, v14.2d, v1.2d
@@ -853,7 +853,7 @@ l44:
 	WORD $0x6eeb854a // sub v10.2d, v10.2d, v11.2d
 	WORD $0x4f745529 // shl v9.2d, v9.2d, #52
 	WORD $0x4f74554a // shl v10.2d, v10.2d, #52
-	FMOVQ 512(R0), F0
+	FMOVQ 576(R0), F0
 	WORD $0x6e60ec42 // facge v2.2d, v2.2d, v0.2d
 	WORD $0x6e60ec63 // facge v3.2d, v3.2d, v0.2d
 	WORD $0x4e6ccc2c // fmla v12.2d, v1.2d, v12.2d
@@ -916,19 +916,19 @@ l47:
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	FMOVQ 64(R0), F4
-	FLDPQ 96(R0), (F5, F6)
+	FMOVQ 128(R0), F4
+	FLDPQ 160(R0), (F5, F6)
 	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
 	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
-	FLDPQ 96(R0), (F7, F12)
+	FLDPQ 160(R0), (F7, F12)
 	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
 	WORD $0x4e63cc8c // fmla v12.2d, v4.2d, v3.2d
-	FMOVQ 96(R0), F4
+	FMOVQ 160(R0), F4
 	WORD $0x4ee4d4ad // fsub v13.2d, v5.2d, v4.2d
 	WORD $0x4ee4d4ce // fsub v14.2d, v6.2d, v4.2d
 	WORD $0x4ee4d4ef // fsub v15.2d, v7.2d, v4.2d
 	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
-	FMOVQ 128(R0), F16
+	FMOVQ 192(R0), F16
 	VMOV V0.B16, V17.B16
 	VMOV V1.B16, V18.B16
 	WORD $0x4e70cdb1 // fmla v17.2d, v13.2d, v16.2d
@@ -937,7 +937,7 @@ l47:
 	VMOV V3.B16, V20.B16
 	WORD $0x4e70cdf3 // fmla v19.2d, v15.2d, v16.2d
 	WORD $0x4e70cc94 // fmla v20.2d, v4.2d, v16.2d
-	FMOVQ 160(R0), F16
+	FMOVQ 224(R0), F16
 	WORD $0x4e70cdb1 // fmla v17.2d, v13.2d, v16.2d
 	WORD $0x4e70cdd2 // fmla v18.2d, v14.2d, v16.2d
 	WORD $0x4e70cdf3 // fmla v19.2d, v15.2d, v16.2d
@@ -946,54 +946,54 @@ l47:
 	WORD $0x6e72de4d // fmul v13.2d, v18.2d, v18.2d
 	WORD $0x6e73de6e // fmul v14.2d, v19.2d, v19.2d
 	WORD $0x6e74de8f // fmul v15.2d, v20.2d, v20.2d
-	FMOVQ 192(R0), F16
-	FMOVQ 224(R0), F21
-	FLDPQ 256(R0), (F22, F23)
+	FMOVQ 256(R0), F16
+	FMOVQ 288(R0), F21
+	FLDPQ 320(R0), (F22, F23)
 	WORD $0x4e64ce16 // fmla v22.2d, v16.2d, v4.2d
 	WORD $0x4e6dce17 // fmla v23.2d, v16.2d, v13.2d
-	FLDPQ 256(R0), (F24, F25)
+	FLDPQ 320(R0), (F24, F25)
 	WORD $0x4e6ece18 // fmla v24.2d, v16.2d, v14.2d
 	WORD $0x4e6fce19 // fmla v25.2d, v16.2d, v15.2d
-	FLDPQ 288(R0), (F16, F26)
+	FLDPQ 352(R0), (F16, F26)
 	WORD $0x4e64ceb0 // fmla v16.2d, v21.2d, v4.2d
 	WORD $0x4e6dceba // fmla v26.2d, v21.2d, v13.2d
-	FLDPQ 288(R0), (F27, F28)
+	FLDPQ 352(R0), (F27, F28)
 	WORD $0x4e6ecebb // fmla v27.2d, v21.2d, v14.2d
 	WORD $0x4e6fcebc // fmla v28.2d, v21.2d, v15.2d
-	FLDPQ 320(R0), (F21, F29)
+	FLDPQ 384(R0), (F21, F29)
 	WORD $0x4e64ced5 // fmla v21.2d, v22.2d, v4.2d
 	WORD $0x4e6dcefd // fmla v29.2d, v23.2d, v13.2d
-	FLDPQ 320(R0), (F22, F23)
+	FLDPQ 384(R0), (F22, F23)
 	WORD $0x4e6ecf16 // fmla v22.2d, v24.2d, v14.2d
 	WORD $0x4e6fcf37 // fmla v23.2d, v25.2d, v15.2d
-	FLDPQ 352(R0), (F24, F25)
+	FLDPQ 416(R0), (F24, F25)
 	WORD $0x4e64ce18 // fmla v24.2d, v16.2d, v4.2d
 	WORD $0x4e6dcf59 // fmla v25.2d, v26.2d, v13.2d
-	FLDPQ 352(R0), (F16, F26)
+	FLDPQ 416(R0), (F16, F26)
 	WORD $0x4e6ecf70 // fmla v16.2d, v27.2d, v14.2d
 	WORD $0x4e6fcf9a // fmla v26.2d, v28.2d, v15.2d
-	FLDPQ 384(R0), (F27, F28)
+	FLDPQ 448(R0), (F27, F28)
 	WORD $0x4e64cebb // fmla v27.2d, v21.2d, v4.2d
 	WORD $0x4e6dcfbc // fmla v28.2d, v29.2d, v13.2d
-	FLDPQ 384(R0), (F21, F29)
+	FLDPQ 448(R0), (F21, F29)
 	WORD $0x4e6eced5 // fmla v21.2d, v22.2d, v14.2d
 	WORD $0x4e6fcefd // fmla v29.2d, v23.2d, v15.2d
-	FLDPQ 416(R0), (F22, F23)
+	FLDPQ 480(R0), (F22, F23)
 	WORD $0x4e64cf16 // fmla v22.2d, v24.2d, v4.2d
 	WORD $0x4e6dcf37 // fmla v23.2d, v25.2d, v13.2d
-	FLDPQ 416(R0), (F24, F25)
+	FLDPQ 480(R0), (F24, F25)
 	WORD $0x4e6ece18 // fmla v24.2d, v16.2d, v14.2d
 	WORD $0x4e6fcf59 // fmla v25.2d, v26.2d, v15.2d
-	FLDPQ 448(R0), (F16, F26)
+	FLDPQ 512(R0), (F16, F26)
 	WORD $0x4e64cf70 // fmla v16.2d, v27.2d, v4.2d
 	WORD $0x4e6dcf9a // fmla v26.2d, v28.2d, v13.2d
-	FLDPQ 448(R0), (F27, F28)
+	FLDPQ 512(R0), (F27, F28)
 	WORD $0x4e6ecebb // fmla v27.2d, v21.2d, v14.2d
 	WORD $0x4e6fcfbc // fmla v28.2d, v29.2d, v15.2d
-	FLDPQ 480(R0), (F21, F29)
+	FLDPQ 544(R0), (F21, F29)
 	WORD $0x4e64ced5 // fmla v21.2d, v22.2d, v4.2d
 	WORD $0x4e6dcefd // fmla v29.2d, v23.2d, v13.2d
-	FLDPQ 480(R0), (F22, F23)
+	FLDPQ 544(R0), (F22, F23)
 	WORD $0x4e6ecf16 // fmla v22.2d, v24.2d, v14.2d
 	WORD $0x4e6fcf37 // fmla v23.2d, v25.2d, v15.2d
 	WORD $0x4e71ce15 // fmla v21.2d, v16.2d, v17.2d
@@ -1012,7 +1012,7 @@ l47:
 	WORD $0x4e66ce46 // fmla v6.2d, v18.2d, v6.2d
 	WORD $0x4e67ce67 // fmla v7.2d, v19.2d, v7.2d
 	WORD $0x4e6cce8c // fmla v12.2d, v20.2d, v12.2d
-	FMOVQ 512(R0), F4
+	FMOVQ 576(R0), F4
 	WORD $0x6e64ec0d // facge v13.2d, v0.2d, v4.2d
 	WORD $0x6e64ec2e // facge v14.2d, v1.2d, v4.2d
 	WORD $0x6e64ec4f // facge v15.2d, v2.2d, v4.2d
@@ -1023,51 +1023,51 @@ l47:
 	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
 	FMOVD F13, R17
 	CBZ R17, l49
-	FMOVQ 544(R0), F4
+	FMOVQ 608(R0), F4
 	WORD $0x4e60f48d // fmax v13.2d, v4.2d, v0.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
-	FMOVQ 576(R0), F14
+	FMOVQ 640(R0), F14
 	WORD $0x4eedf5cd // fmin v13.2d, v14.2d, v13.2d
 	WORD $0x4ee4f5ce // fmin v14.2d, v14.2d, v4.2d
-	FMOVQ 64(R0), F4
-	FLDPQ 608(R0), (F15, F16)
+	FMOVQ 128(R0), F4
+	FLDPQ 672(R0), (F15, F16)
 	WORD $0x4e6dcc8f // fmla v15.2d, v4.2d, v13.2d
 	WORD $0x4e6ecc90 // fmla v16.2d, v4.2d, v14.2d
-	FMOVQ 608(R0), F4
+	FMOVQ 672(R0), F4
 	WORD $0x4ee4d5f1 // fsub v17.2d, v15.2d, v4.2d
 	WORD $0x4ee4d604 // fsub v4.2d, v16.2d, v4.2d
-	FMOVQ 128(R0), F18
+	FMOVQ 192(R0), F18
 	WORD $0x4e72ce2d // fmla v13.2d, v17.2d, v18.2d
 	WORD $0x4e72cc8e // fmla v14.2d, v4.2d, v18.2d
-	FMOVQ 160(R0), F18
+	FMOVQ 224(R0), F18
 	WORD $0x4e72ce2d // fmla v13.2d, v17.2d, v18.2d
 	WORD $0x4e72cc8e // fmla v14.2d, v4.2d, v18.2d
 	WORD $0x6e6ddda4 // fmul v4.2d, v13.2d, v13.2d
 	WORD $0x6e6eddd1 // fmul v17.2d, v14.2d, v14.2d
-	FMOVQ 192(R0), F18
-	FMOVQ 224(R0), F19
-	FLDPQ 256(R0), (F20, F21)
+	FMOVQ 256(R0), F18
+	FMOVQ 288(R0), F19
+	FLDPQ 320(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
-	FLDPQ 288(R0), (F18, F22)
+	FLDPQ 352(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71ce76 // fmla v22.2d, v19.2d, v17.2d
-	FLDPQ 320(R0), (F19, F23)
+	FLDPQ 384(R0), (F19, F23)
 	WORD $0x4e64ce93 // fmla v19.2d, v20.2d, v4.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 352(R0), (F20, F21)
+	FLDPQ 416(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 384(R0), (F18, F22)
+	FLDPQ 448(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
-	FLDPQ 416(R0), (F19, F23)
+	FLDPQ 480(R0), (F19, F23)
 	WORD $0x4e64ce93 // fmla v19.2d, v20.2d, v4.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 448(R0), (F20, F21)
+	FLDPQ 512(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 480(R0), (F18, F22)
+	FLDPQ 544(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
 	WORD $0x4e6dce92 // fmla v18.2d, v20.2d, v13.2d
@@ -1082,7 +1082,7 @@ l47:
 	WORD $0x6ef18610 // sub v16.2d, v16.2d, v17.2d
 	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
 	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	FMOVQ 512(R0), F4
+	FMOVQ 576(R0), F4
 	WORD $0x6e64ec00 // facge v0.2d, v0.2d, v4.2d
 	WORD $0x6e64ec21 // facge v1.2d, v1.2d, v4.2d
 	WORD $0x4e72cdb2 // fmla v18.2d, v13.2d, v18.2d
@@ -1091,51 +1091,51 @@ l47:
 	WORD $0x6e70de73 // fmul v19.2d, v19.2d, v16.2d
 	WORD $0x6ea01e45 // bit v5.16b, v18.16b, v0.16b
 	WORD $0x6ea11e66 // bit v6.16b, v19.16b, v1.16b
-	FMOVQ 544(R0), F0
+	FMOVQ 608(R0), F0
 	WORD $0x4e62f401 // fmax v1.2d, v0.2d, v2.2d
 	WORD $0x4e63f400 // fmax v0.2d, v0.2d, v3.2d
-	FMOVQ 576(R0), F4
+	FMOVQ 640(R0), F4
 	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
 	WORD $0x4ee0f484 // fmin v4.2d, v4.2d, v0.2d
-	FMOVQ 64(R0), F0
-	FLDPQ 608(R0), (F13, F14)
+	FMOVQ 128(R0), F0
+	FLDPQ 672(R0), (F13, F14)
 	WORD $0x4e61cc0d // fmla v13.2d, v0.2d, v1.2d
 	WORD $0x4e64cc0e // fmla v14.2d, v0.2d, v4.2d
-	FMOVQ 608(R0), F0
+	FMOVQ 672(R0), F0
 	WORD $0x4ee0d5af // fsub v15.2d, v13.2d, v0.2d
 	WORD $0x4ee0d5c0 // fsub v0.2d, v14.2d, v0.2d
-	FMOVQ 128(R0), F16
+	FMOVQ 192(R0), F16
 	WORD $0x4e70cde1 // fmla v1.2d, v15.2d, v16.2d
 	WORD $0x4e70cc04 // fmla v4.2d, v0.2d, v16.2d
-	FMOVQ 160(R0), F16
+	FMOVQ 224(R0), F16
 	WORD $0x4e70cde1 // fmla v1.2d, v15.2d, v16.2d
 	WORD $0x4e70cc04 // fmla v4.2d, v0.2d, v16.2d
 	WORD $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
 	WORD $0x6e64dc8f // fmul v15.2d, v4.2d, v4.2d
-	FMOVQ 192(R0), F16
-	FMOVQ 224(R0), F17
-	FLDPQ 256(R0), (F18, F19)
+	FMOVQ 256(R0), F16
+	FMOVQ 288(R0), F17
+	FLDPQ 320(R0), (F18, F19)
 	WORD $0x4e60ce12 // fmla v18.2d, v16.2d, v0.2d
 	WORD $0x4e6fce13 // fmla v19.2d, v16.2d, v15.2d
-	FLDPQ 288(R0), (F16, F20)
+	FLDPQ 352(R0), (F16, F20)
 	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
 	WORD $0x4e6fce34 // fmla v20.2d, v17.2d, v15.2d
-	FLDPQ 320(R0), (F17, F21)
+	FLDPQ 384(R0), (F17, F21)
 	WORD $0x4e60ce51 // fmla v17.2d, v18.2d, v0.2d
 	WORD $0x4e6fce75 // fmla v21.2d, v19.2d, v15.2d
-	FLDPQ 352(R0), (F18, F19)
+	FLDPQ 416(R0), (F18, F19)
 	WORD $0x4e60ce12 // fmla v18.2d, v16.2d, v0.2d
 	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	FLDPQ 384(R0), (F16, F20)
+	FLDPQ 448(R0), (F16, F20)
 	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
 	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
-	FLDPQ 416(R0), (F17, F21)
+	FLDPQ 480(R0), (F17, F21)
 	WORD $0x4e60ce51 // fmla v17.2d, v18.2d, v0.2d
 	WORD $0x4e6fce75 // fmla v21.2d, v19.2d, v15.2d
-	FLDPQ 448(R0), (F18, F19)
+	FLDPQ 512(R0), (F18, F19)
 	WORD $0x4e60ce12 // fmla v18.2d, v16.2d, v0.2d
 	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	FLDPQ 480(R0), (F16, F20)
+	FLDPQ 544(R0), (F16, F20)
 	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
 	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
 	WORD $0x4e61ce50 // fmla v16.2d, v18.2d, v1.2d
@@ -1150,7 +1150,7 @@ l47:
 	WORD $0x6eef85ce // sub v14.2d, v14.2d, v15.2d
 	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
 	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
-	FMOVQ 512(R0), F0
+	FMOVQ 576(R0), F0
 	WORD $0x6e60ec42 // facge v2.2d, v2.2d, v0.2d
 	WORD $0x6e60ec63 // facge v3.2d, v3.2d, v0.2d
 	WORD $0x4e70cc30 // fmla v16.2d, v1.2d, v16.2d
@@ -1192,38 +1192,38 @@ l52:
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
 	FLDPQ 32(R10), (F2, F3)
-	FMOVQ 640(R0), F4
+	FMOVQ 704(R0), F4
 	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
 	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
 	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
 	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
-	FLDPQ 672(R0), (F4, F5)
+	FLDPQ 736(R0), (F4, F5)
 	WORD $0x6f4c1404 // usra v4.2d, v0.2d, #52
 	WORD $0x6f4c1425 // usra v5.2d, v1.2d, #52
-	FLDPQ 672(R0), (F6, F7)
+	FLDPQ 736(R0), (F6, F7)
 	WORD $0x6f4c1446 // usra v6.2d, v2.2d, #52
 	WORD $0x6f4c1467 // usra v7.2d, v3.2d, #52
-	FMOVQ 704(R0), F8
+	FMOVQ 768(R0), F8
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
-	FMOVQ 736(R0), F8
+	FMOVQ 800(R0), F8
 	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
 	WORD $0x4e281c21 // and v1.16b, v1.16b, v8.16b
 	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
 	WORD $0x4e281c63 // and v3.16b, v3.16b, v8.16b
-	FMOVQ 768(R0), F8
+	FMOVQ 832(R0), F8
 	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
 	WORD $0x4ee88421 // add v1.2d, v1.2d, v8.2d
 	WORD $0x4ee88442 // add v2.2d, v2.2d, v8.2d
 	WORD $0x4ee88463 // add v3.2d, v3.2d, v8.2d
-	FMOVQ 800(R0), F8
+	FMOVQ 864(R0), F8
 	WORD $0x4ee8d400 // fsub v0.2d, v0.2d, v8.2d
 	WORD $0x4ee8d421 // fsub v1.2d, v1.2d, v8.2d
 	WORD $0x4ee8d442 // fsub v2.2d, v2.2d, v8.2d
 	WORD $0x4ee8d463 // fsub v3.2d, v3.2d, v8.2d
-	FMOVQ 832(R0), F8
+	FMOVQ 896(R0), F8
 	WORD $0x4ee0d509 // fsub v9.2d, v8.2d, v0.2d
 	WORD $0x4ee1d50a // fsub v10.2d, v8.2d, v1.2d
 	WORD $0x4ee2d50b // fsub v11.2d, v8.2d, v2.2d
@@ -1240,37 +1240,37 @@ l52:
 	WORD $0x6e6dddb1 // fmul v17.2d, v13.2d, v13.2d
 	WORD $0x6e6eddd2 // fmul v18.2d, v14.2d, v14.2d
 	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
-	FMOVQ 864(R0), F20
-	FMOVQ 896(R0), F21
-	FLDPQ 928(R0), (F22, F23)
+	FMOVQ 928(R0), F20
+	FMOVQ 960(R0), F21
+	FLDPQ 992(R0), (F22, F23)
 	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
 	WORD $0x4e71ce97 // fmla v23.2d, v20.2d, v17.2d
-	FLDPQ 928(R0), (F24, F25)
+	FLDPQ 992(R0), (F24, F25)
 	WORD $0x4e72ce98 // fmla v24.2d, v20.2d, v18.2d
 	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
-	FLDPQ 960(R0), (F20, F26)
+	ADD $1024, R0, R11
+	FLDPQ 0(R11), (F20, F26)
 	WORD $0x4e70ceb4 // fmla v20.2d, v21.2d, v16.2d
 	WORD $0x4e71ceba // fmla v26.2d, v21.2d, v17.2d
-	FLDPQ 960(R0), (F27, F28)
+	FLDPQ 0(R11), (F27, F28)
 	WORD $0x4e72cebb // fmla v27.2d, v21.2d, v18.2d
 	WORD $0x4e73cebc // fmla v28.2d, v21.2d, v19.2d
-	FLDPQ 992(R0), (F21, F29)
+	FLDPQ 32(R11), (F21, F29)
 	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
 	WORD $0x4e71cefd // fmla v29.2d, v23.2d, v17.2d
-	FLDPQ 992(R0), (F22, F23)
+	FLDPQ 32(R11), (F22, F23)
 	WORD $0x4e72cf16 // fmla v22.2d, v24.2d, v18.2d
 	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
-	ADD $1024, R0, R11
-	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 64(R11), (F24, F25)
 	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
 	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
-	FLDPQ 0(R11), (F20, F26)
+	FLDPQ 64(R11), (F20, F26)
 	WORD $0x4e72cf74 // fmla v20.2d, v27.2d, v18.2d
 	WORD $0x4e73cf9a // fmla v26.2d, v28.2d, v19.2d
-	FLDPQ 32(R11), (F27, F28)
+	FLDPQ 96(R11), (F27, F28)
 	WORD $0x4e70cebb // fmla v27.2d, v21.2d, v16.2d
 	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
-	FLDPQ 32(R11), (F16, F17)
+	FLDPQ 96(R11), (F16, F17)
 	WORD $0x4e72ced0 // fmla v16.2d, v22.2d, v18.2d
 	WORD $0x4e73cef1 // fmla v17.2d, v23.2d, v19.2d
 	WORD $0x4e6ccf1b // fmla v27.2d, v24.2d, v12.2d
@@ -1289,17 +1289,17 @@ l52:
 	WORD $0x4e6ace61 // fmla v1.2d, v19.2d, v10.2d
 	WORD $0x4e6bcd82 // fmla v2.2d, v12.2d, v11.2d
 	WORD $0x4e68cda3 // fmla v3.2d, v13.2d, v8.2d
-	FMOVQ 1088(R0), F8
-	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
-	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
-	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
-	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
-	FMOVQ 1120(R0), F8
-	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
-	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
-	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
-	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
 	FMOVQ 1152(R0), F8
+	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
+	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
+	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
+	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
+	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
+	FMOVQ 1216(R0), F8
 	WORD $0x6e68ec84 // facge v4.2d, v4.2d, v8.2d
 	WORD $0x6e68eca5 // facge v5.2d, v5.2d, v8.2d
 	WORD $0x6e68ecc6 // facge v6.2d, v6.2d, v8.2d
@@ -1314,7 +1314,7 @@ l52:
 	VMOVI $0, V6.B16
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
 	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
-	FMOVQ 1184(R0), F6
+	FMOVQ 1248(R0), F6
 	FLDPQ 0(R10), (F7, F8)
 	WORD $0x6ee7e4c7 // fcmgt v7.2d, v6.2d, v7.2d
 	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
@@ -1325,31 +1325,31 @@ l52:
 	FMOVD F4, R12
 	CBZ R12, l55
 	FLDPQ 0(R10), (F4, F5)
-	FMOVQ 1216(R0), F6
+	FMOVQ 1280(R0), F6
 	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
 	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
-	FMOVQ 640(R0), F6
+	FMOVQ 704(R0), F6
 	WORD $0x4ee68484 // add v4.2d, v4.2d, v6.2d
 	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
-	FLDPQ 672(R0), (F6, F7)
+	FLDPQ 736(R0), (F6, F7)
 	WORD $0x6f4c1486 // usra v6.2d, v4.2d, #52
 	WORD $0x6f4c14a7 // usra v7.2d, v5.2d, #52
-	FMOVQ 704(R0), F8
-	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
-	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
-	FMOVQ 736(R0), F8
-	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
 	FMOVQ 768(R0), F8
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
-	FMOVQ 1248(R0), F8
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
 	FMOVQ 800(R0), F8
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
+	FMOVQ 832(R0), F8
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
+	FMOVQ 1312(R0), F8
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
+	FMOVQ 864(R0), F8
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
-	FMOVQ 832(R0), F8
+	FMOVQ 896(R0), F8
 	WORD $0x4ee4d509 // fsub v9.2d, v8.2d, v4.2d
 	WORD $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
 	WORD $0x6e69fc89 // fdiv v9.2d, v4.2d, v9.2d
@@ -1358,21 +1358,21 @@ l52:
 	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
 	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
 	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
-	FMOVQ 864(R0), F14
-	FMOVQ 896(R0), F15
-	FLDPQ 928(R0), (F16, F17)
+	FMOVQ 928(R0), F14
+	FMOVQ 960(R0), F15
+	FLDPQ 992(R0), (F16, F17)
 	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
 	WORD $0x4e6dcdd1 // fmla v17.2d, v14.2d, v13.2d
-	FLDPQ 960(R0), (F14, F18)
+	FLDPQ 0(R11), (F14, F18)
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
 	WORD $0x4e6dcdf2 // fmla v18.2d, v15.2d, v13.2d
-	FLDPQ 992(R0), (F15, F19)
+	FLDPQ 32(R11), (F15, F19)
 	WORD $0x4e6cce0f // fmla v15.2d, v16.2d, v12.2d
 	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
-	FLDPQ 0(R11), (F16, F17)
+	FLDPQ 64(R11), (F16, F17)
 	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
 	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 32(R11), (F14, F18)
+	FLDPQ 96(R11), (F14, F18)
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
 	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
 	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
@@ -1383,17 +1383,17 @@ l52:
 	WORD $0x4e6bce4d // fmla v13.2d, v18.2d, v11.2d
 	WORD $0x4e69cd84 // fmla v4.2d, v12.2d, v9.2d
 	WORD $0x4e68cda5 // fmla v5.2d, v13.2d, v8.2d
-	FMOVQ 1088(R0), F8
+	FMOVQ 1152(R0), F8
 	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
 	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
-	FMOVQ 1120(R0), F8
+	FMOVQ 1184(R0), F8
 	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
 	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
 	FLDPQ 0(R10), (F6, F7)
 	VMOVI $0, V8.B16
 	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
 	WORD $0x6ee8e4e7 // fcmgt v7.2d, v7.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	FLDPQ 0(R10), (F9, F10)
 	WORD $0x6ee9e509 // fcmgt v9.2d, v8.2d, v9.2d
 	WORD $0x6eeae508 // fcmgt v8.2d, v8.2d, v10.2d
@@ -1403,7 +1403,7 @@ l52:
 	WORD $0x6ea71ca1 // bit v1.16b, v5.16b, v7.16b
 
 l55:
-	FMOVQ 1280(R0), F4
+	FMOVQ 1344(R0), F4
 	FLDPQ 0(R10), (F5, F6)
 	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
@@ -1414,21 +1414,21 @@ l55:
 	VMOVI $0, V6.B16
 	WORD $0x4e66e400 // fcmeq v0.2d, v0.2d, v6.2d
 	WORD $0x4e66e421 // fcmeq v1.2d, v1.2d, v6.2d
-	FMOVQ 1312(R0), F6
+	FMOVQ 1376(R0), F6
 	WORD $0x6e651cc0 // bsl v0.16b, v6.16b, v5.16b
 	WORD $0x6e641cc1 // bsl v1.16b, v6.16b, v4.16b
 	VMOVI $0, V4.B16
 	FLDPQ 0(R10), (F5, F6)
 	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
-	FMOVQ 1344(R0), F6
+	FMOVQ 1408(R0), F6
 	WORD $0x6ea51cc0 // bit v0.16b, v6.16b, v5.16b
 	WORD $0x6ea41cc1 // bit v1.16b, v6.16b, v4.16b
 	FLDPQ 32(R10), (F4, F5)
 	VMOVI $0, V6.B16
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
 	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
-	FMOVQ 1184(R0), F6
+	FMOVQ 1248(R0), F6
 	FLDPQ 32(R10), (F7, F8)
 	WORD $0x6ee7e4c7 // fcmgt v7.2d, v6.2d, v7.2d
 	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
@@ -1439,31 +1439,31 @@ l55:
 	FMOVD F4, R12
 	CBZ R12, l56
 	FLDPQ 32(R10), (F4, F5)
-	FMOVQ 1216(R0), F6
+	FMOVQ 1280(R0), F6
 	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
 	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
-	FMOVQ 640(R0), F6
+	FMOVQ 704(R0), F6
 	WORD $0x4ee68484 // add v4.2d, v4.2d, v6.2d
 	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
-	FLDPQ 672(R0), (F6, F7)
+	FLDPQ 736(R0), (F6, F7)
 	WORD $0x6f4c1486 // usra v6.2d, v4.2d, #52
 	WORD $0x6f4c14a7 // usra v7.2d, v5.2d, #52
-	FMOVQ 704(R0), F8
-	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
-	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
-	FMOVQ 736(R0), F8
-	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
 	FMOVQ 768(R0), F8
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
-	FMOVQ 1248(R0), F8
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
 	FMOVQ 800(R0), F8
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
+	FMOVQ 832(R0), F8
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
+	FMOVQ 1312(R0), F8
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
+	FMOVQ 864(R0), F8
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
-	FMOVQ 832(R0), F8
+	FMOVQ 896(R0), F8
 	WORD $0x4ee4d509 // fsub v9.2d, v8.2d, v4.2d
 	WORD $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
 	WORD $0x6e69fc89 // fdiv v9.2d, v4.2d, v9.2d
@@ -1472,21 +1472,21 @@ l55:
 	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
 	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
 	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
-	FMOVQ 864(R0), F14
-	FMOVQ 896(R0), F15
-	FLDPQ 928(R0), (F16, F17)
+	FMOVQ 928(R0), F14
+	FMOVQ 960(R0), F15
+	FLDPQ 992(R0), (F16, F17)
 	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
 	WORD $0x4e6dcdd1 // fmla v17.2d, v14.2d, v13.2d
-	FLDPQ 960(R0), (F14, F18)
+	FLDPQ 0(R11), (F14, F18)
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
 	WORD $0x4e6dcdf2 // fmla v18.2d, v15.2d, v13.2d
-	FLDPQ 992(R0), (F15, F19)
+	FLDPQ 32(R11), (F15, F19)
 	WORD $0x4e6cce0f // fmla v15.2d, v16.2d, v12.2d
 	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
-	FLDPQ 0(R11), (F16, F17)
+	FLDPQ 64(R11), (F16, F17)
 	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
 	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 32(R11), (F14, F18)
+	FLDPQ 96(R11), (F14, F18)
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
 	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
 	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
@@ -1497,17 +1497,17 @@ l55:
 	WORD $0x4e6bce4d // fmla v13.2d, v18.2d, v11.2d
 	WORD $0x4e69cd84 // fmla v4.2d, v12.2d, v9.2d
 	WORD $0x4e68cda5 // fmla v5.2d, v13.2d, v8.2d
-	FMOVQ 1088(R0), F8
+	FMOVQ 1152(R0), F8
 	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
 	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
-	FMOVQ 1120(R0), F8
+	FMOVQ 1184(R0), F8
 	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
 	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
 	FLDPQ 32(R10), (F6, F7)
 	VMOVI $0, V8.B16
 	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
 	WORD $0x6ee8e4e7 // fcmgt v7.2d, v7.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	FLDPQ 32(R10), (F9, F10)
 	WORD $0x6ee9e509 // fcmgt v9.2d, v8.2d, v9.2d
 	WORD $0x6eeae508 // fcmgt v8.2d, v8.2d, v10.2d
@@ -1517,7 +1517,7 @@ l55:
 	WORD $0x6ea71ca3 // bit v3.16b, v5.16b, v7.16b
 
 l56:
-	FMOVQ 1280(R0), F4
+	FMOVQ 1344(R0), F4
 	FLDPQ 32(R10), (F5, F6)
 	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
@@ -1528,14 +1528,14 @@ l56:
 	VMOVI $0, V6.B16
 	WORD $0x4e66e442 // fcmeq v2.2d, v2.2d, v6.2d
 	WORD $0x4e66e463 // fcmeq v3.2d, v3.2d, v6.2d
-	FMOVQ 1312(R0), F6
+	FMOVQ 1376(R0), F6
 	WORD $0x6e651cc2 // bsl v2.16b, v6.16b, v5.16b
 	WORD $0x6e641cc3 // bsl v3.16b, v6.16b, v4.16b
 	VMOVI $0, V4.B16
 	FLDPQ 32(R10), (F5, F6)
 	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
-	FMOVQ 1344(R0), F6
+	FMOVQ 1408(R0), F6
 	WORD $0x6ea51cc2 // bit v2.16b, v6.16b, v5.16b
 	WORD $0x6ea41cc3 // bit v3.16b, v6.16b, v4.16b
 
@@ -1563,38 +1563,38 @@ l57:
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
 	FLDPQ 32(R10), (F2, F3)
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	WORD $0x4e64d405 // fadd v5.2d, v0.2d, v4.2d
 	WORD $0x4e64d426 // fadd v6.2d, v1.2d, v4.2d
 	WORD $0x4e64d447 // fadd v7.2d, v2.2d, v4.2d
 	WORD $0x4e64d464 // fadd v4.2d, v3.2d, v4.2d
-	FMOVQ 640(R0), F8
+	FMOVQ 704(R0), F8
 	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
 	WORD $0x4ee884c6 // add v6.2d, v6.2d, v8.2d
 	WORD $0x4ee884e7 // add v7.2d, v7.2d, v8.2d
 	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	FLDPQ 672(R0), (F8, F9)
+	FLDPQ 736(R0), (F8, F9)
 	WORD $0x6f4c14a8 // usra v8.2d, v5.2d, #52
 	WORD $0x6f4c14c9 // usra v9.2d, v6.2d, #52
-	FLDPQ 672(R0), (F10, F11)
+	FLDPQ 736(R0), (F10, F11)
 	WORD $0x6f4c14ea // usra v10.2d, v7.2d, #52
 	WORD $0x6f4c148b // usra v11.2d, v4.2d, #52
-	FMOVQ 704(R0), F12
+	FMOVQ 768(R0), F12
 	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
 	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
-	FMOVQ 736(R0), F12
+	FMOVQ 800(R0), F12
 	WORD $0x4e2c1ca5 // and v5.16b, v5.16b, v12.16b
 	WORD $0x4e2c1cc6 // and v6.16b, v6.16b, v12.16b
 	WORD $0x4e2c1ce7 // and v7.16b, v7.16b, v12.16b
 	WORD $0x4e2c1c84 // and v4.16b, v4.16b, v12.16b
-	FMOVQ 768(R0), F12
+	FMOVQ 832(R0), F12
 	WORD $0x4eec84a5 // add v5.2d, v5.2d, v12.2d
 	WORD $0x4eec84c6 // add v6.2d, v6.2d, v12.2d
 	WORD $0x4eec84e7 // add v7.2d, v7.2d, v12.2d
 	WORD $0x4eec8484 // add v4.2d, v4.2d, v12.2d
-	FMOVQ 800(R0), F12
+	FMOVQ 864(R0), F12
 	WORD $0x4e6cd40d // fadd v13.2d, v0.2d, v12.2d
 	WORD $0x4e6cd42e // fadd v14.2d, v1.2d, v12.2d
 	WORD $0x4e6cd44f // fadd v15.2d, v2.2d, v12.2d
@@ -1603,12 +1603,12 @@ l57:
 	WORD $0x6eee84c6 // sub v6.2d, v6.2d, v14.2d
 	WORD $0x6eef84e7 // sub v7.2d, v7.2d, v15.2d
 	WORD $0x6eec8484 // sub v4.2d, v4.2d, v12.2d
-	FMOVQ 800(R0), F12
+	FMOVQ 864(R0), F12
 	WORD $0x4eec84a5 // add v5.2d, v5.2d, v12.2d
 	WORD $0x4eec84c6 // add v6.2d, v6.2d, v12.2d
 	WORD $0x4eec84e7 // add v7.2d, v7.2d, v12.2d
 	WORD $0x4eec8484 // add v4.2d, v4.2d, v12.2d
-	FMOVQ 800(R0), F12
+	FMOVQ 864(R0), F12
 	WORD $0x4eecd4ad // fsub v13.2d, v5.2d, v12.2d
 	WORD $0x4eecd4ce // fsub v14.2d, v6.2d, v12.2d
 	WORD $0x4eecd4ef // fsub v15.2d, v7.2d, v12.2d
@@ -1617,7 +1617,7 @@ l57:
 	WORD $0x4e66cc2e // fmla v14.2d, v1.2d, v6.2d
 	WORD $0x4e67cc4f // fmla v15.2d, v2.2d, v7.2d
 	WORD $0x4e64cc6c // fmla v12.2d, v3.2d, v4.2d
-	FMOVQ 832(R0), F0
+	FMOVQ 896(R0), F0
 	WORD $0x4eedd401 // fsub v1.2d, v0.2d, v13.2d
 	WORD $0x4eeed402 // fsub v2.2d, v0.2d, v14.2d
 	WORD $0x4eefd403 // fsub v3.2d, v0.2d, v15.2d
@@ -1634,37 +1634,37 @@ l57:
 	WORD $0x6e65dcb1 // fmul v17.2d, v5.2d, v5.2d
 	WORD $0x6e66dcd2 // fmul v18.2d, v6.2d, v6.2d
 	WORD $0x6e67dcf3 // fmul v19.2d, v7.2d, v7.2d
-	FMOVQ 864(R0), F20
-	FMOVQ 896(R0), F21
-	FLDPQ 928(R0), (F22, F23)
+	FMOVQ 928(R0), F20
+	FMOVQ 960(R0), F21
+	FLDPQ 992(R0), (F22, F23)
 	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
 	WORD $0x4e71ce97 // fmla v23.2d, v20.2d, v17.2d
-	FLDPQ 928(R0), (F24, F25)
+	FLDPQ 992(R0), (F24, F25)
 	WORD $0x4e72ce98 // fmla v24.2d, v20.2d, v18.2d
 	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
-	FLDPQ 960(R0), (F20, F26)
+	ADD $1024, R0, R11
+	FLDPQ 0(R11), (F20, F26)
 	WORD $0x4e70ceb4 // fmla v20.2d, v21.2d, v16.2d
 	WORD $0x4e71ceba // fmla v26.2d, v21.2d, v17.2d
-	FLDPQ 960(R0), (F27, F28)
+	FLDPQ 0(R11), (F27, F28)
 	WORD $0x4e72cebb // fmla v27.2d, v21.2d, v18.2d
 	WORD $0x4e73cebc // fmla v28.2d, v21.2d, v19.2d
-	FLDPQ 992(R0), (F21, F29)
+	FLDPQ 32(R11), (F21, F29)
 	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
 	WORD $0x4e71cefd // fmla v29.2d, v23.2d, v17.2d
-	FLDPQ 992(R0), (F22, F23)
+	FLDPQ 32(R11), (F22, F23)
 	WORD $0x4e72cf16 // fmla v22.2d, v24.2d, v18.2d
 	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
-	ADD $1024, R0, R11
-	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 64(R11), (F24, F25)
 	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
 	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
-	FLDPQ 0(R11), (F20, F26)
+	FLDPQ 64(R11), (F20, F26)
 	WORD $0x4e72cf74 // fmla v20.2d, v27.2d, v18.2d
 	WORD $0x4e73cf9a // fmla v26.2d, v28.2d, v19.2d
-	FLDPQ 32(R11), (F27, F28)
+	FLDPQ 96(R11), (F27, F28)
 	WORD $0x4e70cebb // fmla v27.2d, v21.2d, v16.2d
 	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
-	FLDPQ 32(R11), (F16, F17)
+	FLDPQ 96(R11), (F16, F17)
 	WORD $0x4e72ced0 // fmla v16.2d, v22.2d, v18.2d
 	WORD $0x4e73cef1 // fmla v17.2d, v23.2d, v19.2d
 	WORD $0x4e64cf1b // fmla v27.2d, v24.2d, v4.2d
@@ -1683,17 +1683,17 @@ l57:
 	WORD $0x4e62ce6e // fmla v14.2d, v19.2d, v2.2d
 	WORD $0x4e63cc8f // fmla v15.2d, v4.2d, v3.2d
 	WORD $0x4e60ccac // fmla v12.2d, v5.2d, v0.2d
-	FMOVQ 1088(R0), F0
-	WORD $0x4e60cd0d // fmla v13.2d, v8.2d, v0.2d
-	WORD $0x4e60cd2e // fmla v14.2d, v9.2d, v0.2d
-	WORD $0x4e60cd4f // fmla v15.2d, v10.2d, v0.2d
-	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
-	FMOVQ 1120(R0), F0
-	WORD $0x4e60cd0d // fmla v13.2d, v8.2d, v0.2d
-	WORD $0x4e60cd2e // fmla v14.2d, v9.2d, v0.2d
-	WORD $0x4e60cd4f // fmla v15.2d, v10.2d, v0.2d
-	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
 	FMOVQ 1152(R0), F0
+	WORD $0x4e60cd0d // fmla v13.2d, v8.2d, v0.2d
+	WORD $0x4e60cd2e // fmla v14.2d, v9.2d, v0.2d
+	WORD $0x4e60cd4f // fmla v15.2d, v10.2d, v0.2d
+	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
+	FMOVQ 1184(R0), F0
+	WORD $0x4e60cd0d // fmla v13.2d, v8.2d, v0.2d
+	WORD $0x4e60cd2e // fmla v14.2d, v9.2d, v0.2d
+	WORD $0x4e60cd4f // fmla v15.2d, v10.2d, v0.2d
+	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
+	FMOVQ 1216(R0), F0
 	WORD $0x6e60ed08 // facge v8.2d, v8.2d, v0.2d
 	WORD $0x6e60ed29 // facge v9.2d, v9.2d, v0.2d
 	WORD $0x6e60ed4a // facge v10.2d, v10.2d, v0.2d
@@ -1705,25 +1705,25 @@ l57:
 	FMOVD F8, R12
 	CBZ R12, l59
 	FLDPQ 0(R10), (F0, F1)
-	FMOVQ 640(R0), F2
+	FMOVQ 704(R0), F2
 	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	FLDPQ 672(R0), (F2, F3)
+	FLDPQ 736(R0), (F2, F3)
 	WORD $0x6f4c1402 // usra v2.2d, v0.2d, #52
 	WORD $0x6f4c1423 // usra v3.2d, v1.2d, #52
-	FMOVQ 704(R0), F4
+	FMOVQ 768(R0), F4
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	FMOVQ 736(R0), F4
+	FMOVQ 800(R0), F4
 	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
 	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	FMOVQ 768(R0), F4
+	FMOVQ 832(R0), F4
 	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
 	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
 	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
-	FMOVQ 832(R0), F4
+	FMOVQ 896(R0), F4
 	WORD $0x4ee0d485 // fsub v5.2d, v4.2d, v0.2d
 	WORD $0x4ee1d484 // fsub v4.2d, v4.2d, v1.2d
 	WORD $0x6e65fc05 // fdiv v5.2d, v0.2d, v5.2d
@@ -1732,21 +1732,21 @@ l57:
 	WORD $0x6e64dc87 // fmul v7.2d, v4.2d, v4.2d
 	WORD $0x6e66dcc8 // fmul v8.2d, v6.2d, v6.2d
 	WORD $0x6e67dce9 // fmul v9.2d, v7.2d, v7.2d
-	FMOVQ 864(R0), F10
-	FMOVQ 896(R0), F11
-	FLDPQ 928(R0), (F16, F17)
+	FMOVQ 928(R0), F10
+	FMOVQ 960(R0), F11
+	FLDPQ 992(R0), (F16, F17)
 	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
 	WORD $0x4e69cd51 // fmla v17.2d, v10.2d, v9.2d
-	FLDPQ 960(R0), (F10, F18)
+	FLDPQ 0(R11), (F10, F18)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cd72 // fmla v18.2d, v11.2d, v9.2d
-	FLDPQ 992(R0), (F11, F19)
+	FLDPQ 32(R11), (F11, F19)
 	WORD $0x4e68ce0b // fmla v11.2d, v16.2d, v8.2d
 	WORD $0x4e69ce33 // fmla v19.2d, v17.2d, v9.2d
-	FLDPQ 0(R11), (F16, F17)
+	FLDPQ 64(R11), (F16, F17)
 	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
 	WORD $0x4e69ce51 // fmla v17.2d, v18.2d, v9.2d
-	FLDPQ 32(R11), (F10, F18)
+	FLDPQ 96(R11), (F10, F18)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69ce72 // fmla v18.2d, v19.2d, v9.2d
 	WORD $0x4e66ce0a // fmla v10.2d, v16.2d, v6.2d
@@ -1757,23 +1757,23 @@ l57:
 	WORD $0x4e67ce49 // fmla v9.2d, v18.2d, v7.2d
 	WORD $0x4e65cd00 // fmla v0.2d, v8.2d, v5.2d
 	WORD $0x4e64cd21 // fmla v1.2d, v9.2d, v4.2d
-	FMOVQ 1088(R0), F4
+	FMOVQ 1152(R0), F4
 	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
 	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
-	FMOVQ 1120(R0), F4
+	FMOVQ 1184(R0), F4
 	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
 	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
 	FLDPQ 0(R10), (F2, F3)
-	FMOVQ 1376(R0), F4
+	FMOVQ 1440(R0), F4
 	WORD $0x6ee4e442 // fcmgt v2.2d, v2.2d, v4.2d
 	WORD $0x6ee4e463 // fcmgt v3.2d, v3.2d, v4.2d
 	WORD $0x6e6d1c02 // bsl v2.16b, v0.16b, v13.16b
 	WORD $0x6e6e1c23 // bsl v3.16b, v1.16b, v14.16b
 	FLDPQ 0(R10), (F0, F1)
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	FMOVQ 1280(R0), F4
+	FMOVQ 1344(R0), F4
 	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
 	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
 	WORD $0x6e601c45 // bsl v5.16b, v2.16b, v0.16b
@@ -1781,37 +1781,37 @@ l57:
 	VMOVI $0, V2.B16
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
 	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
-	FMOVQ 1312(R0), F6
+	FMOVQ 1376(R0), F6
 	WORD $0x6e651cc3 // bsl v3.16b, v6.16b, v5.16b
 	WORD $0x6e641cc2 // bsl v2.16b, v6.16b, v4.16b
 	VMOVI $0, V4.B16
 	WORD $0x6ee0e480 // fcmgt v0.2d, v4.2d, v0.2d
 	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
-	FMOVQ 1344(R0), F1
+	FMOVQ 1408(R0), F1
 	VMOV V0.B16, V13.B16
 	WORD $0x6e631c2d // bsl v13.16b, v1.16b, v3.16b
 	VMOV V4.B16, V14.B16
 	WORD $0x6e621c2e // bsl v14.16b, v1.16b, v2.16b
 	FLDPQ 32(R10), (F0, F1)
-	FMOVQ 640(R0), F2
+	FMOVQ 704(R0), F2
 	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	FLDPQ 672(R0), (F2, F3)
+	FLDPQ 736(R0), (F2, F3)
 	WORD $0x6f4c1402 // usra v2.2d, v0.2d, #52
 	WORD $0x6f4c1423 // usra v3.2d, v1.2d, #52
-	FMOVQ 704(R0), F4
+	FMOVQ 768(R0), F4
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	FMOVQ 736(R0), F4
+	FMOVQ 800(R0), F4
 	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
 	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	FMOVQ 768(R0), F4
+	FMOVQ 832(R0), F4
 	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
 	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
 	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
-	FMOVQ 832(R0), F4
+	FMOVQ 896(R0), F4
 	WORD $0x4ee0d485 // fsub v5.2d, v4.2d, v0.2d
 	WORD $0x4ee1d484 // fsub v4.2d, v4.2d, v1.2d
 	WORD $0x6e65fc05 // fdiv v5.2d, v0.2d, v5.2d
@@ -1820,21 +1820,21 @@ l57:
 	WORD $0x6e64dc87 // fmul v7.2d, v4.2d, v4.2d
 	WORD $0x6e66dcc8 // fmul v8.2d, v6.2d, v6.2d
 	WORD $0x6e67dce9 // fmul v9.2d, v7.2d, v7.2d
-	FMOVQ 864(R0), F10
-	FMOVQ 896(R0), F11
-	FLDPQ 928(R0), (F16, F17)
+	FMOVQ 928(R0), F10
+	FMOVQ 960(R0), F11
+	FLDPQ 992(R0), (F16, F17)
 	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
 	WORD $0x4e69cd51 // fmla v17.2d, v10.2d, v9.2d
-	FLDPQ 960(R0), (F10, F18)
+	FLDPQ 0(R11), (F10, F18)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cd72 // fmla v18.2d, v11.2d, v9.2d
-	FLDPQ 992(R0), (F11, F19)
+	FLDPQ 32(R11), (F11, F19)
 	WORD $0x4e68ce0b // fmla v11.2d, v16.2d, v8.2d
 	WORD $0x4e69ce33 // fmla v19.2d, v17.2d, v9.2d
-	FLDPQ 0(R11), (F16, F17)
+	FLDPQ 64(R11), (F16, F17)
 	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
 	WORD $0x4e69ce51 // fmla v17.2d, v18.2d, v9.2d
-	FLDPQ 32(R11), (F10, F18)
+	FLDPQ 96(R11), (F10, F18)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69ce72 // fmla v18.2d, v19.2d, v9.2d
 	WORD $0x4e66ce0a // fmla v10.2d, v16.2d, v6.2d
@@ -1845,23 +1845,23 @@ l57:
 	WORD $0x4e67ce49 // fmla v9.2d, v18.2d, v7.2d
 	WORD $0x4e65cd00 // fmla v0.2d, v8.2d, v5.2d
 	WORD $0x4e64cd21 // fmla v1.2d, v9.2d, v4.2d
-	FMOVQ 1088(R0), F4
+	FMOVQ 1152(R0), F4
 	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
 	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
-	FMOVQ 1120(R0), F4
+	FMOVQ 1184(R0), F4
 	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
 	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
 	FLDPQ 32(R10), (F2, F3)
-	FMOVQ 1376(R0), F4
+	FMOVQ 1440(R0), F4
 	WORD $0x6ee4e442 // fcmgt v2.2d, v2.2d, v4.2d
 	WORD $0x6ee4e463 // fcmgt v3.2d, v3.2d, v4.2d
 	WORD $0x6e6f1c02 // bsl v2.16b, v0.16b, v15.16b
 	WORD $0x6e6c1c23 // bsl v3.16b, v1.16b, v12.16b
 	FLDPQ 32(R10), (F0, F1)
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	FMOVQ 1280(R0), F4
+	FMOVQ 1344(R0), F4
 	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
 	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
 	WORD $0x6e601c45 // bsl v5.16b, v2.16b, v0.16b
@@ -1869,13 +1869,13 @@ l57:
 	VMOVI $0, V2.B16
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
 	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
-	FMOVQ 1312(R0), F6
+	FMOVQ 1376(R0), F6
 	WORD $0x6e651cc3 // bsl v3.16b, v6.16b, v5.16b
 	WORD $0x6e641cc2 // bsl v2.16b, v6.16b, v4.16b
 	VMOVI $0, V4.B16
 	WORD $0x6ee0e480 // fcmgt v0.2d, v4.2d, v0.2d
 	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
-	FMOVQ 1344(R0), F1
+	FMOVQ 1408(R0), F1
 	VMOV V0.B16, V15.B16
 	WORD $0x6e631c2f // bsl v15.16b, v1.16b, v3.16b
 	VMOV V4.B16, V12.B16
@@ -1909,19 +1909,19 @@ l64:
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
 	FLDPQ 32(R10), (F2, F3)
-	FMOVQ 64(R0), F4
-	FLDPQ 96(R0), (F5, F6)
+	FMOVQ 128(R0), F4
+	FLDPQ 160(R0), (F5, F6)
 	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
 	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
-	FLDPQ 96(R0), (F7, F8)
+	FLDPQ 160(R0), (F7, F8)
 	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
 	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
-	FMOVQ 96(R0), F4
+	FMOVQ 160(R0), F4
 	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
 	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
 	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
 	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
-	FMOVQ 128(R0), F12
+	FMOVQ 192(R0), F12
 	VMOV V0.B16, V13.B16
 	VMOV V1.B16, V14.B16
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
@@ -1930,7 +1930,7 @@ l64:
 	VMOV V3.B16, V16.B16
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 160(R0), F12
+	FMOVQ 224(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
@@ -1939,54 +1939,54 @@ l64:
 	WORD $0x6e6eddc9 // fmul v9.2d, v14.2d, v14.2d
 	WORD $0x6e6fddea // fmul v10.2d, v15.2d, v15.2d
 	WORD $0x6e70de0b // fmul v11.2d, v16.2d, v16.2d
-	FMOVQ 192(R0), F12
-	FMOVQ 224(R0), F17
-	FLDPQ 256(R0), (F18, F19)
+	FMOVQ 256(R0), F12
+	FMOVQ 288(R0), F17
+	FLDPQ 320(R0), (F18, F19)
 	WORD $0x4e64cd92 // fmla v18.2d, v12.2d, v4.2d
 	WORD $0x4e69cd93 // fmla v19.2d, v12.2d, v9.2d
-	FLDPQ 256(R0), (F20, F21)
+	FLDPQ 320(R0), (F20, F21)
 	WORD $0x4e6acd94 // fmla v20.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd95 // fmla v21.2d, v12.2d, v11.2d
-	FLDPQ 288(R0), (F12, F22)
+	FLDPQ 352(R0), (F12, F22)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce36 // fmla v22.2d, v17.2d, v9.2d
-	FLDPQ 288(R0), (F23, F24)
+	FLDPQ 352(R0), (F23, F24)
 	WORD $0x4e6ace37 // fmla v23.2d, v17.2d, v10.2d
 	WORD $0x4e6bce38 // fmla v24.2d, v17.2d, v11.2d
-	FLDPQ 320(R0), (F17, F25)
+	FLDPQ 384(R0), (F17, F25)
 	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
 	WORD $0x4e69ce79 // fmla v25.2d, v19.2d, v9.2d
-	FLDPQ 320(R0), (F18, F19)
+	FLDPQ 384(R0), (F18, F19)
 	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
 	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
-	FLDPQ 352(R0), (F20, F21)
+	FLDPQ 416(R0), (F20, F21)
 	WORD $0x4e64cd94 // fmla v20.2d, v12.2d, v4.2d
 	WORD $0x4e69ced5 // fmla v21.2d, v22.2d, v9.2d
-	FLDPQ 352(R0), (F12, F22)
+	FLDPQ 416(R0), (F12, F22)
 	WORD $0x4e6aceec // fmla v12.2d, v23.2d, v10.2d
 	WORD $0x4e6bcf16 // fmla v22.2d, v24.2d, v11.2d
-	FLDPQ 384(R0), (F23, F24)
+	FLDPQ 448(R0), (F23, F24)
 	WORD $0x4e64ce37 // fmla v23.2d, v17.2d, v4.2d
 	WORD $0x4e69cf38 // fmla v24.2d, v25.2d, v9.2d
-	FLDPQ 384(R0), (F17, F25)
+	FLDPQ 448(R0), (F17, F25)
 	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
 	WORD $0x4e6bce79 // fmla v25.2d, v19.2d, v11.2d
-	FLDPQ 416(R0), (F18, F19)
+	FLDPQ 480(R0), (F18, F19)
 	WORD $0x4e64ce92 // fmla v18.2d, v20.2d, v4.2d
 	WORD $0x4e69ceb3 // fmla v19.2d, v21.2d, v9.2d
-	FLDPQ 416(R0), (F20, F21)
+	FLDPQ 480(R0), (F20, F21)
 	WORD $0x4e6acd94 // fmla v20.2d, v12.2d, v10.2d
 	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
-	FLDPQ 448(R0), (F12, F22)
+	FLDPQ 512(R0), (F12, F22)
 	WORD $0x4e64ceec // fmla v12.2d, v23.2d, v4.2d
 	WORD $0x4e69cf16 // fmla v22.2d, v24.2d, v9.2d
-	FLDPQ 448(R0), (F23, F24)
+	FLDPQ 512(R0), (F23, F24)
 	WORD $0x4e6ace37 // fmla v23.2d, v17.2d, v10.2d
 	WORD $0x4e6bcf38 // fmla v24.2d, v25.2d, v11.2d
-	FLDPQ 480(R0), (F17, F25)
+	FLDPQ 544(R0), (F17, F25)
 	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
 	WORD $0x4e69ce79 // fmla v25.2d, v19.2d, v9.2d
-	FLDPQ 480(R0), (F18, F19)
+	FLDPQ 544(R0), (F18, F19)
 	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
 	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
 	WORD $0x4e6dcd91 // fmla v17.2d, v12.2d, v13.2d
@@ -2005,7 +2005,7 @@ l64:
 	WORD $0x4e66cdc6 // fmla v6.2d, v14.2d, v6.2d
 	WORD $0x4e67cde7 // fmla v7.2d, v15.2d, v7.2d
 	WORD $0x4e68ce08 // fmla v8.2d, v16.2d, v8.2d
-	FMOVQ 512(R0), F4
+	FMOVQ 576(R0), F4
 	WORD $0x6e64ec09 // facge v9.2d, v0.2d, v4.2d
 	WORD $0x6e64ec2a // facge v10.2d, v1.2d, v4.2d
 	WORD $0x6e64ec4b // facge v11.2d, v2.2d, v4.2d
@@ -2016,52 +2016,52 @@ l64:
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R11
 	CBZ R11, l66
-	FMOVQ 544(R0), F4
+	FMOVQ 608(R0), F4
 	FLDPQ 0(R10), (F9, F10)
 	WORD $0x4e69f489 // fmax v9.2d, v4.2d, v9.2d
 	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
-	FMOVQ 576(R0), F10
+	FMOVQ 640(R0), F10
 	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
 	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
-	FMOVQ 64(R0), F4
-	FLDPQ 608(R0), (F11, F12)
+	FMOVQ 128(R0), F4
+	FLDPQ 672(R0), (F11, F12)
 	WORD $0x4e69cc8b // fmla v11.2d, v4.2d, v9.2d
 	WORD $0x4e6acc8c // fmla v12.2d, v4.2d, v10.2d
-	FMOVQ 608(R0), F4
+	FMOVQ 672(R0), F4
 	WORD $0x4ee4d571 // fsub v17.2d, v11.2d, v4.2d
 	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
-	FMOVQ 128(R0), F18
+	FMOVQ 192(R0), F18
 	WORD $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
 	WORD $0x4e72cc8a // fmla v10.2d, v4.2d, v18.2d
-	FMOVQ 160(R0), F18
+	FMOVQ 224(R0), F18
 	WORD $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
 	WORD $0x4e72cc8a // fmla v10.2d, v4.2d, v18.2d
 	WORD $0x6e69dd24 // fmul v4.2d, v9.2d, v9.2d
 	WORD $0x6e6add51 // fmul v17.2d, v10.2d, v10.2d
-	FMOVQ 192(R0), F18
-	FMOVQ 224(R0), F19
-	FLDPQ 256(R0), (F20, F21)
+	FMOVQ 256(R0), F18
+	FMOVQ 288(R0), F19
+	FLDPQ 320(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
-	FLDPQ 288(R0), (F18, F22)
+	FLDPQ 352(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71ce76 // fmla v22.2d, v19.2d, v17.2d
-	FLDPQ 320(R0), (F19, F23)
+	FLDPQ 384(R0), (F19, F23)
 	WORD $0x4e64ce93 // fmla v19.2d, v20.2d, v4.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 352(R0), (F20, F21)
+	FLDPQ 416(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 384(R0), (F18, F22)
+	FLDPQ 448(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
-	FLDPQ 416(R0), (F19, F23)
+	FLDPQ 480(R0), (F19, F23)
 	WORD $0x4e64ce93 // fmla v19.2d, v20.2d, v4.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 448(R0), (F20, F21)
+	FLDPQ 512(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 480(R0), (F18, F22)
+	FLDPQ 544(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
 	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
@@ -2077,7 +2077,7 @@ l64:
 	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
 	FLDPQ 0(R10), (F4, F17)
-	FMOVQ 512(R0), F20
+	FMOVQ 576(R0), F20
 	WORD $0x6e74ec84 // facge v4.2d, v4.2d, v20.2d
 	WORD $0x6e74ee31 // facge v17.2d, v17.2d, v20.2d
 	WORD $0x4e72cd32 // fmla v18.2d, v9.2d, v18.2d
@@ -2086,52 +2086,52 @@ l64:
 	WORD $0x6e6cde73 // fmul v19.2d, v19.2d, v12.2d
 	WORD $0x6ea41e45 // bit v5.16b, v18.16b, v4.16b
 	WORD $0x6eb11e66 // bit v6.16b, v19.16b, v17.16b
-	FMOVQ 544(R0), F4
+	FMOVQ 608(R0), F4
 	FLDPQ 32(R10), (F9, F10)
 	WORD $0x4e69f489 // fmax v9.2d, v4.2d, v9.2d
 	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
-	FMOVQ 576(R0), F10
+	FMOVQ 640(R0), F10
 	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
 	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
-	FMOVQ 64(R0), F4
-	FLDPQ 608(R0), (F11, F12)
+	FMOVQ 128(R0), F4
+	FLDPQ 672(R0), (F11, F12)
 	WORD $0x4e69cc8b // fmla v11.2d, v4.2d, v9.2d
 	WORD $0x4e6acc8c // fmla v12.2d, v4.2d, v10.2d
-	FMOVQ 608(R0), F4
+	FMOVQ 672(R0), F4
 	WORD $0x4ee4d571 // fsub v17.2d, v11.2d, v4.2d
 	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
-	FMOVQ 128(R0), F18
+	FMOVQ 192(R0), F18
 	WORD $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
 	WORD $0x4e72cc8a // fmla v10.2d, v4.2d, v18.2d
-	FMOVQ 160(R0), F18
+	FMOVQ 224(R0), F18
 	WORD $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
 	WORD $0x4e72cc8a // fmla v10.2d, v4.2d, v18.2d
 	WORD $0x6e69dd24 // fmul v4.2d, v9.2d, v9.2d
 	WORD $0x6e6add51 // fmul v17.2d, v10.2d, v10.2d
-	FMOVQ 192(R0), F18
-	FMOVQ 224(R0), F19
-	FLDPQ 256(R0), (F20, F21)
+	FMOVQ 256(R0), F18
+	FMOVQ 288(R0), F19
+	FLDPQ 320(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
-	FLDPQ 288(R0), (F18, F22)
+	FLDPQ 352(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71ce76 // fmla v22.2d, v19.2d, v17.2d
-	FLDPQ 320(R0), (F19, F23)
+	FLDPQ 384(R0), (F19, F23)
 	WORD $0x4e64ce93 // fmla v19.2d, v20.2d, v4.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 352(R0), (F20, F21)
+	FLDPQ 416(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 384(R0), (F18, F22)
+	FLDPQ 448(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
-	FLDPQ 416(R0), (F19, F23)
+	FLDPQ 480(R0), (F19, F23)
 	WORD $0x4e64ce93 // fmla v19.2d, v20.2d, v4.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 448(R0), (F20, F21)
+	FLDPQ 512(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 480(R0), (F18, F22)
+	FLDPQ 544(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
 	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
@@ -2147,7 +2147,7 @@ l64:
 	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
 	FLDPQ 32(R10), (F4, F17)
-	FMOVQ 512(R0), F20
+	FMOVQ 576(R0), F20
 	WORD $0x6e74ec84 // facge v4.2d, v4.2d, v20.2d
 	WORD $0x6e74ee31 // facge v17.2d, v17.2d, v20.2d
 	WORD $0x4e72cd32 // fmla v18.2d, v9.2d, v18.2d
@@ -2158,12 +2158,12 @@ l64:
 	WORD $0x6eb11e68 // bit v8.16b, v19.16b, v17.16b
 
 l66:
-	FMOVQ 1408(R0), F4
+	FMOVQ 1472(R0), F4
 	WORD $0x6ee0ec80 // facgt v0.2d, v4.2d, v0.2d
 	WORD $0x6ee1ec81 // facgt v1.2d, v4.2d, v1.2d
 	WORD $0x6ee2ec82 // facgt v2.2d, v4.2d, v2.2d
 	WORD $0x6ee3ec84 // facgt v4.2d, v4.2d, v3.2d
-	FMOVQ 800(R0), F3
+	FMOVQ 864(R0), F3
 	WORD $0x4ee3d4a5 // fsub v5.2d, v5.2d, v3.2d
 	WORD $0x4ee3d4c6 // fsub v6.2d, v6.2d, v3.2d
 	WORD $0x4ee3d4e7 // fsub v7.2d, v7.2d, v3.2d
@@ -2194,69 +2194,69 @@ l67:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
-	FMOVQ 1440(R0), F2
+	FMOVQ 1504(R0), F2
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	FMOVQ 1440(R0), F4
+	FMOVQ 1504(R0), F4
 	WORD $0x4e64d405 // fadd v5.2d, v0.2d, v4.2d
 	WORD $0x4e64d424 // fadd v4.2d, v1.2d, v4.2d
 	WORD $0x6e601ca3 // bsl v3.16b, v5.16b, v0.16b
 	WORD $0x6e611c82 // bsl v2.16b, v4.16b, v1.16b
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	WORD $0x6e63fc85 // fdiv v5.2d, v4.2d, v3.2d
 	WORD $0x6e62fc84 // fdiv v4.2d, v4.2d, v2.2d
 	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
 	WORD $0x6e64dc87 // fmul v7.2d, v4.2d, v4.2d
 	WORD $0x6e66dcc8 // fmul v8.2d, v6.2d, v6.2d
 	WORD $0x6e67dce9 // fmul v9.2d, v7.2d, v7.2d
-	FMOVQ 1472(R0), F10
-	FMOVQ 1504(R0), F11
+	FMOVQ 1536(R0), F10
+	FMOVQ 1568(R0), F11
 	ADD $1024, R0, R10
-	FLDPQ 512(R10), (F12, F13)
+	FLDPQ 576(R10), (F12, F13)
 	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	WORD $0x4e69cd4d // fmla v13.2d, v10.2d, v9.2d
-	FLDPQ 544(R10), (F10, F14)
+	FLDPQ 608(R10), (F10, F14)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
-	FLDPQ 576(R10), (F11, F15)
+	FLDPQ 640(R10), (F11, F15)
 	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
-	FLDPQ 608(R10), (F12, F13)
+	FLDPQ 672(R10), (F12, F13)
 	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
-	FLDPQ 640(R10), (F10, F14)
+	FLDPQ 704(R10), (F10, F14)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FLDPQ 672(R10), (F11, F15)
+	FLDPQ 736(R10), (F11, F15)
 	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
 	WORD $0x4e66cd4b // fmla v11.2d, v10.2d, v6.2d
 	WORD $0x4e67cdcf // fmla v15.2d, v14.2d, v7.2d
-	FLDPQ 704(R10), (F6, F7)
+	FLDPQ 768(R10), (F6, F7)
 	WORD $0x4e65cd66 // fmla v6.2d, v11.2d, v5.2d
 	WORD $0x4e64cde7 // fmla v7.2d, v15.2d, v4.2d
-	FMOVQ 1760(R0), F4
+	FMOVQ 1824(R0), F4
 	WORD $0x4ee4d465 // fsub v5.2d, v3.2d, v4.2d
 	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
-	FMOVQ 640(R0), F8
+	FMOVQ 704(R0), F8
 	WORD $0x4ee88469 // add v9.2d, v3.2d, v8.2d
 	WORD $0x4ee88448 // add v8.2d, v2.2d, v8.2d
-	FLDPQ 672(R0), (F10, F11)
+	FLDPQ 736(R0), (F10, F11)
 	WORD $0x6f4c152a // usra v10.2d, v9.2d, #52
 	WORD $0x6f4c150b // usra v11.2d, v8.2d, #52
-	FMOVQ 704(R0), F12
+	FMOVQ 768(R0), F12
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
-	FMOVQ 736(R0), F12
+	FMOVQ 800(R0), F12
 	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
 	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
-	FMOVQ 768(R0), F12
+	FMOVQ 832(R0), F12
 	WORD $0x4eec8529 // add v9.2d, v9.2d, v12.2d
 	WORD $0x4eec8508 // add v8.2d, v8.2d, v12.2d
-	FMOVQ 800(R0), F12
+	FMOVQ 864(R0), F12
 	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
 	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
-	FMOVQ 832(R0), F12
+	FMOVQ 896(R0), F12
 	WORD $0x4ee9d58d // fsub v13.2d, v12.2d, v9.2d
 	WORD $0x4ee8d58c // fsub v12.2d, v12.2d, v8.2d
 	WORD $0x6e6dfd2d // fdiv v13.2d, v9.2d, v13.2d
@@ -2265,21 +2265,21 @@ l67:
 	WORD $0x6e6cdd8f // fmul v15.2d, v12.2d, v12.2d
 	WORD $0x6e6eddd0 // fmul v16.2d, v14.2d, v14.2d
 	WORD $0x6e6fddf1 // fmul v17.2d, v15.2d, v15.2d
-	FMOVQ 864(R0), F18
-	FMOVQ 896(R0), F19
-	FLDPQ 928(R0), (F20, F21)
+	FMOVQ 928(R0), F18
+	FMOVQ 960(R0), F19
+	FLDPQ 992(R0), (F20, F21)
 	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
 	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
-	FLDPQ 960(R0), (F18, F22)
+	FLDPQ 0(R10), (F18, F22)
 	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
 	WORD $0x4e71ce76 // fmla v22.2d, v19.2d, v17.2d
-	FLDPQ 992(R0), (F19, F23)
+	FLDPQ 32(R10), (F19, F23)
 	WORD $0x4e70ce93 // fmla v19.2d, v20.2d, v16.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 0(R10), (F20, F21)
+	FLDPQ 64(R10), (F20, F21)
 	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 32(R10), (F18, F22)
+	FLDPQ 96(R10), (F18, F22)
 	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
 	WORD $0x4e6ece92 // fmla v18.2d, v20.2d, v14.2d
@@ -2290,13 +2290,13 @@ l67:
 	WORD $0x4e6fced1 // fmla v17.2d, v22.2d, v15.2d
 	WORD $0x4e6dce09 // fmla v9.2d, v16.2d, v13.2d
 	WORD $0x4e6cce28 // fmla v8.2d, v17.2d, v12.2d
-	FMOVQ 1088(R0), F12
-	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
-	FMOVQ 1120(R0), F12
-	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
 	FMOVQ 1152(R0), F12
+	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
+	FMOVQ 1184(R0), F12
+	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
+	FMOVQ 1216(R0), F12
 	WORD $0x6e6ced4a // facge v10.2d, v10.2d, v12.2d
 	WORD $0x6e6ced6b // facge v11.2d, v11.2d, v12.2d
 	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
@@ -2306,7 +2306,7 @@ l67:
 	VMOVI $0, V10.B16
 	WORD $0x6eeae46b // fcmgt v11.2d, v3.2d, v10.2d
 	WORD $0x6eeae44a // fcmgt v10.2d, v2.2d, v10.2d
-	FMOVQ 1184(R0), F12
+	FMOVQ 1248(R0), F12
 	WORD $0x6ee3e58d // fcmgt v13.2d, v12.2d, v3.2d
 	WORD $0x6ee2e58c // fcmgt v12.2d, v12.2d, v2.2d
 	WORD $0x4e2d1d6b // and v11.16b, v11.16b, v13.16b
@@ -2315,31 +2315,31 @@ l67:
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	FMOVD F11, R11
 	CBZ R11, l70
-	FMOVQ 1216(R0), F10
+	FMOVQ 1280(R0), F10
 	WORD $0x6e6adc6b // fmul v11.2d, v3.2d, v10.2d
 	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
-	FMOVQ 640(R0), F12
+	FMOVQ 704(R0), F12
 	WORD $0x4eec856b // add v11.2d, v11.2d, v12.2d
 	WORD $0x4eec854a // add v10.2d, v10.2d, v12.2d
-	FLDPQ 672(R0), (F12, F13)
+	FLDPQ 736(R0), (F12, F13)
 	WORD $0x6f4c156c // usra v12.2d, v11.2d, #52
 	WORD $0x6f4c154d // usra v13.2d, v10.2d, #52
-	FMOVQ 704(R0), F14
-	WORD $0x4eeed58c // fsub v12.2d, v12.2d, v14.2d
-	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
-	FMOVQ 736(R0), F14
-	WORD $0x4e2e1d6b // and v11.16b, v11.16b, v14.16b
-	WORD $0x4e2e1d4a // and v10.16b, v10.16b, v14.16b
 	FMOVQ 768(R0), F14
-	WORD $0x4eee856b // add v11.2d, v11.2d, v14.2d
-	WORD $0x4eee854a // add v10.2d, v10.2d, v14.2d
-	FMOVQ 1248(R0), F14
 	WORD $0x4eeed58c // fsub v12.2d, v12.2d, v14.2d
 	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
 	FMOVQ 800(R0), F14
+	WORD $0x4e2e1d6b // and v11.16b, v11.16b, v14.16b
+	WORD $0x4e2e1d4a // and v10.16b, v10.16b, v14.16b
+	FMOVQ 832(R0), F14
+	WORD $0x4eee856b // add v11.2d, v11.2d, v14.2d
+	WORD $0x4eee854a // add v10.2d, v10.2d, v14.2d
+	FMOVQ 1312(R0), F14
+	WORD $0x4eeed58c // fsub v12.2d, v12.2d, v14.2d
+	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
+	FMOVQ 864(R0), F14
 	WORD $0x4eeed56b // fsub v11.2d, v11.2d, v14.2d
 	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
-	FMOVQ 832(R0), F14
+	FMOVQ 896(R0), F14
 	WORD $0x4eebd5cf // fsub v15.2d, v14.2d, v11.2d
 	WORD $0x4eead5ce // fsub v14.2d, v14.2d, v10.2d
 	WORD $0x6e6ffd6f // fdiv v15.2d, v11.2d, v15.2d
@@ -2348,21 +2348,21 @@ l67:
 	WORD $0x6e6eddd1 // fmul v17.2d, v14.2d, v14.2d
 	WORD $0x6e70de12 // fmul v18.2d, v16.2d, v16.2d
 	WORD $0x6e71de33 // fmul v19.2d, v17.2d, v17.2d
-	FMOVQ 864(R0), F20
-	FMOVQ 896(R0), F21
-	FLDPQ 928(R0), (F22, F23)
+	FMOVQ 928(R0), F20
+	FMOVQ 960(R0), F21
+	FLDPQ 992(R0), (F22, F23)
 	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
 	WORD $0x4e73ce97 // fmla v23.2d, v20.2d, v19.2d
-	FLDPQ 960(R0), (F20, F24)
+	FLDPQ 0(R10), (F20, F24)
 	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
 	WORD $0x4e73ceb8 // fmla v24.2d, v21.2d, v19.2d
-	FLDPQ 992(R0), (F21, F25)
+	FLDPQ 32(R10), (F21, F25)
 	WORD $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
 	WORD $0x4e73cef9 // fmla v25.2d, v23.2d, v19.2d
-	FLDPQ 0(R10), (F22, F23)
+	FLDPQ 64(R10), (F22, F23)
 	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
 	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
-	FLDPQ 32(R10), (F20, F24)
+	FLDPQ 96(R10), (F20, F24)
 	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
 	WORD $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
 	WORD $0x4e70ced4 // fmla v20.2d, v22.2d, v16.2d
@@ -2373,16 +2373,16 @@ l67:
 	WORD $0x4e71cf13 // fmla v19.2d, v24.2d, v17.2d
 	WORD $0x4e6fce4b // fmla v11.2d, v18.2d, v15.2d
 	WORD $0x4e6ece6a // fmla v10.2d, v19.2d, v14.2d
-	FMOVQ 1088(R0), F14
+	FMOVQ 1152(R0), F14
 	WORD $0x4e6ecd8b // fmla v11.2d, v12.2d, v14.2d
 	WORD $0x4e6ecdaa // fmla v10.2d, v13.2d, v14.2d
-	FMOVQ 1120(R0), F14
+	FMOVQ 1184(R0), F14
 	WORD $0x4e6ecd8b // fmla v11.2d, v12.2d, v14.2d
 	WORD $0x4e6ecdaa // fmla v10.2d, v13.2d, v14.2d
 	VMOVI $0, V12.B16
 	WORD $0x6eece46d // fcmgt v13.2d, v3.2d, v12.2d
 	WORD $0x6eece44c // fcmgt v12.2d, v2.2d, v12.2d
-	FMOVQ 1184(R0), F14
+	FMOVQ 1248(R0), F14
 	WORD $0x6ee3e5cf // fcmgt v15.2d, v14.2d, v3.2d
 	WORD $0x6ee2e5ce // fcmgt v14.2d, v14.2d, v2.2d
 	WORD $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
@@ -2391,7 +2391,7 @@ l67:
 	WORD $0x6eac1d48 // bit v8.16b, v10.16b, v12.16b
 
 l70:
-	FMOVQ 1280(R0), F10
+	FMOVQ 1344(R0), F10
 	WORD $0x6ee3e54b // fcmgt v11.2d, v10.2d, v3.2d
 	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
 	WORD $0x6e631d2b // bsl v11.16b, v9.16b, v3.16b
@@ -2399,74 +2399,74 @@ l70:
 	VMOVI $0, V8.B16
 	WORD $0x4e68e469 // fcmeq v9.2d, v3.2d, v8.2d
 	WORD $0x4e68e448 // fcmeq v8.2d, v2.2d, v8.2d
-	FMOVQ 1312(R0), F12
+	FMOVQ 1376(R0), F12
 	WORD $0x6e6b1d89 // bsl v9.16b, v12.16b, v11.16b
 	WORD $0x6e6a1d88 // bsl v8.16b, v12.16b, v10.16b
 	VMOVI $0, V10.B16
 	WORD $0x6ee3e543 // fcmgt v3.2d, v10.2d, v3.2d
 	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
-	FMOVQ 1344(R0), F2
+	FMOVQ 1408(R0), F2
 	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
 	WORD $0x6eaa1c48 // bit v8.16b, v2.16b, v10.16b
 
 l69:
-	FMOVQ 800(R0), F2
+	FMOVQ 864(R0), F2
 	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
 	WORD $0x4ee2d508 // fsub v8.2d, v8.2d, v2.2d
 	WORD $0x4e69cca6 // fmla v6.2d, v5.2d, v9.2d
 	WORD $0x4e68cc87 // fmla v7.2d, v4.2d, v8.2d
-	FMOVQ 1440(R0), F2
+	FMOVQ 1504(R0), F2
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
 	WORD $0x4ea21c63 // orr v3.16b, v3.16b, v2.16b
 	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
 	FMOVD F3, R11
 	CBZ R11, l71
-	FMOVQ 1792(R0), F2
+	FMOVQ 1856(R0), F2
 	WORD $0x4e62d403 // fadd v3.2d, v0.2d, v2.2d
 	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
 	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
 	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
-	FMOVQ 1824(R0), F4
+	FMOVQ 1888(R0), F4
 	WORD $0x4e64d465 // fadd v5.2d, v3.2d, v4.2d
 	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
 	WORD $0x6e65dc65 // fmul v5.2d, v3.2d, v5.2d
 	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
-	FMOVQ 1856(R0), F8
+	FMOVQ 1920(R0), F8
 	WORD $0x4e68d469 // fadd v9.2d, v3.2d, v8.2d
 	WORD $0x4e68d448 // fadd v8.2d, v2.2d, v8.2d
 	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
-	FMOVQ 1888(R0), F8
+	FMOVQ 1952(R0), F8
 	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
 	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
-	FMOVQ 1440(R0), F2
+	FMOVQ 1504(R0), F2
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	FMOVQ 800(R0), F8
+	FMOVQ 864(R0), F8
 	WORD $0x6e681ca3 // bsl v3.16b, v5.16b, v8.16b
 	WORD $0x6e681c82 // bsl v2.16b, v4.16b, v8.16b
-	FMOVQ 640(R0), F4
+	FMOVQ 704(R0), F4
 	WORD $0x4ee48465 // add v5.2d, v3.2d, v4.2d
 	WORD $0x4ee48444 // add v4.2d, v2.2d, v4.2d
-	FLDPQ 672(R0), (F8, F9)
+	FLDPQ 736(R0), (F8, F9)
 	WORD $0x6f4c14a8 // usra v8.2d, v5.2d, #52
 	WORD $0x6f4c1489 // usra v9.2d, v4.2d, #52
-	FMOVQ 704(R0), F10
+	FMOVQ 768(R0), F10
 	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
 	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
-	FMOVQ 736(R0), F10
+	FMOVQ 800(R0), F10
 	WORD $0x4e2a1ca5 // and v5.16b, v5.16b, v10.16b
 	WORD $0x4e2a1c84 // and v4.16b, v4.16b, v10.16b
-	FMOVQ 768(R0), F10
+	FMOVQ 832(R0), F10
 	WORD $0x4eea84a5 // add v5.2d, v5.2d, v10.2d
 	WORD $0x4eea8484 // add v4.2d, v4.2d, v10.2d
-	FMOVQ 800(R0), F10
+	FMOVQ 864(R0), F10
 	WORD $0x4eead4a5 // fsub v5.2d, v5.2d, v10.2d
 	WORD $0x4eead484 // fsub v4.2d, v4.2d, v10.2d
-	FMOVQ 832(R0), F10
+	FMOVQ 896(R0), F10
 	WORD $0x4ee5d54b // fsub v11.2d, v10.2d, v5.2d
 	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
 	WORD $0x6e6bfcab // fdiv v11.2d, v5.2d, v11.2d
@@ -2475,21 +2475,21 @@ l69:
 	WORD $0x6e6add4d // fmul v13.2d, v10.2d, v10.2d
 	WORD $0x6e6cdd8e // fmul v14.2d, v12.2d, v12.2d
 	WORD $0x6e6dddaf // fmul v15.2d, v13.2d, v13.2d
-	FMOVQ 864(R0), F16
-	FMOVQ 896(R0), F17
-	FLDPQ 928(R0), (F18, F19)
+	FMOVQ 928(R0), F16
+	FMOVQ 960(R0), F17
+	FLDPQ 992(R0), (F18, F19)
 	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
 	WORD $0x4e6fce13 // fmla v19.2d, v16.2d, v15.2d
-	FLDPQ 960(R0), (F16, F20)
+	FLDPQ 0(R10), (F16, F20)
 	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
 	WORD $0x4e6fce34 // fmla v20.2d, v17.2d, v15.2d
-	FLDPQ 992(R0), (F17, F21)
+	FLDPQ 32(R10), (F17, F21)
 	WORD $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
 	WORD $0x4e6fce75 // fmla v21.2d, v19.2d, v15.2d
-	FLDPQ 0(R10), (F18, F19)
+	FLDPQ 64(R10), (F18, F19)
 	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
 	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	FLDPQ 32(R10), (F16, F20)
+	FLDPQ 96(R10), (F16, F20)
 	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
 	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
 	WORD $0x4e6cce50 // fmla v16.2d, v18.2d, v12.2d
@@ -2500,13 +2500,13 @@ l69:
 	WORD $0x4e6dce8f // fmla v15.2d, v20.2d, v13.2d
 	WORD $0x4e6bcdc5 // fmla v5.2d, v14.2d, v11.2d
 	WORD $0x4e6acde4 // fmla v4.2d, v15.2d, v10.2d
-	FMOVQ 1088(R0), F10
-	WORD $0x4e6acd05 // fmla v5.2d, v8.2d, v10.2d
-	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
-	FMOVQ 1120(R0), F10
-	WORD $0x4e6acd05 // fmla v5.2d, v8.2d, v10.2d
-	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
 	FMOVQ 1152(R0), F10
+	WORD $0x4e6acd05 // fmla v5.2d, v8.2d, v10.2d
+	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
+	FMOVQ 1184(R0), F10
+	WORD $0x4e6acd05 // fmla v5.2d, v8.2d, v10.2d
+	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
+	FMOVQ 1216(R0), F10
 	WORD $0x6e6aed08 // facge v8.2d, v8.2d, v10.2d
 	WORD $0x6e6aed29 // facge v9.2d, v9.2d, v10.2d
 	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
@@ -2516,7 +2516,7 @@ l69:
 	VMOVI $0, V8.B16
 	WORD $0x6ee8e469 // fcmgt v9.2d, v3.2d, v8.2d
 	WORD $0x6ee8e448 // fcmgt v8.2d, v2.2d, v8.2d
-	FMOVQ 1184(R0), F10
+	FMOVQ 1248(R0), F10
 	WORD $0x6ee3e54b // fcmgt v11.2d, v10.2d, v3.2d
 	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
 	WORD $0x4e2b1d29 // and v9.16b, v9.16b, v11.16b
@@ -2525,31 +2525,31 @@ l69:
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R11
 	CBZ R11, l73
-	FMOVQ 1216(R0), F8
+	FMOVQ 1280(R0), F8
 	WORD $0x6e68dc69 // fmul v9.2d, v3.2d, v8.2d
 	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
-	FMOVQ 640(R0), F10
+	FMOVQ 704(R0), F10
 	WORD $0x4eea8529 // add v9.2d, v9.2d, v10.2d
 	WORD $0x4eea8508 // add v8.2d, v8.2d, v10.2d
-	FLDPQ 672(R0), (F10, F11)
+	FLDPQ 736(R0), (F10, F11)
 	WORD $0x6f4c152a // usra v10.2d, v9.2d, #52
 	WORD $0x6f4c150b // usra v11.2d, v8.2d, #52
-	FMOVQ 704(R0), F12
-	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
-	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
-	FMOVQ 736(R0), F12
-	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
-	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
 	FMOVQ 768(R0), F12
-	WORD $0x4eec8529 // add v9.2d, v9.2d, v12.2d
-	WORD $0x4eec8508 // add v8.2d, v8.2d, v12.2d
-	FMOVQ 1248(R0), F12
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
 	FMOVQ 800(R0), F12
+	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
+	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
+	FMOVQ 832(R0), F12
+	WORD $0x4eec8529 // add v9.2d, v9.2d, v12.2d
+	WORD $0x4eec8508 // add v8.2d, v8.2d, v12.2d
+	FMOVQ 1312(R0), F12
+	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
+	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
+	FMOVQ 864(R0), F12
 	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
 	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
-	FMOVQ 832(R0), F12
+	FMOVQ 896(R0), F12
 	WORD $0x4ee9d58d // fsub v13.2d, v12.2d, v9.2d
 	WORD $0x4ee8d58c // fsub v12.2d, v12.2d, v8.2d
 	WORD $0x6e6dfd2d // fdiv v13.2d, v9.2d, v13.2d
@@ -2558,21 +2558,21 @@ l69:
 	WORD $0x6e6cdd8f // fmul v15.2d, v12.2d, v12.2d
 	WORD $0x6e6eddd0 // fmul v16.2d, v14.2d, v14.2d
 	WORD $0x6e6fddf1 // fmul v17.2d, v15.2d, v15.2d
-	FMOVQ 864(R0), F18
-	FMOVQ 896(R0), F19
-	FLDPQ 928(R0), (F20, F21)
+	FMOVQ 928(R0), F18
+	FMOVQ 960(R0), F19
+	FLDPQ 992(R0), (F20, F21)
 	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
 	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
-	FLDPQ 960(R0), (F18, F22)
+	FLDPQ 0(R10), (F18, F22)
 	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
 	WORD $0x4e71ce76 // fmla v22.2d, v19.2d, v17.2d
-	FLDPQ 992(R0), (F19, F23)
+	FLDPQ 32(R10), (F19, F23)
 	WORD $0x4e70ce93 // fmla v19.2d, v20.2d, v16.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 0(R10), (F20, F21)
+	FLDPQ 64(R10), (F20, F21)
 	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 32(R10), (F18, F22)
+	FLDPQ 96(R10), (F18, F22)
 	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
 	WORD $0x4e6ece92 // fmla v18.2d, v20.2d, v14.2d
@@ -2583,16 +2583,16 @@ l69:
 	WORD $0x4e6fced1 // fmla v17.2d, v22.2d, v15.2d
 	WORD $0x4e6dce09 // fmla v9.2d, v16.2d, v13.2d
 	WORD $0x4e6cce28 // fmla v8.2d, v17.2d, v12.2d
-	FMOVQ 1088(R0), F12
+	FMOVQ 1152(R0), F12
 	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
-	FMOVQ 1120(R0), F12
+	FMOVQ 1184(R0), F12
 	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
 	VMOVI $0, V10.B16
 	WORD $0x6eeae46b // fcmgt v11.2d, v3.2d, v10.2d
 	WORD $0x6eeae44a // fcmgt v10.2d, v2.2d, v10.2d
-	FMOVQ 1184(R0), F12
+	FMOVQ 1248(R0), F12
 	WORD $0x6ee3e58d // fcmgt v13.2d, v12.2d, v3.2d
 	WORD $0x6ee2e58c // fcmgt v12.2d, v12.2d, v2.2d
 	WORD $0x4e2d1d6b // and v11.16b, v11.16b, v13.16b
@@ -2601,7 +2601,7 @@ l69:
 	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
 
 l73:
-	FMOVQ 1280(R0), F8
+	FMOVQ 1344(R0), F8
 	WORD $0x6ee3e509 // fcmgt v9.2d, v8.2d, v3.2d
 	WORD $0x6ee2e508 // fcmgt v8.2d, v8.2d, v2.2d
 	WORD $0x6e631ca9 // bsl v9.16b, v5.16b, v3.16b
@@ -2609,25 +2609,25 @@ l73:
 	VMOVI $0, V4.B16
 	WORD $0x4e64e465 // fcmeq v5.2d, v3.2d, v4.2d
 	WORD $0x4e64e444 // fcmeq v4.2d, v2.2d, v4.2d
-	FMOVQ 1312(R0), F10
+	FMOVQ 1376(R0), F10
 	WORD $0x6e691d45 // bsl v5.16b, v10.16b, v9.16b
 	WORD $0x6e681d44 // bsl v4.16b, v10.16b, v8.16b
 	VMOVI $0, V8.B16
 	WORD $0x6ee3e503 // fcmgt v3.2d, v8.2d, v3.2d
 	WORD $0x6ee2e508 // fcmgt v8.2d, v8.2d, v2.2d
-	FMOVQ 1344(R0), F2
+	FMOVQ 1408(R0), F2
 	WORD $0x6ea31c45 // bit v5.16b, v2.16b, v3.16b
 	WORD $0x6ea81c44 // bit v4.16b, v2.16b, v8.16b
 
 l72:
 	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
 	WORD $0x4ee4d4e7 // fsub v7.2d, v7.2d, v4.2d
-	FMOVQ 800(R0), F2
+	FMOVQ 864(R0), F2
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
 	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
 	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
 	WORD $0x4e621ce7 // bic v7.16b, v7.16b, v2.16b
-	FMOVQ 1920(R0), F2
+	FMOVQ 1984(R0), F2
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
 	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
 	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
@@ -2635,7 +2635,7 @@ l72:
 	VMOVI $0, V2.B16
 	WORD $0x6ee0e440 // fcmgt v0.2d, v2.2d, v0.2d
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	FMOVQ 1344(R0), F1
+	FMOVQ 1408(R0), F1
 	WORD $0x6ea01c26 // bit v6.16b, v1.16b, v0.16b
 	WORD $0x6ea21c27 // bit v7.16b, v1.16b, v2.16b
 
@@ -2664,7 +2664,7 @@ l76:
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
 	FLDPQ 32(R10), (F2, F3)
-	FMOVQ 1952(R0), F4
+	FMOVQ 2016(R0), F4
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
@@ -2673,12 +2673,12 @@ l76:
 	VMOVI $0, V8.B16
 	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
 	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
-	FMOVQ 1984(R0), F4
+	FMOVQ 2048(R0), F4
 	WORD $0x4e64d4a5 // fadd v5.2d, v5.2d, v4.2d
 	WORD $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
 	WORD $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
 	WORD $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
-	FMOVQ 1984(R0), F4
+	FMOVQ 2048(R0), F4
 	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
 	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
 	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
@@ -2688,7 +2688,7 @@ l76:
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
 	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
-	FMOVQ 2016(R0), F12
+	FMOVQ 2080(R0), F12
 	VMOV V0.B16, V13.B16
 	VMOV V1.B16, V14.B16
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
@@ -2697,12 +2697,12 @@ l76:
 	VMOV V3.B16, V16.B16
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 2048(R0), F12
+	FMOVQ 2112(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 2080(R0), F12
+	FMOVQ 2144(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
@@ -2711,72 +2711,72 @@ l76:
 	WORD $0x6e6eddc9 // fmul v9.2d, v14.2d, v14.2d
 	WORD $0x6e6fddea // fmul v10.2d, v15.2d, v15.2d
 	WORD $0x6e70de0b // fmul v11.2d, v16.2d, v16.2d
-	FMOVQ 2112(R0), F12
+	FMOVQ 2176(R0), F12
 	ADD $2048, R0, R10
-	FLDPQ 96(R10), (F17, F18)
+	FLDPQ 160(R10), (F17, F18)
 	WORD $0x4e64cd91 // fmla v17.2d, v12.2d, v4.2d
 	WORD $0x4e69cd92 // fmla v18.2d, v12.2d, v9.2d
-	FLDPQ 96(R10), (F19, F20)
+	FLDPQ 160(R10), (F19, F20)
 	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd94 // fmla v20.2d, v12.2d, v11.2d
-	FLDPQ 128(R10), (F12, F21)
+	FLDPQ 192(R10), (F12, F21)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 128(R10), (F17, F18)
-	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
-	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 160(R10), (F19, F20)
-	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
-	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 160(R10), (F12, F21)
-	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
-	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
 	FLDPQ 192(R10), (F17, F18)
-	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
-	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
-	FLDPQ 192(R10), (F19, F20)
-	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
-	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FLDPQ 224(R10), (F12, F21)
-	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
-	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 224(R10), (F17, F18)
 	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
 	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 256(R10), (F19, F20)
+	FLDPQ 224(R10), (F19, F20)
 	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 256(R10), (F12, F21)
+	FLDPQ 224(R10), (F12, F21)
 	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
 	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
-	FLDPQ 288(R10), (F17, F18)
+	FLDPQ 256(R10), (F17, F18)
 	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
 	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
-	FLDPQ 288(R10), (F19, F20)
+	FLDPQ 256(R10), (F19, F20)
 	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
 	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FLDPQ 320(R10), (F12, F21)
+	FLDPQ 288(R10), (F12, F21)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 320(R10), (F17, F18)
+	FLDPQ 288(R10), (F17, F18)
 	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
 	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 800(R0), (F19, F20)
+	FLDPQ 320(R10), (F19, F20)
 	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 800(R0), (F4, F9)
+	FLDPQ 320(R10), (F12, F21)
+	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
+	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
+	FLDPQ 352(R10), (F17, F18)
+	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
+	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
+	FLDPQ 352(R10), (F19, F20)
+	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
+	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	FLDPQ 384(R10), (F12, F21)
+	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
+	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	FLDPQ 384(R10), (F17, F18)
+	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
+	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
+	FLDPQ 864(R0), (F19, F20)
+	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
+	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	FLDPQ 864(R0), (F4, F9)
 	WORD $0x4e6ace24 // fmla v4.2d, v17.2d, v10.2d
 	WORD $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
 	WORD $0x6e6dde73 // fmul v19.2d, v19.2d, v13.2d
 	WORD $0x6e6ede94 // fmul v20.2d, v20.2d, v14.2d
 	WORD $0x6e6fdc84 // fmul v4.2d, v4.2d, v15.2d
 	WORD $0x6e70dd29 // fmul v9.2d, v9.2d, v16.2d
-	FMOVQ 2400(R0), F10
+	FMOVQ 2464(R0), F10
 	WORD $0x4e73f553 // fmax v19.2d, v10.2d, v19.2d
 	WORD $0x4e74f554 // fmax v20.2d, v10.2d, v20.2d
 	WORD $0x4e64f544 // fmax v4.2d, v10.2d, v4.2d
 	WORD $0x4e69f54a // fmax v10.2d, v10.2d, v9.2d
-	FMOVQ 800(R0), F9
+	FMOVQ 864(R0), F9
 	WORD $0x4ef3f533 // fmin v19.2d, v9.2d, v19.2d
 	WORD $0x4ef4f534 // fmin v20.2d, v9.2d, v20.2d
 	WORD $0x4ee4f524 // fmin v4.2d, v9.2d, v4.2d
@@ -2789,12 +2789,12 @@ l76:
 	WORD $0x6e261e94 // eor v20.16b, v20.16b, v6.16b
 	WORD $0x6e271c84 // eor v4.16b, v4.16b, v7.16b
 	WORD $0x6e281d29 // eor v9.16b, v9.16b, v8.16b
-	FMOVQ 2432(R0), F5
+	FMOVQ 2496(R0), F5
 	WORD $0x6ee0eca0 // facgt v0.2d, v5.2d, v0.2d
 	WORD $0x6ee1eca1 // facgt v1.2d, v5.2d, v1.2d
 	WORD $0x6ee2eca2 // facgt v2.2d, v5.2d, v2.2d
 	WORD $0x6ee3eca5 // facgt v5.2d, v5.2d, v3.2d
-	FMOVQ 1344(R0), F3
+	FMOVQ 1408(R0), F3
 	WORD $0x6e631e60 // bsl v0.16b, v19.16b, v3.16b
 	WORD $0x6e631e81 // bsl v1.16b, v20.16b, v3.16b
 	WORD $0x6e631c82 // bsl v2.16b, v4.16b, v3.16b
@@ -2824,30 +2824,30 @@ l80:
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
 	FLDPQ 32(R10), (F2, F3)
-	FMOVQ 1952(R0), F4
+	FMOVQ 2016(R0), F4
 	ADD $1024, R0, R10
-	FLDPQ 736(R10), (F5, F6)
+	FLDPQ 800(R10), (F5, F6)
 	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
 	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
-	FLDPQ 736(R10), (F7, F8)
+	FLDPQ 800(R10), (F7, F8)
 	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
 	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
-	FMOVQ 1984(R0), F4
+	FMOVQ 2048(R0), F4
 	WORD $0x4e64d4a5 // fadd v5.2d, v5.2d, v4.2d
 	WORD $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
 	WORD $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
 	WORD $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
-	FMOVQ 1984(R0), F4
+	FMOVQ 2048(R0), F4
 	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
 	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
 	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
 	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
-	FMOVQ 1760(R0), F12
+	FMOVQ 1824(R0), F12
 	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
 	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
-	FMOVQ 2016(R0), F12
+	FMOVQ 2080(R0), F12
 	VMOV V0.B16, V13.B16
 	VMOV V1.B16, V14.B16
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
@@ -2856,12 +2856,12 @@ l80:
 	VMOV V3.B16, V16.B16
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 2048(R0), F12
+	FMOVQ 2112(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 2080(R0), F12
+	FMOVQ 2144(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
@@ -2870,72 +2870,72 @@ l80:
 	WORD $0x6e6eddc9 // fmul v9.2d, v14.2d, v14.2d
 	WORD $0x6e6fddea // fmul v10.2d, v15.2d, v15.2d
 	WORD $0x6e70de0b // fmul v11.2d, v16.2d, v16.2d
-	FMOVQ 2112(R0), F12
+	FMOVQ 2176(R0), F12
 	ADD $2048, R0, R10
-	FLDPQ 96(R10), (F17, F18)
+	FLDPQ 160(R10), (F17, F18)
 	WORD $0x4e64cd91 // fmla v17.2d, v12.2d, v4.2d
 	WORD $0x4e69cd92 // fmla v18.2d, v12.2d, v9.2d
-	FLDPQ 96(R10), (F19, F20)
+	FLDPQ 160(R10), (F19, F20)
 	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd94 // fmla v20.2d, v12.2d, v11.2d
-	FLDPQ 128(R10), (F12, F21)
+	FLDPQ 192(R10), (F12, F21)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 128(R10), (F17, F18)
-	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
-	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 160(R10), (F19, F20)
-	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
-	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 160(R10), (F12, F21)
-	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
-	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
 	FLDPQ 192(R10), (F17, F18)
-	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
-	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
-	FLDPQ 192(R10), (F19, F20)
-	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
-	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FLDPQ 224(R10), (F12, F21)
-	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
-	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 224(R10), (F17, F18)
 	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
 	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 256(R10), (F19, F20)
+	FLDPQ 224(R10), (F19, F20)
 	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 256(R10), (F12, F21)
+	FLDPQ 224(R10), (F12, F21)
 	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
 	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
-	FLDPQ 288(R10), (F17, F18)
+	FLDPQ 256(R10), (F17, F18)
 	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
 	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
-	FLDPQ 288(R10), (F19, F20)
+	FLDPQ 256(R10), (F19, F20)
 	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
 	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FLDPQ 320(R10), (F12, F21)
+	FLDPQ 288(R10), (F12, F21)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 320(R10), (F17, F18)
+	FLDPQ 288(R10), (F17, F18)
 	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
 	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 800(R0), (F19, F20)
+	FLDPQ 320(R10), (F19, F20)
 	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 800(R0), (F4, F9)
+	FLDPQ 320(R10), (F12, F21)
+	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
+	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
+	FLDPQ 352(R10), (F17, F18)
+	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
+	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
+	FLDPQ 352(R10), (F19, F20)
+	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
+	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	FLDPQ 384(R10), (F12, F21)
+	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
+	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	FLDPQ 384(R10), (F17, F18)
+	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
+	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
+	FLDPQ 864(R0), (F19, F20)
+	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
+	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	FLDPQ 864(R0), (F4, F9)
 	WORD $0x4e6ace24 // fmla v4.2d, v17.2d, v10.2d
 	WORD $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
 	WORD $0x6e6dde73 // fmul v19.2d, v19.2d, v13.2d
 	WORD $0x6e6ede94 // fmul v20.2d, v20.2d, v14.2d
 	WORD $0x6e6fdc84 // fmul v4.2d, v4.2d, v15.2d
 	WORD $0x6e70dd29 // fmul v9.2d, v9.2d, v16.2d
-	FMOVQ 2400(R0), F10
+	FMOVQ 2464(R0), F10
 	WORD $0x4e73f553 // fmax v19.2d, v10.2d, v19.2d
 	WORD $0x4e74f554 // fmax v20.2d, v10.2d, v20.2d
 	WORD $0x4e64f544 // fmax v4.2d, v10.2d, v4.2d
 	WORD $0x4e69f54a // fmax v10.2d, v10.2d, v9.2d
-	FMOVQ 800(R0), F9
+	FMOVQ 864(R0), F9
 	WORD $0x4ef3f533 // fmin v19.2d, v9.2d, v19.2d
 	WORD $0x4ef4f534 // fmin v20.2d, v9.2d, v20.2d
 	WORD $0x4ee4f524 // fmin v4.2d, v9.2d, v4.2d
@@ -2948,12 +2948,12 @@ l80:
 	WORD $0x6e261e94 // eor v20.16b, v20.16b, v6.16b
 	WORD $0x6e271c84 // eor v4.16b, v4.16b, v7.16b
 	WORD $0x6e281d29 // eor v9.16b, v9.16b, v8.16b
-	FMOVQ 2432(R0), F5
+	FMOVQ 2496(R0), F5
 	WORD $0x6ee0eca0 // facgt v0.2d, v5.2d, v0.2d
 	WORD $0x6ee1eca1 // facgt v1.2d, v5.2d, v1.2d
 	WORD $0x6ee2eca2 // facgt v2.2d, v5.2d, v2.2d
 	WORD $0x6ee3eca5 // facgt v5.2d, v5.2d, v3.2d
-	FMOVQ 1344(R0), F3
+	FMOVQ 1408(R0), F3
 	WORD $0x6e631e60 // bsl v0.16b, v19.16b, v3.16b
 	WORD $0x6e631e81 // bsl v1.16b, v20.16b, v3.16b
 	WORD $0x6e631c82 // bsl v2.16b, v4.16b, v3.16b
@@ -3097,7 +3097,7 @@ l98:
 	WORD $0x6e651c2d // bsl v13.16b, v1.16b, v5.16b
 	WORD $0x6e661c4e // bsl v14.16b, v2.16b, v6.16b
 	WORD $0x6e671c6f // bsl v15.16b, v3.16b, v7.16b
-	FMOVQ 1344(R0), F0
+	FMOVQ 1408(R0), F0
 	WORD $0x6e601d88 // bsl v8.16b, v12.16b, v0.16b
 	WORD $0x6e601da9 // bsl v9.16b, v13.16b, v0.16b
 	WORD $0x6e601dca // bsl v10.16b, v14.16b, v0.16b
@@ -3150,7 +3150,7 @@ l100:
 	WORD $0x6e651c2d // bsl v13.16b, v1.16b, v5.16b
 	WORD $0x6e661c4e // bsl v14.16b, v2.16b, v6.16b
 	WORD $0x6e671c6f // bsl v15.16b, v3.16b, v7.16b
-	FMOVQ 1344(R0), F0
+	FMOVQ 1408(R0), F0
 	WORD $0x6e601d88 // bsl v8.16b, v12.16b, v0.16b
 	WORD $0x6e601da9 // bsl v9.16b, v13.16b, v0.16b
 	WORD $0x6e601dca // bsl v10.16b, v14.16b, v0.16b
@@ -3203,12 +3203,12 @@ l106:
 	WORD $0x6ee1e4a5 // fcmgt v5.2d, v5.2d, v1.2d
 	WORD $0x6ee2e4c6 // fcmgt v6.2d, v6.2d, v2.2d
 	WORD $0x6ee3e4e7 // fcmgt v7.2d, v7.2d, v3.2d
-	FMOVQ 800(R0), F0
+	FMOVQ 864(R0), F0
 	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
 	WORD $0x4e251c05 // and v5.16b, v0.16b, v5.16b
 	WORD $0x4e261c06 // and v6.16b, v0.16b, v6.16b
 	WORD $0x4e271c00 // and v0.16b, v0.16b, v7.16b
-	FMOVQ 1344(R0), F1
+	FMOVQ 1408(R0), F1
 	WORD $0x6e611c88 // bsl v8.16b, v4.16b, v1.16b
 	WORD $0x6e611ca9 // bsl v9.16b, v5.16b, v1.16b
 	WORD $0x6e611cca // bsl v10.16b, v6.16b, v1.16b
@@ -3257,12 +3257,12 @@ l108:
 	WORD $0x6e61e4a5 // fcmge v5.2d, v5.2d, v1.2d
 	WORD $0x6e62e4c6 // fcmge v6.2d, v6.2d, v2.2d
 	WORD $0x6e63e4e7 // fcmge v7.2d, v7.2d, v3.2d
-	FMOVQ 800(R0), F0
+	FMOVQ 864(R0), F0
 	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
 	WORD $0x4e251c05 // and v5.16b, v0.16b, v5.16b
 	WORD $0x4e261c06 // and v6.16b, v0.16b, v6.16b
 	WORD $0x4e271c00 // and v0.16b, v0.16b, v7.16b
-	FMOVQ 1344(R0), F1
+	FMOVQ 1408(R0), F1
 	WORD $0x6e611c88 // bsl v8.16b, v4.16b, v1.16b
 	WORD $0x6e611ca9 // bsl v9.16b, v5.16b, v1.16b
 	WORD $0x6e611cca // bsl v10.16b, v6.16b, v1.16b
@@ -3313,12 +3313,12 @@ l112:
 	WORD $0x4e65e421 // fcmeq v1.2d, v1.2d, v5.2d
 	WORD $0x4e66e442 // fcmeq v2.2d, v2.2d, v6.2d
 	WORD $0x4e67e463 // fcmeq v3.2d, v3.2d, v7.2d
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	WORD $0x4e201c80 // and v0.16b, v4.16b, v0.16b
 	WORD $0x4e211c81 // and v1.16b, v4.16b, v1.16b
 	WORD $0x4e221c82 // and v2.16b, v4.16b, v2.16b
 	WORD $0x4e231c84 // and v4.16b, v4.16b, v3.16b
-	FMOVQ 1344(R0), F3
+	FMOVQ 1408(R0), F3
 	WORD $0x6e631c08 // bsl v8.16b, v0.16b, v3.16b
 	WORD $0x6e631c29 // bsl v9.16b, v1.16b, v3.16b
 	WORD $0x6e631c4a // bsl v10.16b, v2.16b, v3.16b
@@ -3422,7 +3422,7 @@ l118:
 	FLDPQ 32(R14), (F6, F7)
 	AND R6, R12, R14
 	ADD R14<<3, R13, R14
-	FMOVQ 2400(R0), F8
+	FMOVQ 2464(R0), F8
 	WORD $0x6e68dc00 // fmul v0.2d, v0.2d, v8.2d
 	WORD $0x6e68dc21 // fmul v1.2d, v1.2d, v8.2d
 	WORD $0x6e68dc42 // fmul v2.2d, v2.2d, v8.2d
@@ -3462,12 +3462,12 @@ l126:
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
 	FLDPQ 32(R10), (F2, F3)
-	FMOVQ 1280(R0), F4
+	FMOVQ 1344(R0), F4
 	WORD $0x6ee0ec80 // facgt v0.2d, v4.2d, v0.2d
 	WORD $0x6ee1ec81 // facgt v1.2d, v4.2d, v1.2d
 	WORD $0x6ee2ec82 // facgt v2.2d, v4.2d, v2.2d
 	WORD $0x6ee3ec84 // facgt v4.2d, v4.2d, v3.2d
-	FMOVQ 800(R0), F3
+	FMOVQ 864(R0), F3
 	WORD $0x4e201c60 // and v0.16b, v3.16b, v0.16b
 	WORD $0x4e211c61 // and v1.16b, v3.16b, v1.16b
 	WORD $0x4e221c62 // and v2.16b, v3.16b, v2.16b
@@ -3563,7 +3563,7 @@ l132:
 	WORD $0x4ee0f82d // fabs v13.2d, v1.2d
 	WORD $0x4ee0f84e // fabs v14.2d, v2.2d
 	WORD $0x4ee0f86f // fabs v15.2d, v3.2d
-	FMOVQ 2464(R0), F16
+	FMOVQ 2528(R0), F16
 	WORD $0x6eece611 // fcmgt v17.2d, v16.2d, v12.2d
 	WORD $0x6eede612 // fcmgt v18.2d, v16.2d, v13.2d
 	WORD $0x6eeee613 // fcmgt v19.2d, v16.2d, v14.2d
@@ -3580,7 +3580,7 @@ l132:
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	FMOVQ 1344(R0), F4
+	FMOVQ 1408(R0), F4
 	WORD $0x6e641c08 // bsl v8.16b, v0.16b, v4.16b
 	WORD $0x6e641c29 // bsl v9.16b, v1.16b, v4.16b
 	WORD $0x6e641c4a // bsl v10.16b, v2.16b, v4.16b
@@ -3608,12 +3608,12 @@ l134:
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
 	FLDPQ 32(R10), (F2, F3)
-	FMOVQ 1920(R0), F4
+	FMOVQ 1984(R0), F4
 	WORD $0x4ee0d485 // fsub v5.2d, v4.2d, v0.2d
 	WORD $0x4ee1d486 // fsub v6.2d, v4.2d, v1.2d
 	WORD $0x4ee2d487 // fsub v7.2d, v4.2d, v2.2d
 	WORD $0x4ee3d484 // fsub v4.2d, v4.2d, v3.2d
-	FMOVQ 800(R0), F8
+	FMOVQ 864(R0), F8
 	WORD $0x6e65fd05 // fdiv v5.2d, v8.2d, v5.2d
 	WORD $0x6e66fd06 // fdiv v6.2d, v8.2d, v6.2d
 	WORD $0x6e67fd07 // fdiv v7.2d, v8.2d, v7.2d
@@ -3630,56 +3630,56 @@ l134:
 	WORD $0x6e61dc29 // fmul v9.2d, v1.2d, v1.2d
 	WORD $0x6e62dc4a // fmul v10.2d, v2.2d, v2.2d
 	WORD $0x6e63dc6b // fmul v11.2d, v3.2d, v3.2d
-	FMOVQ 2496(R0), F12
-	FMOVQ 2528(R0), F13
+	FMOVQ 2560(R0), F12
+	FMOVQ 2592(R0), F13
 	ADD $2048, R0, R10
-	FLDPQ 512(R10), (F14, F15)
+	FLDPQ 576(R10), (F14, F15)
 	WORD $0x4e64cd8e // fmla v14.2d, v12.2d, v4.2d
 	WORD $0x4e69cd8f // fmla v15.2d, v12.2d, v9.2d
-	FLDPQ 512(R10), (F16, F17)
+	FLDPQ 576(R10), (F16, F17)
 	WORD $0x4e6acd90 // fmla v16.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd91 // fmla v17.2d, v12.2d, v11.2d
-	FLDPQ 544(R10), (F12, F18)
+	FLDPQ 608(R10), (F12, F18)
 	WORD $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
 	WORD $0x4e69cdb2 // fmla v18.2d, v13.2d, v9.2d
-	FLDPQ 544(R10), (F19, F20)
+	FLDPQ 608(R10), (F19, F20)
 	WORD $0x4e6acdb3 // fmla v19.2d, v13.2d, v10.2d
 	WORD $0x4e6bcdb4 // fmla v20.2d, v13.2d, v11.2d
-	FLDPQ 576(R10), (F13, F21)
+	FLDPQ 640(R10), (F13, F21)
 	WORD $0x4e64cdcd // fmla v13.2d, v14.2d, v4.2d
 	WORD $0x4e69cdf5 // fmla v21.2d, v15.2d, v9.2d
-	FLDPQ 576(R10), (F14, F15)
+	FLDPQ 640(R10), (F14, F15)
 	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
 	WORD $0x4e6bce2f // fmla v15.2d, v17.2d, v11.2d
-	FLDPQ 608(R10), (F16, F17)
+	FLDPQ 672(R10), (F16, F17)
 	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
 	WORD $0x4e69ce51 // fmla v17.2d, v18.2d, v9.2d
-	FLDPQ 608(R10), (F12, F18)
+	FLDPQ 672(R10), (F12, F18)
 	WORD $0x4e6ace6c // fmla v12.2d, v19.2d, v10.2d
 	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 640(R10), (F19, F20)
+	FLDPQ 704(R10), (F19, F20)
 	WORD $0x4e64cdb3 // fmla v19.2d, v13.2d, v4.2d
 	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 640(R10), (F13, F21)
+	FLDPQ 704(R10), (F13, F21)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf5 // fmla v21.2d, v15.2d, v11.2d
-	FLDPQ 672(R10), (F14, F15)
+	FLDPQ 736(R10), (F14, F15)
 	WORD $0x4e64ce0e // fmla v14.2d, v16.2d, v4.2d
 	WORD $0x4e69ce2f // fmla v15.2d, v17.2d, v9.2d
-	FLDPQ 672(R10), (F16, F17)
+	FLDPQ 736(R10), (F16, F17)
 	WORD $0x4e6acd90 // fmla v16.2d, v12.2d, v10.2d
 	WORD $0x4e6bce51 // fmla v17.2d, v18.2d, v11.2d
-	FLDPQ 704(R10), (F12, F18)
+	FLDPQ 768(R10), (F12, F18)
 	WORD $0x4e64ce6c // fmla v12.2d, v19.2d, v4.2d
 	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
-	FLDPQ 704(R10), (F19, F20)
+	FLDPQ 768(R10), (F19, F20)
 	WORD $0x4e6acdb3 // fmla v19.2d, v13.2d, v10.2d
 	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
 	ADD $1024, R0, R10
-	FLDPQ 896(R10), (F13, F21)
+	FLDPQ 960(R10), (F13, F21)
 	WORD $0x4e64cdcd // fmla v13.2d, v14.2d, v4.2d
 	WORD $0x4e69cdf5 // fmla v21.2d, v15.2d, v9.2d
-	FLDPQ 896(R10), (F4, F9)
+	FLDPQ 960(R10), (F4, F9)
 	WORD $0x4e6ace04 // fmla v4.2d, v16.2d, v10.2d
 	WORD $0x4e6bce29 // fmla v9.2d, v17.2d, v11.2d
 	WORD $0x4e60cd8d // fmla v13.2d, v12.2d, v0.2d
@@ -3729,14 +3729,14 @@ l140:
 	ADD R15<<3, R11, R15
 	AND R6, R12, R16
 	ADD R16<<3, R13, R16
-	FMOVQ 800(R0), F0
+	FMOVQ 864(R0), F0
 	FLDPQ 0(R14), (F1, F2)
 	FLDPQ 32(R14), (F3, F4)
 	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
 	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
 	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
-	FMOVQ 2784(R0), F4
+	FMOVQ 2848(R0), F4
 	WORD $0x4ee4c421 // fminnm v1.2d, v1.2d, v4.2d
 	WORD $0x4ee4c442 // fminnm v2.2d, v2.2d, v4.2d
 	WORD $0x4ee4c463 // fminnm v3.2d, v3.2d, v4.2d
@@ -3747,7 +3747,7 @@ l140:
 	WORD $0x6e62e4a5 // fcmge v5.2d, v5.2d, v2.2d
 	WORD $0x6e63e4c6 // fcmge v6.2d, v6.2d, v3.2d
 	WORD $0x6e60e4e7 // fcmge v7.2d, v7.2d, v0.2d
-	FMOVQ 1824(R0), F0
+	FMOVQ 1888(R0), F0
 	FLDPQ 0(R15), (F1, F2)
 	FLDPQ 32(R15), (F3, F8)
 	WORD $0x6ee1e401 // fcmgt v1.2d, v0.2d, v1.2d
@@ -3759,8 +3759,8 @@ l140:
 	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
 	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
 	ADD $2048, R0, R17
-	FLDPQ 352(R17), (F0, F1)
-	FLDPQ 352(R17), (F2, F3)
+	FLDPQ 416(R17), (F0, F1)
+	FLDPQ 416(R17), (F2, F3)
 	WORD $0x4ea51c88 // orr v8.16b, v4.16b, v5.16b
 	WORD $0x4ea71cc9 // orr v9.16b, v6.16b, v7.16b
 	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
@@ -3768,45 +3768,45 @@ l140:
 	FMOVD F8, R19
 	CBZ R19, l142
 	FLDPQ 0(R15), (F8, F9)
-	FMOVQ 2816(R0), F10
+	FMOVQ 2880(R0), F10
 	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
 	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
 	FLDPQ 0(R16), (F10, F11)
 	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
 	WORD $0x6e6bdd29 // fmul v9.2d, v9.2d, v11.2d
-	FMOVQ 2848(R0), F10
+	FMOVQ 2912(R0), F10
 	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
 	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
 	WORD $0x6e68dd0a // fmul v10.2d, v8.2d, v8.2d
 	WORD $0x6e69dd2b // fmul v11.2d, v9.2d, v9.2d
-	FMOVQ 2880(R0), F12
-	FMOVQ 2912(R0), F13
-	FLDPQ 896(R17), (F14, F15)
+	FMOVQ 2944(R0), F12
+	FMOVQ 2976(R0), F13
+	FLDPQ 960(R17), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
-	FLDPQ 928(R17), (F12, F16)
+	FLDPQ 992(R17), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
-	FLDPQ 960(R17), (F13, F17)
-	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
-	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 992(R17), (F14, F15)
-	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
-	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
 	ADD $3072, R0, R19
-	FLDPQ 0(R19), (F12, F16)
-	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
-	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
-	FLDPQ 32(R19), (F13, F17)
+	FLDPQ 0(R19), (F13, F17)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 64(R19), (F14, F15)
+	FLDPQ 32(R19), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 96(R19), (F12, F16)
+	FLDPQ 64(R19), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
-	FLDPQ 800(R0), (F13, F17)
+	FLDPQ 96(R19), (F13, F17)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	FLDPQ 128(R19), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	FLDPQ 160(R19), (F12, F16)
+	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
+	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
+	FLDPQ 864(R0), (F13, F17)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
 	WORD $0x4e68cd8d // fmla v13.2d, v12.2d, v8.2d
@@ -3820,50 +3820,50 @@ l140:
 	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
 	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
 	FLDPQ 0(R14), (F8, F9)
-	FLDPQ 352(R17), (F10, F11)
+	FLDPQ 416(R17), (F10, F11)
 	WORD $0x4e68cdaa // fmla v10.2d, v13.2d, v8.2d
 	WORD $0x4e69ce2b // fmla v11.2d, v17.2d, v9.2d
 	WORD $0x6ea41d40 // bit v0.16b, v10.16b, v4.16b
 	WORD $0x6ea51d61 // bit v1.16b, v11.16b, v5.16b
 	FLDPQ 32(R15), (F4, F5)
-	FMOVQ 2816(R0), F8
+	FMOVQ 2880(R0), F8
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
 	WORD $0x6e68dca5 // fmul v5.2d, v5.2d, v8.2d
 	FLDPQ 32(R16), (F8, F9)
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
 	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
-	FMOVQ 2848(R0), F8
+	FMOVQ 2912(R0), F8
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
 	WORD $0x6e64dc88 // fmul v8.2d, v4.2d, v4.2d
 	WORD $0x6e65dca9 // fmul v9.2d, v5.2d, v5.2d
-	FMOVQ 2880(R0), F10
-	FMOVQ 2912(R0), F11
-	FLDPQ 896(R17), (F12, F13)
+	FMOVQ 2944(R0), F10
+	FMOVQ 2976(R0), F11
+	FLDPQ 960(R17), (F12, F13)
 	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	WORD $0x4e69cd4d // fmla v13.2d, v10.2d, v9.2d
-	FLDPQ 928(R17), (F10, F14)
+	FLDPQ 992(R17), (F10, F14)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
-	FLDPQ 960(R17), (F11, F15)
+	FLDPQ 0(R19), (F11, F15)
 	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
-	FLDPQ 992(R17), (F12, F13)
+	FLDPQ 32(R19), (F12, F13)
 	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
-	FLDPQ 0(R19), (F10, F14)
+	FLDPQ 64(R19), (F10, F14)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FLDPQ 32(R19), (F11, F15)
+	FLDPQ 96(R19), (F11, F15)
 	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
-	FLDPQ 64(R19), (F12, F13)
+	FLDPQ 128(R19), (F12, F13)
 	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
-	FLDPQ 96(R19), (F10, F14)
+	FLDPQ 160(R19), (F10, F14)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FLDPQ 800(R0), (F11, F15)
+	FLDPQ 864(R0), (F11, F15)
 	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
 	WORD $0x4e64cd4b // fmla v11.2d, v10.2d, v4.2d
@@ -3877,7 +3877,7 @@ l140:
 	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
 	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
 	FLDPQ 32(R14), (F4, F5)
-	FLDPQ 352(R17), (F8, F9)
+	FLDPQ 416(R17), (F8, F9)
 	WORD $0x4e64cd68 // fmla v8.2d, v11.2d, v4.2d
 	WORD $0x4e65cde9 // fmla v9.2d, v15.2d, v5.2d
 	WORD $0x6ea61d02 // bit v2.16b, v8.16b, v6.16b
@@ -3886,7 +3886,7 @@ l140:
 l142:
 	FLDPQ 0(R15), (F4, F5)
 	FLDPQ 32(R15), (F6, F7)
-	FMOVQ 1824(R0), F8
+	FMOVQ 1888(R0), F8
 	WORD $0x6e68e484 // fcmge v4.2d, v4.2d, v8.2d
 	WORD $0x6e68e4a5 // fcmge v5.2d, v5.2d, v8.2d
 	WORD $0x6e68e4c6 // fcmge v6.2d, v6.2d, v8.2d
@@ -3898,224 +3898,224 @@ l142:
 	FMOVD F4, R16
 	CBZ R16, l143
 	FLDPQ 0(R14), (F4, F5)
-	FMOVQ 3200(R0), F6
+	FMOVQ 3264(R0), F6
 	ADD $3072, R0, R16
-	FLDPQ 160(R16), (F7, F8)
+	FLDPQ 224(R16), (F7, F8)
 	WORD $0x4e66cc87 // fmla v7.2d, v4.2d, v6.2d
 	WORD $0x4e66cca8 // fmla v8.2d, v5.2d, v6.2d
 	WORD $0x6e64dce7 // fmul v7.2d, v7.2d, v4.2d
 	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
-	FMOVQ 640(R0), F6
+	FMOVQ 704(R0), F6
 	WORD $0x4ee684e7 // add v7.2d, v7.2d, v6.2d
 	WORD $0x4ee68508 // add v8.2d, v8.2d, v6.2d
-	FLDPQ 672(R0), (F6, F9)
+	FLDPQ 736(R0), (F6, F9)
 	WORD $0x6f4c14e6 // usra v6.2d, v7.2d, #52
 	WORD $0x6f4c1509 // usra v9.2d, v8.2d, #52
-	FMOVQ 704(R0), F10
+	FMOVQ 768(R0), F10
 	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
 	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
-	FMOVQ 736(R0), F10
+	FMOVQ 800(R0), F10
 	WORD $0x4e2a1ce7 // and v7.16b, v7.16b, v10.16b
 	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
-	FMOVQ 768(R0), F10
+	FMOVQ 832(R0), F10
 	WORD $0x4eea84e7 // add v7.2d, v7.2d, v10.2d
 	WORD $0x4eea8508 // add v8.2d, v8.2d, v10.2d
-	FMOVQ 800(R0), F10
+	FMOVQ 864(R0), F10
 	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
 	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
 	WORD $0x6e67dcea // fmul v10.2d, v7.2d, v7.2d
 	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
-	FMOVQ 3264(R0), F12
-	FMOVQ 3296(R0), F13
-	FLDPQ 256(R16), (F14, F15)
+	FMOVQ 3328(R0), F12
+	FMOVQ 3360(R0), F13
+	FLDPQ 320(R16), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
-	FLDPQ 288(R16), (F12, F16)
+	FLDPQ 352(R16), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
-	FLDPQ 320(R16), (F13, F17)
+	FLDPQ 384(R16), (F13, F17)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 352(R16), (F14, F15)
+	FLDPQ 416(R16), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 384(R16), (F12, F16)
+	FLDPQ 448(R16), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
-	FLDPQ 416(R16), (F13, F17)
+	FLDPQ 480(R16), (F13, F17)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 448(R16), (F14, F15)
+	FLDPQ 512(R16), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
 	WORD $0x4e67cdae // fmla v14.2d, v13.2d, v7.2d
 	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
-	FMOVQ 3552(R0), F10
+	FMOVQ 3616(R0), F10
 	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
 	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
 	WORD $0x4e67cdc6 // fmla v6.2d, v14.2d, v7.2d
 	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
 	WORD $0x6e66dcc7 // fmul v7.2d, v6.2d, v6.2d
 	WORD $0x6e69dd28 // fmul v8.2d, v9.2d, v9.2d
-	FMOVQ 3584(R0), F10
-	FMOVQ 3616(R0), F11
-	FLDPQ 576(R16), (F12, F13)
+	FMOVQ 3648(R0), F10
+	FMOVQ 3680(R0), F11
+	FLDPQ 640(R16), (F12, F13)
 	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
 	WORD $0x4e68cd4d // fmla v13.2d, v10.2d, v8.2d
-	FLDPQ 608(R16), (F10, F14)
+	FLDPQ 672(R16), (F10, F14)
 	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
 	WORD $0x4e68cd6e // fmla v14.2d, v11.2d, v8.2d
-	FLDPQ 640(R16), (F11, F15)
+	FLDPQ 704(R16), (F11, F15)
 	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
 	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
-	FLDPQ 672(R16), (F12, F13)
+	FLDPQ 736(R16), (F12, F13)
 	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
 	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
-	FLDPQ 704(R16), (F10, F14)
+	FLDPQ 768(R16), (F10, F14)
 	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
 	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FLDPQ 736(R16), (F11, F15)
+	FLDPQ 800(R16), (F11, F15)
 	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
 	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
-	FLDPQ 768(R16), (F12, F13)
+	FLDPQ 832(R16), (F12, F13)
 	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
 	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
-	FLDPQ 800(R16), (F10, F14)
+	FLDPQ 864(R16), (F10, F14)
 	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
 	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FLDPQ 832(R16), (F11, F15)
+	FLDPQ 896(R16), (F11, F15)
 	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
 	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
-	FLDPQ 864(R16), (F12, F13)
+	FLDPQ 928(R16), (F12, F13)
 	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
 	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
 	WORD $0x4e66cd6c // fmla v12.2d, v11.2d, v6.2d
 	WORD $0x4e69cded // fmla v13.2d, v15.2d, v9.2d
-	FMOVQ 1920(R0), F7
-	FLDPQ 352(R17), (F8, F10)
+	FMOVQ 1984(R0), F7
+	FLDPQ 416(R17), (F8, F10)
 	WORD $0x4e67cc88 // fmla v8.2d, v4.2d, v7.2d
 	WORD $0x4e67ccaa // fmla v10.2d, v5.2d, v7.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
 	WORD $0x6e6addad // fmul v13.2d, v13.2d, v10.2d
-	FMOVQ 3968(R0), F4
+	FMOVQ 4032(R0), F4
 	WORD $0x6e64e4c6 // fcmge v6.2d, v6.2d, v4.2d
 	WORD $0x6e64e529 // fcmge v9.2d, v9.2d, v4.2d
-	FMOVQ 1344(R0), F4
+	FMOVQ 1408(R0), F4
 	WORD $0x6e641d86 // bsl v6.16b, v12.16b, v4.16b
 	WORD $0x6e641da9 // bsl v9.16b, v13.16b, v4.16b
 	FLDPQ 0(R15), (F4, F5)
-	FMOVQ 1824(R0), F7
+	FMOVQ 1888(R0), F7
 	WORD $0x6e67e484 // fcmge v4.2d, v4.2d, v7.2d
 	WORD $0x6e67e4a5 // fcmge v5.2d, v5.2d, v7.2d
 	WORD $0x6ea41cc0 // bit v0.16b, v6.16b, v4.16b
 	WORD $0x6ea51d21 // bit v1.16b, v9.16b, v5.16b
 	FLDPQ 32(R14), (F4, F5)
-	FMOVQ 3200(R0), F6
-	FLDPQ 160(R16), (F7, F8)
+	FMOVQ 3264(R0), F6
+	FLDPQ 224(R16), (F7, F8)
 	WORD $0x4e66cc87 // fmla v7.2d, v4.2d, v6.2d
 	WORD $0x4e66cca8 // fmla v8.2d, v5.2d, v6.2d
 	WORD $0x6e64dce7 // fmul v7.2d, v7.2d, v4.2d
 	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
-	FMOVQ 640(R0), F6
+	FMOVQ 704(R0), F6
 	WORD $0x4ee684e7 // add v7.2d, v7.2d, v6.2d
 	WORD $0x4ee68508 // add v8.2d, v8.2d, v6.2d
-	FLDPQ 672(R0), (F6, F9)
+	FLDPQ 736(R0), (F6, F9)
 	WORD $0x6f4c14e6 // usra v6.2d, v7.2d, #52
 	WORD $0x6f4c1509 // usra v9.2d, v8.2d, #52
-	FMOVQ 704(R0), F10
+	FMOVQ 768(R0), F10
 	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
 	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
-	FMOVQ 736(R0), F10
+	FMOVQ 800(R0), F10
 	WORD $0x4e2a1ce7 // and v7.16b, v7.16b, v10.16b
 	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
-	FMOVQ 768(R0), F10
+	FMOVQ 832(R0), F10
 	WORD $0x4eea84e7 // add v7.2d, v7.2d, v10.2d
 	WORD $0x4eea8508 // add v8.2d, v8.2d, v10.2d
-	FMOVQ 800(R0), F10
+	FMOVQ 864(R0), F10
 	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
 	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
 	WORD $0x6e67dcea // fmul v10.2d, v7.2d, v7.2d
 	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
-	FMOVQ 3264(R0), F12
-	FMOVQ 3296(R0), F13
-	FLDPQ 256(R16), (F14, F15)
+	FMOVQ 3328(R0), F12
+	FMOVQ 3360(R0), F13
+	FLDPQ 320(R16), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
-	FLDPQ 288(R16), (F12, F16)
+	FLDPQ 352(R16), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
-	FLDPQ 320(R16), (F13, F17)
+	FLDPQ 384(R16), (F13, F17)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 352(R16), (F14, F15)
+	FLDPQ 416(R16), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 384(R16), (F12, F16)
+	FLDPQ 448(R16), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
-	FLDPQ 416(R16), (F13, F17)
+	FLDPQ 480(R16), (F13, F17)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 448(R16), (F14, F15)
+	FLDPQ 512(R16), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
 	WORD $0x4e67cdae // fmla v14.2d, v13.2d, v7.2d
 	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
-	FMOVQ 3552(R0), F10
+	FMOVQ 3616(R0), F10
 	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
 	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
 	WORD $0x4e67cdc6 // fmla v6.2d, v14.2d, v7.2d
 	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
 	WORD $0x6e66dcc7 // fmul v7.2d, v6.2d, v6.2d
 	WORD $0x6e69dd28 // fmul v8.2d, v9.2d, v9.2d
-	FMOVQ 3584(R0), F10
-	FMOVQ 3616(R0), F11
-	FLDPQ 576(R16), (F12, F13)
+	FMOVQ 3648(R0), F10
+	FMOVQ 3680(R0), F11
+	FLDPQ 640(R16), (F12, F13)
 	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
 	WORD $0x4e68cd4d // fmla v13.2d, v10.2d, v8.2d
-	FLDPQ 608(R16), (F10, F14)
+	FLDPQ 672(R16), (F10, F14)
 	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
 	WORD $0x4e68cd6e // fmla v14.2d, v11.2d, v8.2d
-	FLDPQ 640(R16), (F11, F15)
+	FLDPQ 704(R16), (F11, F15)
 	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
 	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
-	FLDPQ 672(R16), (F12, F13)
+	FLDPQ 736(R16), (F12, F13)
 	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
 	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
-	FLDPQ 704(R16), (F10, F14)
+	FLDPQ 768(R16), (F10, F14)
 	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
 	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FLDPQ 736(R16), (F11, F15)
+	FLDPQ 800(R16), (F11, F15)
 	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
 	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
-	FLDPQ 768(R16), (F12, F13)
+	FLDPQ 832(R16), (F12, F13)
 	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
 	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
-	FLDPQ 800(R16), (F10, F14)
+	FLDPQ 864(R16), (F10, F14)
 	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
 	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FLDPQ 832(R16), (F11, F15)
+	FLDPQ 896(R16), (F11, F15)
 	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
 	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
-	FLDPQ 864(R16), (F12, F13)
+	FLDPQ 928(R16), (F12, F13)
 	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
 	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
 	WORD $0x4e66cd6c // fmla v12.2d, v11.2d, v6.2d
 	WORD $0x4e69cded // fmla v13.2d, v15.2d, v9.2d
-	FMOVQ 1920(R0), F7
-	FLDPQ 352(R17), (F8, F10)
+	FMOVQ 1984(R0), F7
+	FLDPQ 416(R17), (F8, F10)
 	WORD $0x4e67cc88 // fmla v8.2d, v4.2d, v7.2d
 	WORD $0x4e67ccaa // fmla v10.2d, v5.2d, v7.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
 	WORD $0x6e6addad // fmul v13.2d, v13.2d, v10.2d
-	FMOVQ 3968(R0), F4
+	FMOVQ 4032(R0), F4
 	WORD $0x6e64e4c6 // fcmge v6.2d, v6.2d, v4.2d
 	WORD $0x6e64e529 // fcmge v9.2d, v9.2d, v4.2d
-	FMOVQ 1344(R0), F4
+	FMOVQ 1408(R0), F4
 	WORD $0x6e641d86 // bsl v6.16b, v12.16b, v4.16b
 	WORD $0x6e641da9 // bsl v9.16b, v13.16b, v4.16b
 	FLDPQ 32(R15), (F4, F5)
-	FMOVQ 1824(R0), F7
+	FMOVQ 1888(R0), F7
 	WORD $0x6e67e484 // fcmge v4.2d, v4.2d, v7.2d
 	WORD $0x6e67e4a5 // fcmge v5.2d, v5.2d, v7.2d
 	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
@@ -4159,7 +4159,7 @@ l144:
 	ADD R16<<3, R13, R16
 	FLDPQ 0(R15), (F0, F1)
 	FLDPQ 32(R15), (F2, F3)
-	FMOVQ 1824(R0), F4
+	FMOVQ 1888(R0), F4
 	WORD $0x6e64e400 // fcmge v0.2d, v0.2d, v4.2d
 	WORD $0x6e64e421 // fcmge v1.2d, v1.2d, v4.2d
 	WORD $0x6e64e442 // fcmge v2.2d, v2.2d, v4.2d
@@ -4175,7 +4175,7 @@ l144:
 	WORD $0x4e611ca5 // bic v5.16b, v5.16b, v1.16b
 	WORD $0x4e621cc6 // bic v6.16b, v6.16b, v2.16b
 	WORD $0x4e631ce7 // bic v7.16b, v7.16b, v3.16b
-	FMOVQ 1344(R0), F0
+	FMOVQ 1408(R0), F0
 	WORD $0x4e641c01 // bic v1.16b, v0.16b, v4.16b
 	WORD $0x4e651c02 // bic v2.16b, v0.16b, v5.16b
 	WORD $0x4e661c03 // bic v3.16b, v0.16b, v6.16b
@@ -4198,19 +4198,19 @@ l144:
 	FMOVD F8, R17
 	CBZ R17, l146
 	FLDPQ 0(R14), (F8, F9)
-	FMOVQ 2400(R0), F10
+	FMOVQ 2464(R0), F10
 	WORD $0x6ee41d48 // bif v8.16b, v10.16b, v4.16b
 	WORD $0x6ee51d49 // bif v9.16b, v10.16b, v5.16b
-	FMOVQ 672(R0), F10
+	FMOVQ 736(R0), F10
 	WORD $0x4eaa1c21 // orr v1.16b, v1.16b, v10.16b
 	WORD $0x4eaa1c42 // orr v2.16b, v2.16b, v10.16b
 	WORD $0x6ee48421 // sub v1.2d, v1.2d, v4.2d
 	WORD $0x6ee58442 // sub v2.2d, v2.2d, v5.2d
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	FLDPQ 0(R16), (F5, F10)
 	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
 	WORD $0x4eead484 // fsub v4.2d, v4.2d, v10.2d
-	FMOVQ 800(R0), F10
+	FMOVQ 864(R0), F10
 	WORD $0x6e65fd45 // fdiv v5.2d, v10.2d, v5.2d
 	WORD $0x6e64fd4a // fdiv v10.2d, v10.2d, v4.2d
 	FLDPQ 0(R15), (F4, F11)
@@ -4222,10 +4222,10 @@ l144:
 	VMOVI $0, V12.B16
 	WORD $0x4e6cc48d // fmaxnm v13.2d, v4.2d, v12.2d
 	WORD $0x4e6cc56c // fmaxnm v12.2d, v11.2d, v12.2d
-	FMOVQ 2400(R0), F14
+	FMOVQ 2464(R0), F14
 	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
 	WORD $0x6e6edd8c // fmul v12.2d, v12.2d, v14.2d
-	FMOVQ 800(R0), F14
+	FMOVQ 864(R0), F14
 	VMOV V13.B16, V15.B16
 	VMOV V12.B16, V16.B16
 	WORD $0x4e6ecd0f // fmla v15.2d, v8.2d, v14.2d
@@ -4237,12 +4237,12 @@ l144:
 	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
 	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
 	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
 	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
 	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
-	FMOVQ 1920(R0), F8
+	FMOVQ 1984(R0), F8
 	VMOV V13.B16, V9.B16
 	VMOV V12.B16, V14.B16
 	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
@@ -4254,12 +4254,12 @@ l144:
 	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
 	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	WORD $0x6e68e52f // fcmge v15.2d, v9.2d, v8.2d
 	WORD $0x6e68e5c8 // fcmge v8.2d, v14.2d, v8.2d
 	WORD $0x6eef8421 // sub v1.2d, v1.2d, v15.2d
 	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
-	FMOVQ 4000(R0), F8
+	FMOVQ 4064(R0), F8
 	VMOV V13.B16, V15.B16
 	VMOV V12.B16, V16.B16
 	WORD $0x4e68cd2f // fmla v15.2d, v9.2d, v8.2d
@@ -4271,7 +4271,7 @@ l144:
 	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
 	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
 	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
 	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
@@ -4280,7 +4280,7 @@ l144:
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R17
 	CBZ R17, l147
-	FMOVQ 3232(R0), F8
+	FMOVQ 3296(R0), F8
 	VMOV V13.B16, V9.B16
 	VMOV V12.B16, V14.B16
 	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
@@ -4292,12 +4292,12 @@ l144:
 	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
 	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	WORD $0x6e68e52f // fcmge v15.2d, v9.2d, v8.2d
 	WORD $0x6e68e5c8 // fcmge v8.2d, v14.2d, v8.2d
 	WORD $0x6eef8421 // sub v1.2d, v1.2d, v15.2d
 	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
-	FMOVQ 4032(R0), F8
+	FMOVQ 4096(R0), F8
 	VMOV V13.B16, V17.B16
 	VMOV V12.B16, V18.B16
 	WORD $0x4e68cd31 // fmla v17.2d, v9.2d, v8.2d
@@ -4309,12 +4309,12 @@ l144:
 	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
 	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	WORD $0x6e68e629 // fcmge v9.2d, v17.2d, v8.2d
 	WORD $0x6e68e648 // fcmge v8.2d, v18.2d, v8.2d
 	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
 	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
-	FMOVQ 1824(R0), F8
+	FMOVQ 1888(R0), F8
 	VMOV V13.B16, V15.B16
 	VMOV V12.B16, V16.B16
 	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
@@ -4326,7 +4326,7 @@ l144:
 	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
 	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
 	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
 	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
@@ -4335,7 +4335,7 @@ l144:
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R17
 	CBZ R17, l148
-	FMOVQ 1792(R0), F8
+	FMOVQ 1856(R0), F8
 	VMOV V13.B16, V9.B16
 	VMOV V12.B16, V14.B16
 	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
@@ -4347,12 +4347,12 @@ l144:
 	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
 	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	WORD $0x6e68e52f // fcmge v15.2d, v9.2d, v8.2d
 	WORD $0x6e68e5c8 // fcmge v8.2d, v14.2d, v8.2d
 	WORD $0x6eef8421 // sub v1.2d, v1.2d, v15.2d
 	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
-	FMOVQ 1440(R0), F8
+	FMOVQ 1504(R0), F8
 	VMOV V13.B16, V17.B16
 	VMOV V12.B16, V18.B16
 	WORD $0x4e68cd31 // fmla v17.2d, v9.2d, v8.2d
@@ -4364,12 +4364,12 @@ l144:
 	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
 	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	WORD $0x6e68e629 // fcmge v9.2d, v17.2d, v8.2d
 	WORD $0x6e68e648 // fcmge v8.2d, v18.2d, v8.2d
 	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
 	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
-	FMOVQ 4064(R0), F8
+	FMOVQ 4128(R0), F8
 	VMOV V13.B16, V15.B16
 	VMOV V12.B16, V16.B16
 	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
@@ -4381,7 +4381,7 @@ l144:
 	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
 	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
 	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
 	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
@@ -4390,10 +4390,10 @@ l144:
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R17
 	CBZ R17, l149
-	FMOVQ 4064(R0), F8
+	FMOVQ 4128(R0), F8
 
 l150:
-	FMOVQ 800(R0), F9
+	FMOVQ 864(R0), F9
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 	VMOV V13.B16, V9.B16
 	VMOV V12.B16, V14.B16
@@ -4406,12 +4406,12 @@ l150:
 	WORD $0x4e6fc56f // fmaxnm v15.2d, v11.2d, v15.2d
 	WORD $0x6e70ddad // fmul v13.2d, v13.2d, v16.2d
 	WORD $0x6e6fdd8c // fmul v12.2d, v12.2d, v15.2d
-	FMOVQ 1184(R0), F15
+	FMOVQ 1248(R0), F15
 	WORD $0x6e6fe530 // fcmge v16.2d, v9.2d, v15.2d
 	WORD $0x6e6fe5cf // fcmge v15.2d, v14.2d, v15.2d
 	WORD $0x6ef08421 // sub v1.2d, v1.2d, v16.2d
 	WORD $0x6eef8442 // sub v2.2d, v2.2d, v15.2d
-	FMOVQ 4096(R0), F17
+	FMOVQ 4160(R0), F17
 	WORD $0x6ee8e631 // fcmgt v17.2d, v17.2d, v8.2d
 	WORD $0x4e311e10 // and v16.16b, v16.16b, v17.16b
 	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
@@ -4427,23 +4427,23 @@ l149:
 l148:
 
 l147:
-	FMOVQ 672(R0), F4
+	FMOVQ 736(R0), F4
 	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	FLDPQ 32(R14), (F4, F5)
-	FMOVQ 2400(R0), F8
+	FMOVQ 2464(R0), F8
 	WORD $0x6ee61d04 // bif v4.16b, v8.16b, v6.16b
 	WORD $0x6ee71d05 // bif v5.16b, v8.16b, v7.16b
-	FMOVQ 672(R0), F8
+	FMOVQ 736(R0), F8
 	WORD $0x4ea81c63 // orr v3.16b, v3.16b, v8.16b
 	WORD $0x4ea81c00 // orr v0.16b, v0.16b, v8.16b
 	WORD $0x6ee68463 // sub v3.2d, v3.2d, v6.2d
 	WORD $0x6ee78400 // sub v0.2d, v0.2d, v7.2d
-	FMOVQ 800(R0), F6
+	FMOVQ 864(R0), F6
 	FLDPQ 32(R16), (F7, F8)
 	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
-	FMOVQ 800(R0), F8
+	FMOVQ 864(R0), F8
 	WORD $0x6e67fd07 // fdiv v7.2d, v8.2d, v7.2d
 	WORD $0x6e66fd08 // fdiv v8.2d, v8.2d, v6.2d
 	FLDPQ 32(R15), (F6, F9)
@@ -4455,10 +4455,10 @@ l147:
 	VMOVI $0, V10.B16
 	WORD $0x4e6ac4cb // fmaxnm v11.2d, v6.2d, v10.2d
 	WORD $0x4e6ac52a // fmaxnm v10.2d, v9.2d, v10.2d
-	FMOVQ 2400(R0), F12
+	FMOVQ 2464(R0), F12
 	WORD $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
 	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
-	FMOVQ 800(R0), F12
+	FMOVQ 864(R0), F12
 	VMOV V11.B16, V13.B16
 	VMOV V10.B16, V14.B16
 	WORD $0x4e6ccc8d // fmla v13.2d, v4.2d, v12.2d
@@ -4470,12 +4470,12 @@ l147:
 	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
 	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
 	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
+	FMOVQ 1248(R0), F4
 	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
 	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
 	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
 	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
-	FMOVQ 1920(R0), F4
+	FMOVQ 1984(R0), F4
 	VMOV V11.B16, V5.B16
 	VMOV V10.B16, V12.B16
 	WORD $0x4e64cda5 // fmla v5.2d, v13.2d, v4.2d
@@ -4487,12 +4487,12 @@ l147:
 	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
 	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
 	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
+	FMOVQ 1248(R0), F4
 	WORD $0x6e64e4ad // fcmge v13.2d, v5.2d, v4.2d
 	WORD $0x6e64e584 // fcmge v4.2d, v12.2d, v4.2d
 	WORD $0x6eed8463 // sub v3.2d, v3.2d, v13.2d
 	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
-	FMOVQ 4000(R0), F4
+	FMOVQ 4064(R0), F4
 	VMOV V11.B16, V13.B16
 	VMOV V10.B16, V14.B16
 	WORD $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
@@ -4504,7 +4504,7 @@ l147:
 	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
 	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
 	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
+	FMOVQ 1248(R0), F4
 	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
 	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
 	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
@@ -4513,7 +4513,7 @@ l147:
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	FMOVD F5, R17
 	CBZ R17, l151
-	FMOVQ 3232(R0), F4
+	FMOVQ 3296(R0), F4
 	VMOV V11.B16, V5.B16
 	VMOV V10.B16, V12.B16
 	WORD $0x4e64cda5 // fmla v5.2d, v13.2d, v4.2d
@@ -4525,12 +4525,12 @@ l147:
 	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
 	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
 	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
+	FMOVQ 1248(R0), F4
 	WORD $0x6e64e4ad // fcmge v13.2d, v5.2d, v4.2d
 	WORD $0x6e64e584 // fcmge v4.2d, v12.2d, v4.2d
 	WORD $0x6eed8463 // sub v3.2d, v3.2d, v13.2d
 	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
-	FMOVQ 4032(R0), F4
+	FMOVQ 4096(R0), F4
 	VMOV V11.B16, V15.B16
 	VMOV V10.B16, V16.B16
 	WORD $0x4e64ccaf // fmla v15.2d, v5.2d, v4.2d
@@ -4542,12 +4542,12 @@ l147:
 	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
 	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
 	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
+	FMOVQ 1248(R0), F4
 	WORD $0x6e64e5e5 // fcmge v5.2d, v15.2d, v4.2d
 	WORD $0x6e64e604 // fcmge v4.2d, v16.2d, v4.2d
 	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
 	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
-	FMOVQ 1824(R0), F4
+	FMOVQ 1888(R0), F4
 	VMOV V11.B16, V13.B16
 	VMOV V10.B16, V14.B16
 	WORD $0x4e64cded // fmla v13.2d, v15.2d, v4.2d
@@ -4559,7 +4559,7 @@ l147:
 	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
 	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
 	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
+	FMOVQ 1248(R0), F4
 	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
 	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
 	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
@@ -4568,7 +4568,7 @@ l147:
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	FMOVD F5, R17
 	CBZ R17, l152
-	FMOVQ 1792(R0), F4
+	FMOVQ 1856(R0), F4
 	VMOV V11.B16, V5.B16
 	VMOV V10.B16, V12.B16
 	WORD $0x4e64cda5 // fmla v5.2d, v13.2d, v4.2d
@@ -4580,12 +4580,12 @@ l147:
 	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
 	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
 	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
+	FMOVQ 1248(R0), F4
 	WORD $0x6e64e4ad // fcmge v13.2d, v5.2d, v4.2d
 	WORD $0x6e64e584 // fcmge v4.2d, v12.2d, v4.2d
 	WORD $0x6eed8463 // sub v3.2d, v3.2d, v13.2d
 	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
-	FMOVQ 1440(R0), F4
+	FMOVQ 1504(R0), F4
 	VMOV V11.B16, V15.B16
 	VMOV V10.B16, V16.B16
 	WORD $0x4e64ccaf // fmla v15.2d, v5.2d, v4.2d
@@ -4597,12 +4597,12 @@ l147:
 	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
 	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
 	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
+	FMOVQ 1248(R0), F4
 	WORD $0x6e64e5e5 // fcmge v5.2d, v15.2d, v4.2d
 	WORD $0x6e64e604 // fcmge v4.2d, v16.2d, v4.2d
 	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
 	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
-	FMOVQ 4064(R0), F4
+	FMOVQ 4128(R0), F4
 	VMOV V11.B16, V13.B16
 	VMOV V10.B16, V14.B16
 	WORD $0x4e64cded // fmla v13.2d, v15.2d, v4.2d
@@ -4614,7 +4614,7 @@ l147:
 	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
 	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
 	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
+	FMOVQ 1248(R0), F4
 	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
 	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
 	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
@@ -4623,10 +4623,10 @@ l147:
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	FMOVD F5, R17
 	CBZ R17, l153
-	FMOVQ 4064(R0), F4
+	FMOVQ 4128(R0), F4
 
 l154:
-	FMOVQ 800(R0), F5
+	FMOVQ 864(R0), F5
 	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
 	VMOV V11.B16, V5.B16
 	VMOV V10.B16, V12.B16
@@ -4639,12 +4639,12 @@ l154:
 	WORD $0x4e6dc52d // fmaxnm v13.2d, v9.2d, v13.2d
 	WORD $0x6e6edd6b // fmul v11.2d, v11.2d, v14.2d
 	WORD $0x6e6ddd4a // fmul v10.2d, v10.2d, v13.2d
-	FMOVQ 1184(R0), F13
+	FMOVQ 1248(R0), F13
 	WORD $0x6e6de4ae // fcmge v14.2d, v5.2d, v13.2d
 	WORD $0x6e6de58d // fcmge v13.2d, v12.2d, v13.2d
 	WORD $0x6eee8463 // sub v3.2d, v3.2d, v14.2d
 	WORD $0x6eed8400 // sub v0.2d, v0.2d, v13.2d
-	FMOVQ 4096(R0), F15
+	FMOVQ 4160(R0), F15
 	WORD $0x6ee4e5ef // fcmgt v15.2d, v15.2d, v4.2d
 	WORD $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
 	WORD $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
@@ -4660,14 +4660,14 @@ l153:
 l152:
 
 l151:
-	FMOVQ 672(R0), F4
+	FMOVQ 736(R0), F4
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
 
 l146:
 	FLDPQ 0(R15), (F4, F5)
 	FLDPQ 32(R15), (F6, F7)
-	FMOVQ 1824(R0), F8
+	FMOVQ 1888(R0), F8
 	WORD $0x6e68e484 // fcmge v4.2d, v4.2d, v8.2d
 	WORD $0x6e68e4a5 // fcmge v5.2d, v5.2d, v8.2d
 	WORD $0x6e68e4c6 // fcmge v6.2d, v6.2d, v8.2d
@@ -4679,7 +4679,7 @@ l146:
 	FMOVD F4, R17
 	CBZ R17, l155
 	FLDPQ 0(R14), (F4, F5)
-	FMOVQ 800(R0), F6
+	FMOVQ 864(R0), F6
 	FLDPQ 0(R16), (F7, F8)
 	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
@@ -4688,25 +4688,25 @@ l146:
 	FLDPQ 0(R16), (F8, F9)
 	WORD $0x6e68dce8 // fmul v8.2d, v7.2d, v8.2d
 	WORD $0x6e69dcc9 // fmul v9.2d, v6.2d, v9.2d
-	FMOVQ 4128(R0), F10
+	FMOVQ 4192(R0), F10
 	ADD $4096, R0, R17
-	FLDPQ 64(R17), (F11, F12)
+	FLDPQ 128(R17), (F11, F12)
 	WORD $0x4e64cd4b // fmla v11.2d, v10.2d, v4.2d
 	WORD $0x4e65cd4c // fmla v12.2d, v10.2d, v5.2d
-	FLDPQ 96(R17), (F10, F13)
+	FLDPQ 160(R17), (F10, F13)
 	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
 	WORD $0x4e65cd8d // fmla v13.2d, v12.2d, v5.2d
-	FMOVQ 1920(R0), F11
+	FMOVQ 1984(R0), F11
 	WORD $0x4e6bd50c // fadd v12.2d, v8.2d, v11.2d
 	WORD $0x4e6bd52b // fadd v11.2d, v9.2d, v11.2d
 	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
 	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
-	FMOVQ 4224(R0), F11
-	FLDPQ 160(R17), (F12, F14)
+	FMOVQ 4288(R0), F11
+	FLDPQ 224(R17), (F12, F14)
 	WORD $0x4e64cd6c // fmla v12.2d, v11.2d, v4.2d
 	WORD $0x4e65cd6e // fmla v14.2d, v11.2d, v5.2d
-	FMOVQ 4288(R0), F11
-	FLDPQ 128(R17), (F15, F16)
+	FMOVQ 4352(R0), F11
+	FLDPQ 192(R17), (F15, F16)
 	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
 	WORD $0x4e65cd70 // fmla v16.2d, v11.2d, v5.2d
 	WORD $0x4e6ccd0f // fmla v15.2d, v8.2d, v12.2d
@@ -4719,13 +4719,13 @@ l146:
 	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
 	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
 	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
-	FMOVQ 4320(R0), F11
+	FMOVQ 4384(R0), F11
 	ADD $2048, R0, R19
-	FLDPQ 320(R19), (F12, F14)
+	FLDPQ 384(R19), (F12, F14)
 	WORD $0x4e64cd6c // fmla v12.2d, v11.2d, v4.2d
 	WORD $0x4e65cd6e // fmla v14.2d, v11.2d, v5.2d
 	ADD $1024, R0, R20
-	FLDPQ 736(R20), (F11, F17)
+	FLDPQ 800(R20), (F11, F17)
 	WORD $0x4e6ccd0b // fmla v11.2d, v8.2d, v12.2d
 	WORD $0x4e6ecd31 // fmla v17.2d, v9.2d, v14.2d
 	FLDPQ 0(R15), (F8, F9)
@@ -4734,7 +4734,7 @@ l146:
 	FLDPQ 0(R15), (F8, F9)
 	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
 	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
-	FMOVQ 800(R0), F8
+	FMOVQ 864(R0), F8
 	WORD $0x6e67fd09 // fdiv v9.2d, v8.2d, v7.2d
 	WORD $0x6e66fd08 // fdiv v8.2d, v8.2d, v6.2d
 	WORD $0x6ee1f8e7 // fsqrt v7.2d, v7.2d
@@ -4746,15 +4746,15 @@ l146:
 	WORD $0x4e68cdb1 // fmla v17.2d, v13.2d, v8.2d
 	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
 	WORD $0x4e66cdd1 // fmla v17.2d, v14.2d, v6.2d
-	FLDPQ 800(R0), (F10, F12)
+	FLDPQ 864(R0), (F10, F12)
 	WORD $0x4e64cc8a // fmla v10.2d, v4.2d, v4.2d
 	WORD $0x4e65ccac // fmla v12.2d, v5.2d, v5.2d
-	FMOVQ 2784(R0), F4
+	FMOVQ 2848(R0), F4
 	WORD $0x6e64dd25 // fmul v5.2d, v9.2d, v4.2d
 	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
 	WORD $0x6e65dd4a // fmul v10.2d, v10.2d, v5.2d
 	WORD $0x6e64dd8c // fmul v12.2d, v12.2d, v4.2d
-	FLDPQ 256(R17), (F4, F5)
+	FLDPQ 320(R17), (F4, F5)
 	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
 	WORD $0x4e68cd85 // fmla v5.2d, v12.2d, v8.2d
 	WORD $0x6e67dc88 // fmul v8.2d, v4.2d, v7.2d
@@ -4776,7 +4776,7 @@ l146:
 	WORD $0x6e6be508 // fcmge v8.2d, v8.2d, v11.2d
 	WORD $0x6e71e529 // fcmge v9.2d, v9.2d, v17.2d
 	FLDPQ 0(R15), (F4, F5)
-	FMOVQ 1824(R0), F6
+	FMOVQ 1888(R0), F6
 	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
 	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
 	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
@@ -4784,7 +4784,7 @@ l146:
 	WORD $0x6ea81d61 // bit v1.16b, v11.16b, v8.16b
 	WORD $0x6ea91e22 // bit v2.16b, v17.16b, v9.16b
 	FLDPQ 32(R14), (F4, F5)
-	FMOVQ 800(R0), F6
+	FMOVQ 864(R0), F6
 	FLDPQ 32(R16), (F7, F8)
 	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
@@ -4793,24 +4793,24 @@ l146:
 	FLDPQ 32(R16), (F8, F9)
 	WORD $0x6e68dce8 // fmul v8.2d, v7.2d, v8.2d
 	WORD $0x6e69dcc9 // fmul v9.2d, v6.2d, v9.2d
-	FMOVQ 4128(R0), F10
-	FLDPQ 64(R17), (F11, F12)
+	FMOVQ 4192(R0), F10
+	FLDPQ 128(R17), (F11, F12)
 	WORD $0x4e64cd4b // fmla v11.2d, v10.2d, v4.2d
 	WORD $0x4e65cd4c // fmla v12.2d, v10.2d, v5.2d
-	FLDPQ 96(R17), (F10, F13)
+	FLDPQ 160(R17), (F10, F13)
 	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
 	WORD $0x4e65cd8d // fmla v13.2d, v12.2d, v5.2d
-	FMOVQ 1920(R0), F11
+	FMOVQ 1984(R0), F11
 	WORD $0x4e6bd50c // fadd v12.2d, v8.2d, v11.2d
 	WORD $0x4e6bd52b // fadd v11.2d, v9.2d, v11.2d
 	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
 	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
-	FMOVQ 4224(R0), F11
-	FLDPQ 160(R17), (F12, F14)
+	FMOVQ 4288(R0), F11
+	FLDPQ 224(R17), (F12, F14)
 	WORD $0x4e64cd6c // fmla v12.2d, v11.2d, v4.2d
 	WORD $0x4e65cd6e // fmla v14.2d, v11.2d, v5.2d
-	FMOVQ 4288(R0), F11
-	FLDPQ 128(R17), (F15, F16)
+	FMOVQ 4352(R0), F11
+	FLDPQ 192(R17), (F15, F16)
 	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
 	WORD $0x4e65cd70 // fmla v16.2d, v11.2d, v5.2d
 	WORD $0x4e6ccd0f // fmla v15.2d, v8.2d, v12.2d
@@ -4823,11 +4823,11 @@ l146:
 	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
 	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
 	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
-	FMOVQ 4320(R0), F11
-	FLDPQ 320(R19), (F12, F14)
+	FMOVQ 4384(R0), F11
+	FLDPQ 384(R19), (F12, F14)
 	WORD $0x4e64cd6c // fmla v12.2d, v11.2d, v4.2d
 	WORD $0x4e65cd6e // fmla v14.2d, v11.2d, v5.2d
-	FLDPQ 736(R20), (F11, F17)
+	FLDPQ 800(R20), (F11, F17)
 	WORD $0x4e6ccd0b // fmla v11.2d, v8.2d, v12.2d
 	WORD $0x4e6ecd31 // fmla v17.2d, v9.2d, v14.2d
 	FLDPQ 32(R15), (F8, F9)
@@ -4836,7 +4836,7 @@ l146:
 	FLDPQ 32(R15), (F8, F9)
 	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
 	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
-	FMOVQ 800(R0), F8
+	FMOVQ 864(R0), F8
 	WORD $0x6e67fd09 // fdiv v9.2d, v8.2d, v7.2d
 	WORD $0x6e66fd08 // fdiv v8.2d, v8.2d, v6.2d
 	WORD $0x6ee1f8e7 // fsqrt v7.2d, v7.2d
@@ -4848,15 +4848,15 @@ l146:
 	WORD $0x4e68cdb1 // fmla v17.2d, v13.2d, v8.2d
 	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
 	WORD $0x4e66cdd1 // fmla v17.2d, v14.2d, v6.2d
-	FLDPQ 800(R0), (F10, F12)
+	FLDPQ 864(R0), (F10, F12)
 	WORD $0x4e64cc8a // fmla v10.2d, v4.2d, v4.2d
 	WORD $0x4e65ccac // fmla v12.2d, v5.2d, v5.2d
-	FMOVQ 2784(R0), F4
+	FMOVQ 2848(R0), F4
 	WORD $0x6e64dd25 // fmul v5.2d, v9.2d, v4.2d
 	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
 	WORD $0x6e65dd4a // fmul v10.2d, v10.2d, v5.2d
 	WORD $0x6e64dd8c // fmul v12.2d, v12.2d, v4.2d
-	FLDPQ 256(R17), (F4, F5)
+	FLDPQ 320(R17), (F4, F5)
 	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
 	WORD $0x4e68cd85 // fmla v5.2d, v12.2d, v8.2d
 	WORD $0x6e67dc88 // fmul v8.2d, v4.2d, v7.2d
@@ -4878,7 +4878,7 @@ l146:
 	WORD $0x6e6be508 // fcmge v8.2d, v8.2d, v11.2d
 	WORD $0x6e71e529 // fcmge v9.2d, v9.2d, v17.2d
 	FLDPQ 32(R15), (F4, F5)
-	FMOVQ 1824(R0), F6
+	FMOVQ 1888(R0), F6
 	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
 	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
 	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
@@ -4933,7 +4933,7 @@ l158:
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	FMOVQ 1184(R0), F4
+	FMOVQ 1248(R0), F4
 	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
 	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
 	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
@@ -4951,12 +4951,12 @@ l158:
 	WORD $0x6e61fcc6 // fdiv v6.2d, v6.2d, v1.2d
 	WORD $0x6e62fce7 // fdiv v7.2d, v7.2d, v2.2d
 	WORD $0x6e64fc63 // fdiv v3.2d, v3.2d, v4.2d
-	FMOVQ 4384(R0), F0
+	FMOVQ 4448(R0), F0
 	WORD $0x6e60e508 // fcmge v8.2d, v8.2d, v0.2d
 	WORD $0x6e60e529 // fcmge v9.2d, v9.2d, v0.2d
 	WORD $0x6e60e54a // fcmge v10.2d, v10.2d, v0.2d
 	WORD $0x6e60e56b // fcmge v11.2d, v11.2d, v0.2d
-	FMOVQ 1344(R0), F0
+	FMOVQ 1408(R0), F0
 	WORD $0x6e601ca8 // bsl v8.16b, v5.16b, v0.16b
 	WORD $0x6e601cc9 // bsl v9.16b, v6.16b, v0.16b
 	WORD $0x6e601cea // bsl v10.16b, v7.16b, v0.16b
@@ -5066,7 +5066,7 @@ l164:
 	ADD R14<<3, R13, R14
 	FLDPQ 0(R14), (F8, F9)
 	FLDPQ 32(R14), (F10, F11)
-	FMOVQ 800(R0), F12
+	FMOVQ 864(R0), F12
 	WORD $0x4e6cd40d // fadd v13.2d, v0.2d, v12.2d
 	WORD $0x4e6cd42e // fadd v14.2d, v1.2d, v12.2d
 	WORD $0x4e6cd44f // fadd v15.2d, v2.2d, v12.2d
@@ -5079,12 +5079,12 @@ l164:
 	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
 	WORD $0x6e72de52 // fmul v18.2d, v18.2d, v18.2d
 	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
-	FMOVQ 4416(R0), F20
+	FMOVQ 4480(R0), F20
 	ADD $4096, R0, R14
-	FLDPQ 352(R14), (F21, F22)
+	FLDPQ 416(R14), (F21, F22)
 	WORD $0x4e60ce95 // fmla v21.2d, v20.2d, v0.2d
 	WORD $0x4e61ce96 // fmla v22.2d, v20.2d, v1.2d
-	FLDPQ 352(R14), (F0, F1)
+	FLDPQ 416(R14), (F0, F1)
 	WORD $0x4e62ce80 // fmla v0.2d, v20.2d, v2.2d
 	WORD $0x4e63ce81 // fmla v1.2d, v20.2d, v3.2d
 	WORD $0x6e68deb5 // fmul v21.2d, v21.2d, v8.2d
@@ -5095,7 +5095,7 @@ l164:
 	WORD $0x6e76de31 // fmul v17.2d, v17.2d, v22.2d
 	WORD $0x6e60de52 // fmul v18.2d, v18.2d, v0.2d
 	WORD $0x6e61de73 // fmul v19.2d, v19.2d, v1.2d
-	FMOVQ 800(R0), F0
+	FMOVQ 864(R0), F0
 	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
 	WORD $0x4ee5d405 // fsub v5.2d, v0.2d, v5.2d
 	WORD $0x4ee6d406 // fsub v6.2d, v0.2d, v6.2d
@@ -5120,7 +5120,7 @@ l164:
 	WORD $0x6e6edc42 // fmul v2.2d, v2.2d, v14.2d
 	WORD $0x6e6fdc63 // fmul v3.2d, v3.2d, v15.2d
 	WORD $0x6e6cdce7 // fmul v7.2d, v7.2d, v12.2d
-	FMOVQ 1344(R0), F8
+	FMOVQ 1408(R0), F8
 	WORD $0x6e681c24 // bsl v4.16b, v1.16b, v8.16b
 	WORD $0x6e681c45 // bsl v5.16b, v2.16b, v8.16b
 	WORD $0x6e681c66 // bsl v6.16b, v3.16b, v8.16b
@@ -5424,19 +5424,19 @@ l37:
 	ADD R12<<3, R1, R12
 	FLDPQ 0(R12), (F0, F1)
 	FLDPQ 32(R12), (F2, F3)
-	FMOVQ 64(R0), F4
-	FLDPQ 96(R0), (F5, F6)
+	FMOVQ 128(R0), F4
+	FLDPQ 160(R0), (F5, F6)
 	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
 	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
-	FLDPQ 96(R0), (F7, F8)
+	FLDPQ 160(R0), (F7, F8)
 	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
 	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
-	FMOVQ 96(R0), F4
+	FMOVQ 160(R0), F4
 	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
 	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
 	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
 	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
-	FMOVQ 128(R0), F12
+	FMOVQ 192(R0), F12
 	VMOV V0.B16, V13.B16
 	VMOV V1.B16, V14.B16
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
@@ -5445,7 +5445,7 @@ l37:
 	VMOV V3.B16, V16.B16
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 160(R0), F12
+	FMOVQ 224(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
@@ -5454,54 +5454,54 @@ l37:
 	WORD $0x6e6eddc9 // fmul v9.2d, v14.2d, v14.2d
 	WORD $0x6e6fddea // fmul v10.2d, v15.2d, v15.2d
 	WORD $0x6e70de0b // fmul v11.2d, v16.2d, v16.2d
-	FMOVQ 192(R0), F12
-	FMOVQ 224(R0), F17
-	FLDPQ 256(R0), (F18, F19)
+	FMOVQ 256(R0), F12
+	FMOVQ 288(R0), F17
+	FLDPQ 320(R0), (F18, F19)
 	WORD $0x4e64cd92 // fmla v18.2d, v12.2d, v4.2d
 	WORD $0x4e69cd93 // fmla v19.2d, v12.2d, v9.2d
-	FLDPQ 256(R0), (F20, F21)
+	FLDPQ 320(R0), (F20, F21)
 	WORD $0x4e6acd94 // fmla v20.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd95 // fmla v21.2d, v12.2d, v11.2d
-	FLDPQ 288(R0), (F12, F22)
+	FLDPQ 352(R0), (F12, F22)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce36 // fmla v22.2d, v17.2d, v9.2d
-	FLDPQ 288(R0), (F23, F24)
+	FLDPQ 352(R0), (F23, F24)
 	WORD $0x4e6ace37 // fmla v23.2d, v17.2d, v10.2d
 	WORD $0x4e6bce38 // fmla v24.2d, v17.2d, v11.2d
-	FLDPQ 320(R0), (F17, F25)
+	FLDPQ 384(R0), (F17, F25)
 	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
 	WORD $0x4e69ce79 // fmla v25.2d, v19.2d, v9.2d
-	FLDPQ 320(R0), (F18, F19)
+	FLDPQ 384(R0), (F18, F19)
 	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
 	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
-	FLDPQ 352(R0), (F20, F21)
+	FLDPQ 416(R0), (F20, F21)
 	WORD $0x4e64cd94 // fmla v20.2d, v12.2d, v4.2d
 	WORD $0x4e69ced5 // fmla v21.2d, v22.2d, v9.2d
-	FLDPQ 352(R0), (F12, F22)
+	FLDPQ 416(R0), (F12, F22)
 	WORD $0x4e6aceec // fmla v12.2d, v23.2d, v10.2d
 	WORD $0x4e6bcf16 // fmla v22.2d, v24.2d, v11.2d
-	FLDPQ 384(R0), (F23, F24)
+	FLDPQ 448(R0), (F23, F24)
 	WORD $0x4e64ce37 // fmla v23.2d, v17.2d, v4.2d
 	WORD $0x4e69cf38 // fmla v24.2d, v25.2d, v9.2d
-	FLDPQ 384(R0), (F17, F25)
+	FLDPQ 448(R0), (F17, F25)
 	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
 	WORD $0x4e6bce79 // fmla v25.2d, v19.2d, v11.2d
-	FLDPQ 416(R0), (F18, F19)
+	FLDPQ 480(R0), (F18, F19)
 	WORD $0x4e64ce92 // fmla v18.2d, v20.2d, v4.2d
 	WORD $0x4e69ceb3 // fmla v19.2d, v21.2d, v9.2d
-	FLDPQ 416(R0), (F20, F21)
+	FLDPQ 480(R0), (F20, F21)
 	WORD $0x4e6acd94 // fmla v20.2d, v12.2d, v10.2d
 	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
-	FLDPQ 448(R0), (F12, F22)
+	FLDPQ 512(R0), (F12, F22)
 	WORD $0x4e64ceec // fmla v12.2d, v23.2d, v4.2d
 	WORD $0x4e69cf16 // fmla v22.2d, v24.2d, v9.2d
-	FLDPQ 448(R0), (F23, F24)
+	FLDPQ 512(R0), (F23, F24)
 	WORD $0x4e6ace37 // fmla v23.2d, v17.2d, v10.2d
 	WORD $0x4e6bcf38 // fmla v24.2d, v25.2d, v11.2d
-	FLDPQ 480(R0), (F17, F25)
+	FLDPQ 544(R0), (F17, F25)
 	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
 	WORD $0x4e69ce79 // fmla v25.2d, v19.2d, v9.2d
-	FLDPQ 480(R0), (F18, F19)
+	FLDPQ 544(R0), (F18, F19)
 	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
 	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
 	WORD $0x4e6dcd91 // fmla v17.2d, v12.2d, v13.2d
@@ -5520,7 +5520,7 @@ l37:
 	WORD $0x4e66cdc6 // fmla v6.2d, v14.2d, v6.2d
 	WORD $0x4e67cde7 // fmla v7.2d, v15.2d, v7.2d
 	WORD $0x4e68ce08 // fmla v8.2d, v16.2d, v8.2d
-	FMOVQ 512(R0), F4
+	FMOVQ 576(R0), F4
 	WORD $0x6e64ec00 // facge v0.2d, v0.2d, v4.2d
 	WORD $0x6e64ec21 // facge v1.2d, v1.2d, v4.2d
 	WORD $0x6e64ec42 // facge v2.2d, v2.2d, v4.2d
@@ -5531,52 +5531,52 @@ l37:
 	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
 	FMOVD F0, R14
 	CBZ R14, l39
-	FMOVQ 544(R0), F0
+	FMOVQ 608(R0), F0
 	FLDPQ 0(R12), (F1, F2)
 	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
 	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
-	FMOVQ 576(R0), F2
+	FMOVQ 640(R0), F2
 	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
 	WORD $0x4ee0f442 // fmin v2.2d, v2.2d, v0.2d
-	FMOVQ 64(R0), F0
-	FLDPQ 608(R0), (F3, F4)
+	FMOVQ 128(R0), F0
+	FLDPQ 672(R0), (F3, F4)
 	WORD $0x4e61cc03 // fmla v3.2d, v0.2d, v1.2d
 	WORD $0x4e62cc04 // fmla v4.2d, v0.2d, v2.2d
-	FMOVQ 608(R0), F0
+	FMOVQ 672(R0), F0
 	WORD $0x4ee0d469 // fsub v9.2d, v3.2d, v0.2d
 	WORD $0x4ee0d480 // fsub v0.2d, v4.2d, v0.2d
-	FMOVQ 128(R0), F10
+	FMOVQ 192(R0), F10
 	WORD $0x4e6acd21 // fmla v1.2d, v9.2d, v10.2d
 	WORD $0x4e6acc02 // fmla v2.2d, v0.2d, v10.2d
-	FMOVQ 160(R0), F10
+	FMOVQ 224(R0), F10
 	WORD $0x4e6acd21 // fmla v1.2d, v9.2d, v10.2d
 	WORD $0x4e6acc02 // fmla v2.2d, v0.2d, v10.2d
 	WORD $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
 	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
-	FMOVQ 192(R0), F10
-	FMOVQ 224(R0), F11
-	FLDPQ 256(R0), (F12, F13)
+	FMOVQ 256(R0), F10
+	FMOVQ 288(R0), F11
+	FLDPQ 320(R0), (F12, F13)
 	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
 	WORD $0x4e69cd4d // fmla v13.2d, v10.2d, v9.2d
-	FLDPQ 288(R0), (F10, F14)
+	FLDPQ 352(R0), (F10, F14)
 	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
 	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
-	FLDPQ 320(R0), (F11, F15)
+	FLDPQ 384(R0), (F11, F15)
 	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
-	FLDPQ 352(R0), (F12, F13)
+	FLDPQ 416(R0), (F12, F13)
 	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
 	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
-	FLDPQ 384(R0), (F10, F14)
+	FLDPQ 448(R0), (F10, F14)
 	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
 	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FLDPQ 416(R0), (F11, F15)
+	FLDPQ 480(R0), (F11, F15)
 	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
-	FLDPQ 448(R0), (F12, F13)
+	FLDPQ 512(R0), (F12, F13)
 	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
 	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
-	FLDPQ 480(R0), (F10, F14)
+	FLDPQ 544(R0), (F10, F14)
 	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
 	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
 	WORD $0x4e61cd8a // fmla v10.2d, v12.2d, v1.2d
@@ -5592,7 +5592,7 @@ l37:
 	WORD $0x4f745463 // shl v3.2d, v3.2d, #52
 	WORD $0x4f745484 // shl v4.2d, v4.2d, #52
 	FLDPQ 0(R12), (F0, F9)
-	FMOVQ 512(R0), F12
+	FMOVQ 576(R0), F12
 	WORD $0x6e6cec00 // facge v0.2d, v0.2d, v12.2d
 	WORD $0x6e6ced29 // facge v9.2d, v9.2d, v12.2d
 	WORD $0x4e6acc2a // fmla v10.2d, v1.2d, v10.2d
@@ -5601,52 +5601,52 @@ l37:
 	WORD $0x6e64dd6b // fmul v11.2d, v11.2d, v4.2d
 	WORD $0x6ea01d45 // bit v5.16b, v10.16b, v0.16b
 	WORD $0x6ea91d66 // bit v6.16b, v11.16b, v9.16b
-	FMOVQ 544(R0), F0
+	FMOVQ 608(R0), F0
 	FLDPQ 32(R12), (F1, F2)
 	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
 	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
-	FMOVQ 576(R0), F2
+	FMOVQ 640(R0), F2
 	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
 	WORD $0x4ee0f442 // fmin v2.2d, v2.2d, v0.2d
-	FMOVQ 64(R0), F0
-	FLDPQ 608(R0), (F3, F4)
+	FMOVQ 128(R0), F0
+	FLDPQ 672(R0), (F3, F4)
 	WORD $0x4e61cc03 // fmla v3.2d, v0.2d, v1.2d
 	WORD $0x4e62cc04 // fmla v4.2d, v0.2d, v2.2d
-	FMOVQ 608(R0), F0
+	FMOVQ 672(R0), F0
 	WORD $0x4ee0d469 // fsub v9.2d, v3.2d, v0.2d
 	WORD $0x4ee0d480 // fsub v0.2d, v4.2d, v0.2d
-	FMOVQ 128(R0), F10
+	FMOVQ 192(R0), F10
 	WORD $0x4e6acd21 // fmla v1.2d, v9.2d, v10.2d
 	WORD $0x4e6acc02 // fmla v2.2d, v0.2d, v10.2d
-	FMOVQ 160(R0), F10
+	FMOVQ 224(R0), F10
 	WORD $0x4e6acd21 // fmla v1.2d, v9.2d, v10.2d
 	WORD $0x4e6acc02 // fmla v2.2d, v0.2d, v10.2d
 	WORD $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
 	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
-	FMOVQ 192(R0), F10
-	FMOVQ 224(R0), F11
-	FLDPQ 256(R0), (F12, F13)
+	FMOVQ 256(R0), F10
+	FMOVQ 288(R0), F11
+	FLDPQ 320(R0), (F12, F13)
 	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
 	WORD $0x4e69cd4d // fmla v13.2d, v10.2d, v9.2d
-	FLDPQ 288(R0), (F10, F14)
+	FLDPQ 352(R0), (F10, F14)
 	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
 	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
-	FLDPQ 320(R0), (F11, F15)
+	FLDPQ 384(R0), (F11, F15)
 	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
-	FLDPQ 352(R0), (F12, F13)
+	FLDPQ 416(R0), (F12, F13)
 	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
 	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
-	FLDPQ 384(R0), (F10, F14)
+	FLDPQ 448(R0), (F10, F14)
 	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
 	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FLDPQ 416(R0), (F11, F15)
+	FLDPQ 480(R0), (F11, F15)
 	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
-	FLDPQ 448(R0), (F12, F13)
+	FLDPQ 512(R0), (F12, F13)
 	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
 	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
-	FLDPQ 480(R0), (F10, F14)
+	FLDPQ 544(R0), (F10, F14)
 	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
 	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
 	WORD $0x4e61cd8a // fmla v10.2d, v12.2d, v1.2d
@@ -5662,7 +5662,7 @@ l37:
 	WORD $0x4f745463 // shl v3.2d, v3.2d, #52
 	WORD $0x4f745484 // shl v4.2d, v4.2d, #52
 	FLDPQ 32(R12), (F0, F9)
-	FMOVQ 512(R0), F12
+	FMOVQ 576(R0), F12
 	WORD $0x6e6cec00 // facge v0.2d, v0.2d, v12.2d
 	WORD $0x6e6ced29 // facge v9.2d, v9.2d, v12.2d
 	WORD $0x4e6acc2a // fmla v10.2d, v1.2d, v10.2d
@@ -5708,19 +5708,19 @@ l46:
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	FMOVQ 64(R0), F4
-	FLDPQ 96(R0), (F5, F6)
+	FMOVQ 128(R0), F4
+	FLDPQ 160(R0), (F5, F6)
 	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
 	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
-	FLDPQ 96(R0), (F7, F8)
+	FLDPQ 160(R0), (F7, F8)
 	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
 	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
-	FMOVQ 96(R0), F4
+	FMOVQ 160(R0), F4
 	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
 	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
 	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
 	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
-	FMOVQ 128(R0), F12
+	FMOVQ 192(R0), F12
 	VMOV V0.B16, V13.B16
 	VMOV V1.B16, V14.B16
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
@@ -5729,7 +5729,7 @@ l46:
 	VMOV V3.B16, V16.B16
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 160(R0), F12
+	FMOVQ 224(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
@@ -5738,54 +5738,54 @@ l46:
 	WORD $0x6e6eddc9 // fmul v9.2d, v14.2d, v14.2d
 	WORD $0x6e6fddea // fmul v10.2d, v15.2d, v15.2d
 	WORD $0x6e70de0b // fmul v11.2d, v16.2d, v16.2d
-	FMOVQ 192(R0), F12
-	FMOVQ 224(R0), F17
-	FLDPQ 256(R0), (F18, F19)
+	FMOVQ 256(R0), F12
+	FMOVQ 288(R0), F17
+	FLDPQ 320(R0), (F18, F19)
 	WORD $0x4e64cd92 // fmla v18.2d, v12.2d, v4.2d
 	WORD $0x4e69cd93 // fmla v19.2d, v12.2d, v9.2d
-	FLDPQ 256(R0), (F20, F21)
+	FLDPQ 320(R0), (F20, F21)
 	WORD $0x4e6acd94 // fmla v20.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd95 // fmla v21.2d, v12.2d, v11.2d
-	FLDPQ 288(R0), (F12, F22)
+	FLDPQ 352(R0), (F12, F22)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce36 // fmla v22.2d, v17.2d, v9.2d
-	FLDPQ 288(R0), (F23, F24)
+	FLDPQ 352(R0), (F23, F24)
 	WORD $0x4e6ace37 // fmla v23.2d, v17.2d, v10.2d
 	WORD $0x4e6bce38 // fmla v24.2d, v17.2d, v11.2d
-	FLDPQ 320(R0), (F17, F25)
+	FLDPQ 384(R0), (F17, F25)
 	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
 	WORD $0x4e69ce79 // fmla v25.2d, v19.2d, v9.2d
-	FLDPQ 320(R0), (F18, F19)
+	FLDPQ 384(R0), (F18, F19)
 	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
 	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
-	FLDPQ 352(R0), (F20, F21)
+	FLDPQ 416(R0), (F20, F21)
 	WORD $0x4e64cd94 // fmla v20.2d, v12.2d, v4.2d
 	WORD $0x4e69ced5 // fmla v21.2d, v22.2d, v9.2d
-	FLDPQ 352(R0), (F12, F22)
+	FLDPQ 416(R0), (F12, F22)
 	WORD $0x4e6aceec // fmla v12.2d, v23.2d, v10.2d
 	WORD $0x4e6bcf16 // fmla v22.2d, v24.2d, v11.2d
-	FLDPQ 384(R0), (F23, F24)
+	FLDPQ 448(R0), (F23, F24)
 	WORD $0x4e64ce37 // fmla v23.2d, v17.2d, v4.2d
 	WORD $0x4e69cf38 // fmla v24.2d, v25.2d, v9.2d
-	FLDPQ 384(R0), (F17, F25)
+	FLDPQ 448(R0), (F17, F25)
 	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
 	WORD $0x4e6bce79 // fmla v25.2d, v19.2d, v11.2d
-	FLDPQ 416(R0), (F18, F19)
+	FLDPQ 480(R0), (F18, F19)
 	WORD $0x4e64ce92 // fmla v18.2d, v20.2d, v4.2d
 	WORD $0x4e69ceb3 // fmla v19.2d, v21.2d, v9.2d
-	FLDPQ 416(R0), (F20, F21)
+	FLDPQ 480(R0), (F20, F21)
 	WORD $0x4e6acd94 // fmla v20.2d, v12.2d, v10.2d
 	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
-	FLDPQ 448(R0), (F12, F22)
+	FLDPQ 512(R0), (F12, F22)
 	WORD $0x4e64ceec // fmla v12.2d, v23.2d, v4.2d
 	WORD $0x4e69cf16 // fmla v22.2d, v24.2d, v9.2d
-	FLDPQ 448(R0), (F23, F24)
+	FLDPQ 512(R0), (F23, F24)
 	WORD $0x4e6ace37 // fmla v23.2d, v17.2d, v10.2d
 	WORD $0x4e6bcf38 // fmla v24.2d, v25.2d, v11.2d
-	FLDPQ 480(R0), (F17, F25)
+	FLDPQ 544(R0), (F17, F25)
 	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
 	WORD $0x4e69ce79 // fmla v25.2d, v19.2d, v9.2d
-	FLDPQ 480(R0), (F18, F19)
+	FLDPQ 544(R0), (F18, F19)
 	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
 	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
 	WORD $0x4e6dcd91 // fmla v17.2d, v12.2d, v13.2d
@@ -5804,7 +5804,7 @@ l46:
 	WORD $0x4e66cdc6 // fmla v6.2d, v14.2d, v6.2d
 	WORD $0x4e67cde7 // fmla v7.2d, v15.2d, v7.2d
 	WORD $0x4e68ce08 // fmla v8.2d, v16.2d, v8.2d
-	FMOVQ 512(R0), F4
+	FMOVQ 576(R0), F4
 	WORD $0x6e64ec09 // facge v9.2d, v0.2d, v4.2d
 	WORD $0x6e64ec2a // facge v10.2d, v1.2d, v4.2d
 	WORD $0x6e64ec4b // facge v11.2d, v2.2d, v4.2d
@@ -5815,51 +5815,51 @@ l46:
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R12
 	CBZ R12, l48
-	FMOVQ 544(R0), F4
+	FMOVQ 608(R0), F4
 	WORD $0x4e60f489 // fmax v9.2d, v4.2d, v0.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
-	FMOVQ 576(R0), F10
+	FMOVQ 640(R0), F10
 	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
 	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
-	FMOVQ 64(R0), F4
-	FLDPQ 608(R0), (F11, F12)
+	FMOVQ 128(R0), F4
+	FLDPQ 672(R0), (F11, F12)
 	WORD $0x4e69cc8b // fmla v11.2d, v4.2d, v9.2d
 	WORD $0x4e6acc8c // fmla v12.2d, v4.2d, v10.2d
-	FMOVQ 608(R0), F4
+	FMOVQ 672(R0), F4
 	WORD $0x4ee4d56d // fsub v13.2d, v11.2d, v4.2d
 	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
-	FMOVQ 128(R0), F14
+	FMOVQ 192(R0), F14
 	WORD $0x4e6ecda9 // fmla v9.2d, v13.2d, v14.2d
 	WORD $0x4e6ecc8a // fmla v10.2d, v4.2d, v14.2d
-	FMOVQ 160(R0), F14
+	FMOVQ 224(R0), F14
 	WORD $0x4e6ecda9 // fmla v9.2d, v13.2d, v14.2d
 	WORD $0x4e6ecc8a // fmla v10.2d, v4.2d, v14.2d
 	WORD $0x6e69dd24 // fmul v4.2d, v9.2d, v9.2d
 	WORD $0x6e6add4d // fmul v13.2d, v10.2d, v10.2d
-	FMOVQ 192(R0), F14
-	FMOVQ 224(R0), F15
-	FLDPQ 256(R0), (F16, F17)
+	FMOVQ 256(R0), F14
+	FMOVQ 288(R0), F15
+	FLDPQ 320(R0), (F16, F17)
 	WORD $0x4e64cdd0 // fmla v16.2d, v14.2d, v4.2d
 	WORD $0x4e6dcdd1 // fmla v17.2d, v14.2d, v13.2d
-	FLDPQ 288(R0), (F14, F18)
+	FLDPQ 352(R0), (F14, F18)
 	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
 	WORD $0x4e6dcdf2 // fmla v18.2d, v15.2d, v13.2d
-	FLDPQ 320(R0), (F15, F19)
+	FLDPQ 384(R0), (F15, F19)
 	WORD $0x4e64ce0f // fmla v15.2d, v16.2d, v4.2d
 	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
-	FLDPQ 352(R0), (F16, F17)
+	FLDPQ 416(R0), (F16, F17)
 	WORD $0x4e64cdd0 // fmla v16.2d, v14.2d, v4.2d
 	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 384(R0), (F14, F18)
+	FLDPQ 448(R0), (F14, F18)
 	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
 	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
-	FLDPQ 416(R0), (F15, F19)
+	FLDPQ 480(R0), (F15, F19)
 	WORD $0x4e64ce0f // fmla v15.2d, v16.2d, v4.2d
 	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
-	FLDPQ 448(R0), (F16, F17)
+	FLDPQ 512(R0), (F16, F17)
 	WORD $0x4e64cdd0 // fmla v16.2d, v14.2d, v4.2d
 	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 480(R0), (F14, F18)
+	FLDPQ 544(R0), (F14, F18)
 	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
 	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
 	WORD $0x4e69ce0e // fmla v14.2d, v16.2d, v9.2d
@@ -5874,7 +5874,7 @@ l46:
 	WORD $0x6eed858c // sub v12.2d, v12.2d, v13.2d
 	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
-	FMOVQ 512(R0), F4
+	FMOVQ 576(R0), F4
 	WORD $0x6e64ec00 // facge v0.2d, v0.2d, v4.2d
 	WORD $0x6e64ec21 // facge v1.2d, v1.2d, v4.2d
 	WORD $0x4e6ecd2e // fmla v14.2d, v9.2d, v14.2d
@@ -5883,51 +5883,51 @@ l46:
 	WORD $0x6e6cddef // fmul v15.2d, v15.2d, v12.2d
 	WORD $0x6ea01dc5 // bit v5.16b, v14.16b, v0.16b
 	WORD $0x6ea11de6 // bit v6.16b, v15.16b, v1.16b
-	FMOVQ 544(R0), F0
+	FMOVQ 608(R0), F0
 	WORD $0x4e62f401 // fmax v1.2d, v0.2d, v2.2d
 	WORD $0x4e63f400 // fmax v0.2d, v0.2d, v3.2d
-	FMOVQ 576(R0), F4
+	FMOVQ 640(R0), F4
 	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
 	WORD $0x4ee0f484 // fmin v4.2d, v4.2d, v0.2d
-	FMOVQ 64(R0), F0
-	FLDPQ 608(R0), (F9, F10)
+	FMOVQ 128(R0), F0
+	FLDPQ 672(R0), (F9, F10)
 	WORD $0x4e61cc09 // fmla v9.2d, v0.2d, v1.2d
 	WORD $0x4e64cc0a // fmla v10.2d, v0.2d, v4.2d
-	FMOVQ 608(R0), F0
+	FMOVQ 672(R0), F0
 	WORD $0x4ee0d52b // fsub v11.2d, v9.2d, v0.2d
 	WORD $0x4ee0d540 // fsub v0.2d, v10.2d, v0.2d
-	FMOVQ 128(R0), F12
+	FMOVQ 192(R0), F12
 	WORD $0x4e6ccd61 // fmla v1.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc04 // fmla v4.2d, v0.2d, v12.2d
-	FMOVQ 160(R0), F12
+	FMOVQ 224(R0), F12
 	WORD $0x4e6ccd61 // fmla v1.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc04 // fmla v4.2d, v0.2d, v12.2d
 	WORD $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
 	WORD $0x6e64dc8b // fmul v11.2d, v4.2d, v4.2d
-	FMOVQ 192(R0), F12
-	FMOVQ 224(R0), F13
-	FLDPQ 256(R0), (F14, F15)
+	FMOVQ 256(R0), F12
+	FMOVQ 288(R0), F13
+	FLDPQ 320(R0), (F14, F15)
 	WORD $0x4e60cd8e // fmla v14.2d, v12.2d, v0.2d
 	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
-	FLDPQ 288(R0), (F12, F16)
+	FLDPQ 352(R0), (F12, F16)
 	WORD $0x4e60cdac // fmla v12.2d, v13.2d, v0.2d
 	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
-	FLDPQ 320(R0), (F13, F17)
+	FLDPQ 384(R0), (F13, F17)
 	WORD $0x4e60cdcd // fmla v13.2d, v14.2d, v0.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 352(R0), (F14, F15)
+	FLDPQ 416(R0), (F14, F15)
 	WORD $0x4e60cd8e // fmla v14.2d, v12.2d, v0.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 384(R0), (F12, F16)
+	FLDPQ 448(R0), (F12, F16)
 	WORD $0x4e60cdac // fmla v12.2d, v13.2d, v0.2d
 	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
-	FLDPQ 416(R0), (F13, F17)
+	FLDPQ 480(R0), (F13, F17)
 	WORD $0x4e60cdcd // fmla v13.2d, v14.2d, v0.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 448(R0), (F14, F15)
+	FLDPQ 512(R0), (F14, F15)
 	WORD $0x4e60cd8e // fmla v14.2d, v12.2d, v0.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 480(R0), (F12, F16)
+	FLDPQ 544(R0), (F12, F16)
 	WORD $0x4e60cdac // fmla v12.2d, v13.2d, v0.2d
 	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
 	WORD $0x4e61cdcc // fmla v12.2d, v14.2d, v1.2d
@@ -5942,7 +5942,7 @@ l46:
 	WORD $0x6eeb854a // sub v10.2d, v10.2d, v11.2d
 	WORD $0x4f745529 // shl v9.2d, v9.2d, #52
 	WORD $0x4f74554a // shl v10.2d, v10.2d, #52
-	FMOVQ 512(R0), F0
+	FMOVQ 576(R0), F0
 	WORD $0x6e60ec42 // facge v2.2d, v2.2d, v0.2d
 	WORD $0x6e60ec63 // facge v3.2d, v3.2d, v0.2d
 	WORD $0x4e6ccc2c // fmla v12.2d, v1.2d, v12.2d
@@ -5988,19 +5988,19 @@ l49:
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	FMOVQ 64(R0), F4
-	FLDPQ 96(R0), (F5, F6)
+	FMOVQ 128(R0), F4
+	FLDPQ 160(R0), (F5, F6)
 	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
 	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
-	FLDPQ 96(R0), (F7, F12)
+	FLDPQ 160(R0), (F7, F12)
 	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
 	WORD $0x4e63cc8c // fmla v12.2d, v4.2d, v3.2d
-	FMOVQ 96(R0), F4
+	FMOVQ 160(R0), F4
 	WORD $0x4ee4d4ad // fsub v13.2d, v5.2d, v4.2d
 	WORD $0x4ee4d4ce // fsub v14.2d, v6.2d, v4.2d
 	WORD $0x4ee4d4ef // fsub v15.2d, v7.2d, v4.2d
 	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
-	FMOVQ 128(R0), F16
+	FMOVQ 192(R0), F16
 	VMOV V0.B16, V17.B16
 	VMOV V1.B16, V18.B16
 	WORD $0x4e70cdb1 // fmla v17.2d, v13.2d, v16.2d
@@ -6009,7 +6009,7 @@ l49:
 	VMOV V3.B16, V20.B16
 	WORD $0x4e70cdf3 // fmla v19.2d, v15.2d, v16.2d
 	WORD $0x4e70cc94 // fmla v20.2d, v4.2d, v16.2d
-	FMOVQ 160(R0), F16
+	FMOVQ 224(R0), F16
 	WORD $0x4e70cdb1 // fmla v17.2d, v13.2d, v16.2d
 	WORD $0x4e70cdd2 // fmla v18.2d, v14.2d, v16.2d
 	WORD $0x4e70cdf3 // fmla v19.2d, v15.2d, v16.2d
@@ -6018,54 +6018,54 @@ l49:
 	WORD $0x6e72de4d // fmul v13.2d, v18.2d, v18.2d
 	WORD $0x6e73de6e // fmul v14.2d, v19.2d, v19.2d
 	WORD $0x6e74de8f // fmul v15.2d, v20.2d, v20.2d
-	FMOVQ 192(R0), F16
-	FMOVQ 224(R0), F21
-	FLDPQ 256(R0), (F22, F23)
+	FMOVQ 256(R0), F16
+	FMOVQ 288(R0), F21
+	FLDPQ 320(R0), (F22, F23)
 	WORD $0x4e64ce16 // fmla v22.2d, v16.2d, v4.2d
 	WORD $0x4e6dce17 // fmla v23.2d, v16.2d, v13.2d
-	FLDPQ 256(R0), (F24, F25)
+	FLDPQ 320(R0), (F24, F25)
 	WORD $0x4e6ece18 // fmla v24.2d, v16.2d, v14.2d
 	WORD $0x4e6fce19 // fmla v25.2d, v16.2d, v15.2d
-	FLDPQ 288(R0), (F16, F26)
+	FLDPQ 352(R0), (F16, F26)
 	WORD $0x4e64ceb0 // fmla v16.2d, v21.2d, v4.2d
 	WORD $0x4e6dceba // fmla v26.2d, v21.2d, v13.2d
-	FLDPQ 288(R0), (F27, F28)
+	FLDPQ 352(R0), (F27, F28)
 	WORD $0x4e6ecebb // fmla v27.2d, v21.2d, v14.2d
 	WORD $0x4e6fcebc // fmla v28.2d, v21.2d, v15.2d
-	FLDPQ 320(R0), (F21, F29)
+	FLDPQ 384(R0), (F21, F29)
 	WORD $0x4e64ced5 // fmla v21.2d, v22.2d, v4.2d
 	WORD $0x4e6dcefd // fmla v29.2d, v23.2d, v13.2d
-	FLDPQ 320(R0), (F22, F23)
+	FLDPQ 384(R0), (F22, F23)
 	WORD $0x4e6ecf16 // fmla v22.2d, v24.2d, v14.2d
 	WORD $0x4e6fcf37 // fmla v23.2d, v25.2d, v15.2d
-	FLDPQ 352(R0), (F24, F25)
+	FLDPQ 416(R0), (F24, F25)
 	WORD $0x4e64ce18 // fmla v24.2d, v16.2d, v4.2d
 	WORD $0x4e6dcf59 // fmla v25.2d, v26.2d, v13.2d
-	FLDPQ 352(R0), (F16, F26)
+	FLDPQ 416(R0), (F16, F26)
 	WORD $0x4e6ecf70 // fmla v16.2d, v27.2d, v14.2d
 	WORD $0x4e6fcf9a // fmla v26.2d, v28.2d, v15.2d
-	FLDPQ 384(R0), (F27, F28)
+	FLDPQ 448(R0), (F27, F28)
 	WORD $0x4e64cebb // fmla v27.2d, v21.2d, v4.2d
 	WORD $0x4e6dcfbc // fmla v28.2d, v29.2d, v13.2d
-	FLDPQ 384(R0), (F21, F29)
+	FLDPQ 448(R0), (F21, F29)
 	WORD $0x4e6eced5 // fmla v21.2d, v22.2d, v14.2d
 	WORD $0x4e6fcefd // fmla v29.2d, v23.2d, v15.2d
-	FLDPQ 416(R0), (F22, F23)
+	FLDPQ 480(R0), (F22, F23)
 	WORD $0x4e64cf16 // fmla v22.2d, v24.2d, v4.2d
 	WORD $0x4e6dcf37 // fmla v23.2d, v25.2d, v13.2d
-	FLDPQ 416(R0), (F24, F25)
+	FLDPQ 480(R0), (F24, F25)
 	WORD $0x4e6ece18 // fmla v24.2d, v16.2d, v14.2d
 	WORD $0x4e6fcf59 // fmla v25.2d, v26.2d, v15.2d
-	FLDPQ 448(R0), (F16, F26)
+	FLDPQ 512(R0), (F16, F26)
 	WORD $0x4e64cf70 // fmla v16.2d, v27.2d, v4.2d
 	WORD $0x4e6dcf9a // fmla v26.2d, v28.2d, v13.2d
-	FLDPQ 448(R0), (F27, F28)
+	FLDPQ 512(R0), (F27, F28)
 	WORD $0x4e6ecebb // fmla v27.2d, v21.2d, v14.2d
 	WORD $0x4e6fcfbc // fmla v28.2d, v29.2d, v15.2d
-	FLDPQ 480(R0), (F21, F29)
+	FLDPQ 544(R0), (F21, F29)
 	WORD $0x4e64ced5 // fmla v21.2d, v22.2d, v4.2d
 	WORD $0x4e6dcefd // fmla v29.2d, v23.2d, v13.2d
-	FLDPQ 480(R0), (F22, F23)
+	FLDPQ 544(R0), (F22, F23)
 	WORD $0x4e6ecf16 // fmla v22.2d, v24.2d, v14.2d
 	WORD $0x4e6fcf37 // fmla v23.2d, v25.2d, v15.2d
 	WORD $0x4e71ce15 // fmla v21.2d, v16.2d, v17.2d
@@ -6084,7 +6084,7 @@ l49:
 	WORD $0x4e66ce46 // fmla v6.2d, v18.2d, v6.2d
 	WORD $0x4e67ce67 // fmla v7.2d, v19.2d, v7.2d
 	WORD $0x4e6cce8c // fmla v12.2d, v20.2d, v12.2d
-	FMOVQ 512(R0), F4
+	FMOVQ 576(R0), F4
 	WORD $0x6e64ec0d // facge v13.2d, v0.2d, v4.2d
 	WORD $0x6e64ec2e // facge v14.2d, v1.2d, v4.2d
 	WORD $0x6e64ec4f // facge v15.2d, v2.2d, v4.2d
@@ -6095,51 +6095,51 @@ l49:
 	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
 	FMOVD F13, R14
 	CBZ R14, l51
-	FMOVQ 544(R0), F4
+	FMOVQ 608(R0), F4
 	WORD $0x4e60f48d // fmax v13.2d, v4.2d, v0.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
-	FMOVQ 576(R0), F14
+	FMOVQ 640(R0), F14
 	WORD $0x4eedf5cd // fmin v13.2d, v14.2d, v13.2d
 	WORD $0x4ee4f5ce // fmin v14.2d, v14.2d, v4.2d
-	FMOVQ 64(R0), F4
-	FLDPQ 608(R0), (F15, F16)
+	FMOVQ 128(R0), F4
+	FLDPQ 672(R0), (F15, F16)
 	WORD $0x4e6dcc8f // fmla v15.2d, v4.2d, v13.2d
 	WORD $0x4e6ecc90 // fmla v16.2d, v4.2d, v14.2d
-	FMOVQ 608(R0), F4
+	FMOVQ 672(R0), F4
 	WORD $0x4ee4d5f1 // fsub v17.2d, v15.2d, v4.2d
 	WORD $0x4ee4d604 // fsub v4.2d, v16.2d, v4.2d
-	FMOVQ 128(R0), F18
+	FMOVQ 192(R0), F18
 	WORD $0x4e72ce2d // fmla v13.2d, v17.2d, v18.2d
 	WORD $0x4e72cc8e // fmla v14.2d, v4.2d, v18.2d
-	FMOVQ 160(R0), F18
+	FMOVQ 224(R0), F18
 	WORD $0x4e72ce2d // fmla v13.2d, v17.2d, v18.2d
 	WORD $0x4e72cc8e // fmla v14.2d, v4.2d, v18.2d
 	WORD $0x6e6ddda4 // fmul v4.2d, v13.2d, v13.2d
 	WORD $0x6e6eddd1 // fmul v17.2d, v14.2d, v14.2d
-	FMOVQ 192(R0), F18
-	FMOVQ 224(R0), F19
-	FLDPQ 256(R0), (F20, F21)
+	FMOVQ 256(R0), F18
+	FMOVQ 288(R0), F19
+	FLDPQ 320(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
-	FLDPQ 288(R0), (F18, F22)
+	FLDPQ 352(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71ce76 // fmla v22.2d, v19.2d, v17.2d
-	FLDPQ 320(R0), (F19, F23)
+	FLDPQ 384(R0), (F19, F23)
 	WORD $0x4e64ce93 // fmla v19.2d, v20.2d, v4.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 352(R0), (F20, F21)
+	FLDPQ 416(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 384(R0), (F18, F22)
+	FLDPQ 448(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
-	FLDPQ 416(R0), (F19, F23)
+	FLDPQ 480(R0), (F19, F23)
 	WORD $0x4e64ce93 // fmla v19.2d, v20.2d, v4.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 448(R0), (F20, F21)
+	FLDPQ 512(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 480(R0), (F18, F22)
+	FLDPQ 544(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
 	WORD $0x4e6dce92 // fmla v18.2d, v20.2d, v13.2d
@@ -6154,7 +6154,7 @@ l49:
 	WORD $0x6ef18610 // sub v16.2d, v16.2d, v17.2d
 	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
 	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	FMOVQ 512(R0), F4
+	FMOVQ 576(R0), F4
 	WORD $0x6e64ec00 // facge v0.2d, v0.2d, v4.2d
 	WORD $0x6e64ec21 // facge v1.2d, v1.2d, v4.2d
 	WORD $0x4e72cdb2 // fmla v18.2d, v13.2d, v18.2d
@@ -6163,51 +6163,51 @@ l49:
 	WORD $0x6e70de73 // fmul v19.2d, v19.2d, v16.2d
 	WORD $0x6ea01e45 // bit v5.16b, v18.16b, v0.16b
 	WORD $0x6ea11e66 // bit v6.16b, v19.16b, v1.16b
-	FMOVQ 544(R0), F0
+	FMOVQ 608(R0), F0
 	WORD $0x4e62f401 // fmax v1.2d, v0.2d, v2.2d
 	WORD $0x4e63f400 // fmax v0.2d, v0.2d, v3.2d
-	FMOVQ 576(R0), F4
+	FMOVQ 640(R0), F4
 	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
 	WORD $0x4ee0f484 // fmin v4.2d, v4.2d, v0.2d
-	FMOVQ 64(R0), F0
-	FLDPQ 608(R0), (F13, F14)
+	FMOVQ 128(R0), F0
+	FLDPQ 672(R0), (F13, F14)
 	WORD $0x4e61cc0d // fmla v13.2d, v0.2d, v1.2d
 	WORD $0x4e64cc0e // fmla v14.2d, v0.2d, v4.2d
-	FMOVQ 608(R0), F0
+	FMOVQ 672(R0), F0
 	WORD $0x4ee0d5af // fsub v15.2d, v13.2d, v0.2d
 	WORD $0x4ee0d5c0 // fsub v0.2d, v14.2d, v0.2d
-	FMOVQ 128(R0), F16
+	FMOVQ 192(R0), F16
 	WORD $0x4e70cde1 // fmla v1.2d, v15.2d, v16.2d
 	WORD $0x4e70cc04 // fmla v4.2d, v0.2d, v16.2d
-	FMOVQ 160(R0), F16
+	FMOVQ 224(R0), F16
 	WORD $0x4e70cde1 // fmla v1.2d, v15.2d, v16.2d
 	WORD $0x4e70cc04 // fmla v4.2d, v0.2d, v16.2d
 	WORD $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
 	WORD $0x6e64dc8f // fmul v15.2d, v4.2d, v4.2d
-	FMOVQ 192(R0), F16
-	FMOVQ 224(R0), F17
-	FLDPQ 256(R0), (F18, F19)
+	FMOVQ 256(R0), F16
+	FMOVQ 288(R0), F17
+	FLDPQ 320(R0), (F18, F19)
 	WORD $0x4e60ce12 // fmla v18.2d, v16.2d, v0.2d
 	WORD $0x4e6fce13 // fmla v19.2d, v16.2d, v15.2d
-	FLDPQ 288(R0), (F16, F20)
+	FLDPQ 352(R0), (F16, F20)
 	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
 	WORD $0x4e6fce34 // fmla v20.2d, v17.2d, v15.2d
-	FLDPQ 320(R0), (F17, F21)
+	FLDPQ 384(R0), (F17, F21)
 	WORD $0x4e60ce51 // fmla v17.2d, v18.2d, v0.2d
 	WORD $0x4e6fce75 // fmla v21.2d, v19.2d, v15.2d
-	FLDPQ 352(R0), (F18, F19)
+	FLDPQ 416(R0), (F18, F19)
 	WORD $0x4e60ce12 // fmla v18.2d, v16.2d, v0.2d
 	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	FLDPQ 384(R0), (F16, F20)
+	FLDPQ 448(R0), (F16, F20)
 	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
 	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
-	FLDPQ 416(R0), (F17, F21)
+	FLDPQ 480(R0), (F17, F21)
 	WORD $0x4e60ce51 // fmla v17.2d, v18.2d, v0.2d
 	WORD $0x4e6fce75 // fmla v21.2d, v19.2d, v15.2d
-	FLDPQ 448(R0), (F18, F19)
+	FLDPQ 512(R0), (F18, F19)
 	WORD $0x4e60ce12 // fmla v18.2d, v16.2d, v0.2d
 	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	FLDPQ 480(R0), (F16, F20)
+	FLDPQ 544(R0), (F16, F20)
 	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
 	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
 	WORD $0x4e61ce50 // fmla v16.2d, v18.2d, v1.2d
@@ -6222,7 +6222,7 @@ l49:
 	WORD $0x6eef85ce // sub v14.2d, v14.2d, v15.2d
 	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
 	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
-	FMOVQ 512(R0), F0
+	FMOVQ 576(R0), F0
 	WORD $0x6e60ec42 // facge v2.2d, v2.2d, v0.2d
 	WORD $0x6e60ec63 // facge v3.2d, v3.2d, v0.2d
 	WORD $0x4e70cc30 // fmla v16.2d, v1.2d, v16.2d
@@ -6262,38 +6262,38 @@ l54:
 	ADD R12<<3, R1, R12
 	FLDPQ 0(R12), (F0, F1)
 	FLDPQ 32(R12), (F2, F3)
-	FMOVQ 640(R0), F4
+	FMOVQ 704(R0), F4
 	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
 	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
 	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
 	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
-	FLDPQ 672(R0), (F4, F5)
+	FLDPQ 736(R0), (F4, F5)
 	WORD $0x6f4c1404 // usra v4.2d, v0.2d, #52
 	WORD $0x6f4c1425 // usra v5.2d, v1.2d, #52
-	FLDPQ 672(R0), (F6, F7)
+	FLDPQ 736(R0), (F6, F7)
 	WORD $0x6f4c1446 // usra v6.2d, v2.2d, #52
 	WORD $0x6f4c1467 // usra v7.2d, v3.2d, #52
-	FMOVQ 704(R0), F8
+	FMOVQ 768(R0), F8
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
-	FMOVQ 736(R0), F8
+	FMOVQ 800(R0), F8
 	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
 	WORD $0x4e281c21 // and v1.16b, v1.16b, v8.16b
 	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
 	WORD $0x4e281c63 // and v3.16b, v3.16b, v8.16b
-	FMOVQ 768(R0), F8
+	FMOVQ 832(R0), F8
 	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
 	WORD $0x4ee88421 // add v1.2d, v1.2d, v8.2d
 	WORD $0x4ee88442 // add v2.2d, v2.2d, v8.2d
 	WORD $0x4ee88463 // add v3.2d, v3.2d, v8.2d
-	FMOVQ 800(R0), F8
+	FMOVQ 864(R0), F8
 	WORD $0x4ee8d400 // fsub v0.2d, v0.2d, v8.2d
 	WORD $0x4ee8d421 // fsub v1.2d, v1.2d, v8.2d
 	WORD $0x4ee8d442 // fsub v2.2d, v2.2d, v8.2d
 	WORD $0x4ee8d463 // fsub v3.2d, v3.2d, v8.2d
-	FMOVQ 832(R0), F8
+	FMOVQ 896(R0), F8
 	WORD $0x4ee0d509 // fsub v9.2d, v8.2d, v0.2d
 	WORD $0x4ee1d50a // fsub v10.2d, v8.2d, v1.2d
 	WORD $0x4ee2d50b // fsub v11.2d, v8.2d, v2.2d
@@ -6310,37 +6310,37 @@ l54:
 	WORD $0x6e6dddb1 // fmul v17.2d, v13.2d, v13.2d
 	WORD $0x6e6eddd2 // fmul v18.2d, v14.2d, v14.2d
 	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
-	FMOVQ 864(R0), F20
-	FMOVQ 896(R0), F21
-	FLDPQ 928(R0), (F22, F23)
+	FMOVQ 928(R0), F20
+	FMOVQ 960(R0), F21
+	FLDPQ 992(R0), (F22, F23)
 	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
 	WORD $0x4e71ce97 // fmla v23.2d, v20.2d, v17.2d
-	FLDPQ 928(R0), (F24, F25)
+	FLDPQ 992(R0), (F24, F25)
 	WORD $0x4e72ce98 // fmla v24.2d, v20.2d, v18.2d
 	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
-	FLDPQ 960(R0), (F20, F26)
+	ADD $1024, R0, R14
+	FLDPQ 0(R14), (F20, F26)
 	WORD $0x4e70ceb4 // fmla v20.2d, v21.2d, v16.2d
 	WORD $0x4e71ceba // fmla v26.2d, v21.2d, v17.2d
-	FLDPQ 960(R0), (F27, F28)
+	FLDPQ 0(R14), (F27, F28)
 	WORD $0x4e72cebb // fmla v27.2d, v21.2d, v18.2d
 	WORD $0x4e73cebc // fmla v28.2d, v21.2d, v19.2d
-	FLDPQ 992(R0), (F21, F29)
+	FLDPQ 32(R14), (F21, F29)
 	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
 	WORD $0x4e71cefd // fmla v29.2d, v23.2d, v17.2d
-	FLDPQ 992(R0), (F22, F23)
+	FLDPQ 32(R14), (F22, F23)
 	WORD $0x4e72cf16 // fmla v22.2d, v24.2d, v18.2d
 	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
-	ADD $1024, R0, R14
-	FLDPQ 0(R14), (F24, F25)
+	FLDPQ 64(R14), (F24, F25)
 	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
 	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
-	FLDPQ 0(R14), (F20, F26)
+	FLDPQ 64(R14), (F20, F26)
 	WORD $0x4e72cf74 // fmla v20.2d, v27.2d, v18.2d
 	WORD $0x4e73cf9a // fmla v26.2d, v28.2d, v19.2d
-	FLDPQ 32(R14), (F27, F28)
+	FLDPQ 96(R14), (F27, F28)
 	WORD $0x4e70cebb // fmla v27.2d, v21.2d, v16.2d
 	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
-	FLDPQ 32(R14), (F16, F17)
+	FLDPQ 96(R14), (F16, F17)
 	WORD $0x4e72ced0 // fmla v16.2d, v22.2d, v18.2d
 	WORD $0x4e73cef1 // fmla v17.2d, v23.2d, v19.2d
 	WORD $0x4e6ccf1b // fmla v27.2d, v24.2d, v12.2d
@@ -6359,17 +6359,17 @@ l54:
 	WORD $0x4e6ace61 // fmla v1.2d, v19.2d, v10.2d
 	WORD $0x4e6bcd82 // fmla v2.2d, v12.2d, v11.2d
 	WORD $0x4e68cda3 // fmla v3.2d, v13.2d, v8.2d
-	FMOVQ 1088(R0), F8
-	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
-	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
-	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
-	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
-	FMOVQ 1120(R0), F8
-	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
-	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
-	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
-	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
 	FMOVQ 1152(R0), F8
+	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
+	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
+	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
+	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
+	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
+	FMOVQ 1216(R0), F8
 	WORD $0x6e68ec84 // facge v4.2d, v4.2d, v8.2d
 	WORD $0x6e68eca5 // facge v5.2d, v5.2d, v8.2d
 	WORD $0x6e68ecc6 // facge v6.2d, v6.2d, v8.2d
@@ -6384,7 +6384,7 @@ l54:
 	VMOVI $0, V6.B16
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
 	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
-	FMOVQ 1184(R0), F6
+	FMOVQ 1248(R0), F6
 	FLDPQ 0(R12), (F7, F8)
 	WORD $0x6ee7e4c7 // fcmgt v7.2d, v6.2d, v7.2d
 	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
@@ -6395,31 +6395,31 @@ l54:
 	FMOVD F4, R15
 	CBZ R15, l57
 	FLDPQ 0(R12), (F4, F5)
-	FMOVQ 1216(R0), F6
+	FMOVQ 1280(R0), F6
 	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
 	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
-	FMOVQ 640(R0), F6
+	FMOVQ 704(R0), F6
 	WORD $0x4ee68484 // add v4.2d, v4.2d, v6.2d
 	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
-	FLDPQ 672(R0), (F6, F7)
+	FLDPQ 736(R0), (F6, F7)
 	WORD $0x6f4c1486 // usra v6.2d, v4.2d, #52
 	WORD $0x6f4c14a7 // usra v7.2d, v5.2d, #52
-	FMOVQ 704(R0), F8
-	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
-	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
-	FMOVQ 736(R0), F8
-	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
 	FMOVQ 768(R0), F8
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
-	FMOVQ 1248(R0), F8
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
 	FMOVQ 800(R0), F8
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
+	FMOVQ 832(R0), F8
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
+	FMOVQ 1312(R0), F8
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
+	FMOVQ 864(R0), F8
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
-	FMOVQ 832(R0), F8
+	FMOVQ 896(R0), F8
 	WORD $0x4ee4d509 // fsub v9.2d, v8.2d, v4.2d
 	WORD $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
 	WORD $0x6e69fc89 // fdiv v9.2d, v4.2d, v9.2d
@@ -6428,21 +6428,21 @@ l54:
 	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
 	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
 	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
-	FMOVQ 864(R0), F14
-	FMOVQ 896(R0), F15
-	FLDPQ 928(R0), (F16, F17)
+	FMOVQ 928(R0), F14
+	FMOVQ 960(R0), F15
+	FLDPQ 992(R0), (F16, F17)
 	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
 	WORD $0x4e6dcdd1 // fmla v17.2d, v14.2d, v13.2d
-	FLDPQ 960(R0), (F14, F18)
+	FLDPQ 0(R14), (F14, F18)
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
 	WORD $0x4e6dcdf2 // fmla v18.2d, v15.2d, v13.2d
-	FLDPQ 992(R0), (F15, F19)
+	FLDPQ 32(R14), (F15, F19)
 	WORD $0x4e6cce0f // fmla v15.2d, v16.2d, v12.2d
 	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
-	FLDPQ 0(R14), (F16, F17)
+	FLDPQ 64(R14), (F16, F17)
 	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
 	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 32(R14), (F14, F18)
+	FLDPQ 96(R14), (F14, F18)
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
 	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
 	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
@@ -6453,17 +6453,17 @@ l54:
 	WORD $0x4e6bce4d // fmla v13.2d, v18.2d, v11.2d
 	WORD $0x4e69cd84 // fmla v4.2d, v12.2d, v9.2d
 	WORD $0x4e68cda5 // fmla v5.2d, v13.2d, v8.2d
-	FMOVQ 1088(R0), F8
+	FMOVQ 1152(R0), F8
 	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
 	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
-	FMOVQ 1120(R0), F8
+	FMOVQ 1184(R0), F8
 	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
 	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
 	FLDPQ 0(R12), (F6, F7)
 	VMOVI $0, V8.B16
 	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
 	WORD $0x6ee8e4e7 // fcmgt v7.2d, v7.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	FLDPQ 0(R12), (F9, F10)
 	WORD $0x6ee9e509 // fcmgt v9.2d, v8.2d, v9.2d
 	WORD $0x6eeae508 // fcmgt v8.2d, v8.2d, v10.2d
@@ -6473,7 +6473,7 @@ l54:
 	WORD $0x6ea71ca1 // bit v1.16b, v5.16b, v7.16b
 
 l57:
-	FMOVQ 1280(R0), F4
+	FMOVQ 1344(R0), F4
 	FLDPQ 0(R12), (F5, F6)
 	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
@@ -6484,21 +6484,21 @@ l57:
 	VMOVI $0, V6.B16
 	WORD $0x4e66e400 // fcmeq v0.2d, v0.2d, v6.2d
 	WORD $0x4e66e421 // fcmeq v1.2d, v1.2d, v6.2d
-	FMOVQ 1312(R0), F6
+	FMOVQ 1376(R0), F6
 	WORD $0x6e651cc0 // bsl v0.16b, v6.16b, v5.16b
 	WORD $0x6e641cc1 // bsl v1.16b, v6.16b, v4.16b
 	VMOVI $0, V4.B16
 	FLDPQ 0(R12), (F5, F6)
 	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
-	FMOVQ 1344(R0), F6
+	FMOVQ 1408(R0), F6
 	WORD $0x6ea51cc0 // bit v0.16b, v6.16b, v5.16b
 	WORD $0x6ea41cc1 // bit v1.16b, v6.16b, v4.16b
 	FLDPQ 32(R12), (F4, F5)
 	VMOVI $0, V6.B16
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
 	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
-	FMOVQ 1184(R0), F6
+	FMOVQ 1248(R0), F6
 	FLDPQ 32(R12), (F7, F8)
 	WORD $0x6ee7e4c7 // fcmgt v7.2d, v6.2d, v7.2d
 	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
@@ -6509,31 +6509,31 @@ l57:
 	FMOVD F4, R15
 	CBZ R15, l58
 	FLDPQ 32(R12), (F4, F5)
-	FMOVQ 1216(R0), F6
+	FMOVQ 1280(R0), F6
 	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
 	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
-	FMOVQ 640(R0), F6
+	FMOVQ 704(R0), F6
 	WORD $0x4ee68484 // add v4.2d, v4.2d, v6.2d
 	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
-	FLDPQ 672(R0), (F6, F7)
+	FLDPQ 736(R0), (F6, F7)
 	WORD $0x6f4c1486 // usra v6.2d, v4.2d, #52
 	WORD $0x6f4c14a7 // usra v7.2d, v5.2d, #52
-	FMOVQ 704(R0), F8
-	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
-	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
-	FMOVQ 736(R0), F8
-	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
 	FMOVQ 768(R0), F8
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
-	FMOVQ 1248(R0), F8
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
 	FMOVQ 800(R0), F8
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
+	FMOVQ 832(R0), F8
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
+	FMOVQ 1312(R0), F8
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
+	FMOVQ 864(R0), F8
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
-	FMOVQ 832(R0), F8
+	FMOVQ 896(R0), F8
 	WORD $0x4ee4d509 // fsub v9.2d, v8.2d, v4.2d
 	WORD $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
 	WORD $0x6e69fc89 // fdiv v9.2d, v4.2d, v9.2d
@@ -6542,21 +6542,21 @@ l57:
 	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
 	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
 	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
-	FMOVQ 864(R0), F14
-	FMOVQ 896(R0), F15
-	FLDPQ 928(R0), (F16, F17)
+	FMOVQ 928(R0), F14
+	FMOVQ 960(R0), F15
+	FLDPQ 992(R0), (F16, F17)
 	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
 	WORD $0x4e6dcdd1 // fmla v17.2d, v14.2d, v13.2d
-	FLDPQ 960(R0), (F14, F18)
+	FLDPQ 0(R14), (F14, F18)
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
 	WORD $0x4e6dcdf2 // fmla v18.2d, v15.2d, v13.2d
-	FLDPQ 992(R0), (F15, F19)
+	FLDPQ 32(R14), (F15, F19)
 	WORD $0x4e6cce0f // fmla v15.2d, v16.2d, v12.2d
 	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
-	FLDPQ 0(R14), (F16, F17)
+	FLDPQ 64(R14), (F16, F17)
 	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
 	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 32(R14), (F14, F18)
+	FLDPQ 96(R14), (F14, F18)
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
 	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
 	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
@@ -6567,17 +6567,17 @@ l57:
 	WORD $0x4e6bce4d // fmla v13.2d, v18.2d, v11.2d
 	WORD $0x4e69cd84 // fmla v4.2d, v12.2d, v9.2d
 	WORD $0x4e68cda5 // fmla v5.2d, v13.2d, v8.2d
-	FMOVQ 1088(R0), F8
+	FMOVQ 1152(R0), F8
 	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
 	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
-	FMOVQ 1120(R0), F8
+	FMOVQ 1184(R0), F8
 	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
 	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
 	FLDPQ 32(R12), (F6, F7)
 	VMOVI $0, V8.B16
 	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
 	WORD $0x6ee8e4e7 // fcmgt v7.2d, v7.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	FLDPQ 32(R12), (F9, F10)
 	WORD $0x6ee9e509 // fcmgt v9.2d, v8.2d, v9.2d
 	WORD $0x6eeae508 // fcmgt v8.2d, v8.2d, v10.2d
@@ -6587,7 +6587,7 @@ l57:
 	WORD $0x6ea71ca3 // bit v3.16b, v5.16b, v7.16b
 
 l58:
-	FMOVQ 1280(R0), F4
+	FMOVQ 1344(R0), F4
 	FLDPQ 32(R12), (F5, F6)
 	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
@@ -6598,14 +6598,14 @@ l58:
 	VMOVI $0, V6.B16
 	WORD $0x4e66e442 // fcmeq v2.2d, v2.2d, v6.2d
 	WORD $0x4e66e463 // fcmeq v3.2d, v3.2d, v6.2d
-	FMOVQ 1312(R0), F6
+	FMOVQ 1376(R0), F6
 	WORD $0x6e651cc2 // bsl v2.16b, v6.16b, v5.16b
 	WORD $0x6e641cc3 // bsl v3.16b, v6.16b, v4.16b
 	VMOVI $0, V4.B16
 	FLDPQ 32(R12), (F5, F6)
 	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
-	FMOVQ 1344(R0), F6
+	FMOVQ 1408(R0), F6
 	WORD $0x6ea51cc2 // bit v2.16b, v6.16b, v5.16b
 	WORD $0x6ea41cc3 // bit v3.16b, v6.16b, v4.16b
 
@@ -6631,38 +6631,38 @@ l59:
 	ADD R12<<3, R1, R12
 	FLDPQ 0(R12), (F0, F1)
 	FLDPQ 32(R12), (F2, F3)
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	WORD $0x4e64d405 // fadd v5.2d, v0.2d, v4.2d
 	WORD $0x4e64d426 // fadd v6.2d, v1.2d, v4.2d
 	WORD $0x4e64d447 // fadd v7.2d, v2.2d, v4.2d
 	WORD $0x4e64d464 // fadd v4.2d, v3.2d, v4.2d
-	FMOVQ 640(R0), F8
+	FMOVQ 704(R0), F8
 	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
 	WORD $0x4ee884c6 // add v6.2d, v6.2d, v8.2d
 	WORD $0x4ee884e7 // add v7.2d, v7.2d, v8.2d
 	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	FLDPQ 672(R0), (F8, F9)
+	FLDPQ 736(R0), (F8, F9)
 	WORD $0x6f4c14a8 // usra v8.2d, v5.2d, #52
 	WORD $0x6f4c14c9 // usra v9.2d, v6.2d, #52
-	FLDPQ 672(R0), (F10, F11)
+	FLDPQ 736(R0), (F10, F11)
 	WORD $0x6f4c14ea // usra v10.2d, v7.2d, #52
 	WORD $0x6f4c148b // usra v11.2d, v4.2d, #52
-	FMOVQ 704(R0), F12
+	FMOVQ 768(R0), F12
 	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
 	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
-	FMOVQ 736(R0), F12
+	FMOVQ 800(R0), F12
 	WORD $0x4e2c1ca5 // and v5.16b, v5.16b, v12.16b
 	WORD $0x4e2c1cc6 // and v6.16b, v6.16b, v12.16b
 	WORD $0x4e2c1ce7 // and v7.16b, v7.16b, v12.16b
 	WORD $0x4e2c1c84 // and v4.16b, v4.16b, v12.16b
-	FMOVQ 768(R0), F12
+	FMOVQ 832(R0), F12
 	WORD $0x4eec84a5 // add v5.2d, v5.2d, v12.2d
 	WORD $0x4eec84c6 // add v6.2d, v6.2d, v12.2d
 	WORD $0x4eec84e7 // add v7.2d, v7.2d, v12.2d
 	WORD $0x4eec8484 // add v4.2d, v4.2d, v12.2d
-	FMOVQ 800(R0), F12
+	FMOVQ 864(R0), F12
 	WORD $0x4e6cd40d // fadd v13.2d, v0.2d, v12.2d
 	WORD $0x4e6cd42e // fadd v14.2d, v1.2d, v12.2d
 	WORD $0x4e6cd44f // fadd v15.2d, v2.2d, v12.2d
@@ -6671,12 +6671,12 @@ l59:
 	WORD $0x6eee84c6 // sub v6.2d, v6.2d, v14.2d
 	WORD $0x6eef84e7 // sub v7.2d, v7.2d, v15.2d
 	WORD $0x6eec8484 // sub v4.2d, v4.2d, v12.2d
-	FMOVQ 800(R0), F12
+	FMOVQ 864(R0), F12
 	WORD $0x4eec84a5 // add v5.2d, v5.2d, v12.2d
 	WORD $0x4eec84c6 // add v6.2d, v6.2d, v12.2d
 	WORD $0x4eec84e7 // add v7.2d, v7.2d, v12.2d
 	WORD $0x4eec8484 // add v4.2d, v4.2d, v12.2d
-	FMOVQ 800(R0), F12
+	FMOVQ 864(R0), F12
 	WORD $0x4eecd4ad // fsub v13.2d, v5.2d, v12.2d
 	WORD $0x4eecd4ce // fsub v14.2d, v6.2d, v12.2d
 	WORD $0x4eecd4ef // fsub v15.2d, v7.2d, v12.2d
@@ -6685,7 +6685,7 @@ l59:
 	WORD $0x4e66cc2e // fmla v14.2d, v1.2d, v6.2d
 	WORD $0x4e67cc4f // fmla v15.2d, v2.2d, v7.2d
 	WORD $0x4e64cc6c // fmla v12.2d, v3.2d, v4.2d
-	FMOVQ 832(R0), F0
+	FMOVQ 896(R0), F0
 	WORD $0x4eedd401 // fsub v1.2d, v0.2d, v13.2d
 	WORD $0x4eeed402 // fsub v2.2d, v0.2d, v14.2d
 	WORD $0x4eefd403 // fsub v3.2d, v0.2d, v15.2d
@@ -6702,37 +6702,37 @@ l59:
 	WORD $0x6e65dcb1 // fmul v17.2d, v5.2d, v5.2d
 	WORD $0x6e66dcd2 // fmul v18.2d, v6.2d, v6.2d
 	WORD $0x6e67dcf3 // fmul v19.2d, v7.2d, v7.2d
-	FMOVQ 864(R0), F20
-	FMOVQ 896(R0), F21
-	FLDPQ 928(R0), (F22, F23)
+	FMOVQ 928(R0), F20
+	FMOVQ 960(R0), F21
+	FLDPQ 992(R0), (F22, F23)
 	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
 	WORD $0x4e71ce97 // fmla v23.2d, v20.2d, v17.2d
-	FLDPQ 928(R0), (F24, F25)
+	FLDPQ 992(R0), (F24, F25)
 	WORD $0x4e72ce98 // fmla v24.2d, v20.2d, v18.2d
 	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
-	FLDPQ 960(R0), (F20, F26)
+	ADD $1024, R0, R14
+	FLDPQ 0(R14), (F20, F26)
 	WORD $0x4e70ceb4 // fmla v20.2d, v21.2d, v16.2d
 	WORD $0x4e71ceba // fmla v26.2d, v21.2d, v17.2d
-	FLDPQ 960(R0), (F27, F28)
+	FLDPQ 0(R14), (F27, F28)
 	WORD $0x4e72cebb // fmla v27.2d, v21.2d, v18.2d
 	WORD $0x4e73cebc // fmla v28.2d, v21.2d, v19.2d
-	FLDPQ 992(R0), (F21, F29)
+	FLDPQ 32(R14), (F21, F29)
 	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
 	WORD $0x4e71cefd // fmla v29.2d, v23.2d, v17.2d
-	FLDPQ 992(R0), (F22, F23)
+	FLDPQ 32(R14), (F22, F23)
 	WORD $0x4e72cf16 // fmla v22.2d, v24.2d, v18.2d
 	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
-	ADD $1024, R0, R14
-	FLDPQ 0(R14), (F24, F25)
+	FLDPQ 64(R14), (F24, F25)
 	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
 	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
-	FLDPQ 0(R14), (F20, F26)
+	FLDPQ 64(R14), (F20, F26)
 	WORD $0x4e72cf74 // fmla v20.2d, v27.2d, v18.2d
 	WORD $0x4e73cf9a // fmla v26.2d, v28.2d, v19.2d
-	FLDPQ 32(R14), (F27, F28)
+	FLDPQ 96(R14), (F27, F28)
 	WORD $0x4e70cebb // fmla v27.2d, v21.2d, v16.2d
 	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
-	FLDPQ 32(R14), (F16, F17)
+	FLDPQ 96(R14), (F16, F17)
 	WORD $0x4e72ced0 // fmla v16.2d, v22.2d, v18.2d
 	WORD $0x4e73cef1 // fmla v17.2d, v23.2d, v19.2d
 	WORD $0x4e64cf1b // fmla v27.2d, v24.2d, v4.2d
@@ -6751,17 +6751,17 @@ l59:
 	WORD $0x4e62ce6e // fmla v14.2d, v19.2d, v2.2d
 	WORD $0x4e63cc8f // fmla v15.2d, v4.2d, v3.2d
 	WORD $0x4e60ccac // fmla v12.2d, v5.2d, v0.2d
-	FMOVQ 1088(R0), F0
-	WORD $0x4e60cd0d // fmla v13.2d, v8.2d, v0.2d
-	WORD $0x4e60cd2e // fmla v14.2d, v9.2d, v0.2d
-	WORD $0x4e60cd4f // fmla v15.2d, v10.2d, v0.2d
-	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
-	FMOVQ 1120(R0), F0
-	WORD $0x4e60cd0d // fmla v13.2d, v8.2d, v0.2d
-	WORD $0x4e60cd2e // fmla v14.2d, v9.2d, v0.2d
-	WORD $0x4e60cd4f // fmla v15.2d, v10.2d, v0.2d
-	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
 	FMOVQ 1152(R0), F0
+	WORD $0x4e60cd0d // fmla v13.2d, v8.2d, v0.2d
+	WORD $0x4e60cd2e // fmla v14.2d, v9.2d, v0.2d
+	WORD $0x4e60cd4f // fmla v15.2d, v10.2d, v0.2d
+	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
+	FMOVQ 1184(R0), F0
+	WORD $0x4e60cd0d // fmla v13.2d, v8.2d, v0.2d
+	WORD $0x4e60cd2e // fmla v14.2d, v9.2d, v0.2d
+	WORD $0x4e60cd4f // fmla v15.2d, v10.2d, v0.2d
+	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
+	FMOVQ 1216(R0), F0
 	WORD $0x6e60ed08 // facge v8.2d, v8.2d, v0.2d
 	WORD $0x6e60ed29 // facge v9.2d, v9.2d, v0.2d
 	WORD $0x6e60ed4a // facge v10.2d, v10.2d, v0.2d
@@ -6773,25 +6773,25 @@ l59:
 	FMOVD F8, R15
 	CBZ R15, l61
 	FLDPQ 0(R12), (F0, F1)
-	FMOVQ 640(R0), F2
+	FMOVQ 704(R0), F2
 	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	FLDPQ 672(R0), (F2, F3)
+	FLDPQ 736(R0), (F2, F3)
 	WORD $0x6f4c1402 // usra v2.2d, v0.2d, #52
 	WORD $0x6f4c1423 // usra v3.2d, v1.2d, #52
-	FMOVQ 704(R0), F4
+	FMOVQ 768(R0), F4
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	FMOVQ 736(R0), F4
+	FMOVQ 800(R0), F4
 	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
 	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	FMOVQ 768(R0), F4
+	FMOVQ 832(R0), F4
 	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
 	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
 	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
-	FMOVQ 832(R0), F4
+	FMOVQ 896(R0), F4
 	WORD $0x4ee0d485 // fsub v5.2d, v4.2d, v0.2d
 	WORD $0x4ee1d484 // fsub v4.2d, v4.2d, v1.2d
 	WORD $0x6e65fc05 // fdiv v5.2d, v0.2d, v5.2d
@@ -6800,21 +6800,21 @@ l59:
 	WORD $0x6e64dc87 // fmul v7.2d, v4.2d, v4.2d
 	WORD $0x6e66dcc8 // fmul v8.2d, v6.2d, v6.2d
 	WORD $0x6e67dce9 // fmul v9.2d, v7.2d, v7.2d
-	FMOVQ 864(R0), F10
-	FMOVQ 896(R0), F11
-	FLDPQ 928(R0), (F16, F17)
+	FMOVQ 928(R0), F10
+	FMOVQ 960(R0), F11
+	FLDPQ 992(R0), (F16, F17)
 	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
 	WORD $0x4e69cd51 // fmla v17.2d, v10.2d, v9.2d
-	FLDPQ 960(R0), (F10, F18)
+	FLDPQ 0(R14), (F10, F18)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cd72 // fmla v18.2d, v11.2d, v9.2d
-	FLDPQ 992(R0), (F11, F19)
+	FLDPQ 32(R14), (F11, F19)
 	WORD $0x4e68ce0b // fmla v11.2d, v16.2d, v8.2d
 	WORD $0x4e69ce33 // fmla v19.2d, v17.2d, v9.2d
-	FLDPQ 0(R14), (F16, F17)
+	FLDPQ 64(R14), (F16, F17)
 	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
 	WORD $0x4e69ce51 // fmla v17.2d, v18.2d, v9.2d
-	FLDPQ 32(R14), (F10, F18)
+	FLDPQ 96(R14), (F10, F18)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69ce72 // fmla v18.2d, v19.2d, v9.2d
 	WORD $0x4e66ce0a // fmla v10.2d, v16.2d, v6.2d
@@ -6825,23 +6825,23 @@ l59:
 	WORD $0x4e67ce49 // fmla v9.2d, v18.2d, v7.2d
 	WORD $0x4e65cd00 // fmla v0.2d, v8.2d, v5.2d
 	WORD $0x4e64cd21 // fmla v1.2d, v9.2d, v4.2d
-	FMOVQ 1088(R0), F4
+	FMOVQ 1152(R0), F4
 	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
 	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
-	FMOVQ 1120(R0), F4
+	FMOVQ 1184(R0), F4
 	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
 	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
 	FLDPQ 0(R12), (F2, F3)
-	FMOVQ 1376(R0), F4
+	FMOVQ 1440(R0), F4
 	WORD $0x6ee4e442 // fcmgt v2.2d, v2.2d, v4.2d
 	WORD $0x6ee4e463 // fcmgt v3.2d, v3.2d, v4.2d
 	WORD $0x6e6d1c02 // bsl v2.16b, v0.16b, v13.16b
 	WORD $0x6e6e1c23 // bsl v3.16b, v1.16b, v14.16b
 	FLDPQ 0(R12), (F0, F1)
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	FMOVQ 1280(R0), F4
+	FMOVQ 1344(R0), F4
 	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
 	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
 	WORD $0x6e601c45 // bsl v5.16b, v2.16b, v0.16b
@@ -6849,37 +6849,37 @@ l59:
 	VMOVI $0, V2.B16
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
 	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
-	FMOVQ 1312(R0), F6
+	FMOVQ 1376(R0), F6
 	WORD $0x6e651cc3 // bsl v3.16b, v6.16b, v5.16b
 	WORD $0x6e641cc2 // bsl v2.16b, v6.16b, v4.16b
 	VMOVI $0, V4.B16
 	WORD $0x6ee0e480 // fcmgt v0.2d, v4.2d, v0.2d
 	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
-	FMOVQ 1344(R0), F1
+	FMOVQ 1408(R0), F1
 	VMOV V0.B16, V13.B16
 	WORD $0x6e631c2d // bsl v13.16b, v1.16b, v3.16b
 	VMOV V4.B16, V14.B16
 	WORD $0x6e621c2e // bsl v14.16b, v1.16b, v2.16b
 	FLDPQ 32(R12), (F0, F1)
-	FMOVQ 640(R0), F2
+	FMOVQ 704(R0), F2
 	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	FLDPQ 672(R0), (F2, F3)
+	FLDPQ 736(R0), (F2, F3)
 	WORD $0x6f4c1402 // usra v2.2d, v0.2d, #52
 	WORD $0x6f4c1423 // usra v3.2d, v1.2d, #52
-	FMOVQ 704(R0), F4
+	FMOVQ 768(R0), F4
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	FMOVQ 736(R0), F4
+	FMOVQ 800(R0), F4
 	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
 	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	FMOVQ 768(R0), F4
+	FMOVQ 832(R0), F4
 	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
 	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
 	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
-	FMOVQ 832(R0), F4
+	FMOVQ 896(R0), F4
 	WORD $0x4ee0d485 // fsub v5.2d, v4.2d, v0.2d
 	WORD $0x4ee1d484 // fsub v4.2d, v4.2d, v1.2d
 	WORD $0x6e65fc05 // fdiv v5.2d, v0.2d, v5.2d
@@ -6888,21 +6888,21 @@ l59:
 	WORD $0x6e64dc87 // fmul v7.2d, v4.2d, v4.2d
 	WORD $0x6e66dcc8 // fmul v8.2d, v6.2d, v6.2d
 	WORD $0x6e67dce9 // fmul v9.2d, v7.2d, v7.2d
-	FMOVQ 864(R0), F10
-	FMOVQ 896(R0), F11
-	FLDPQ 928(R0), (F16, F17)
+	FMOVQ 928(R0), F10
+	FMOVQ 960(R0), F11
+	FLDPQ 992(R0), (F16, F17)
 	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
 	WORD $0x4e69cd51 // fmla v17.2d, v10.2d, v9.2d
-	FLDPQ 960(R0), (F10, F18)
+	FLDPQ 0(R14), (F10, F18)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cd72 // fmla v18.2d, v11.2d, v9.2d
-	FLDPQ 992(R0), (F11, F19)
+	FLDPQ 32(R14), (F11, F19)
 	WORD $0x4e68ce0b // fmla v11.2d, v16.2d, v8.2d
 	WORD $0x4e69ce33 // fmla v19.2d, v17.2d, v9.2d
-	FLDPQ 0(R14), (F16, F17)
+	FLDPQ 64(R14), (F16, F17)
 	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
 	WORD $0x4e69ce51 // fmla v17.2d, v18.2d, v9.2d
-	FLDPQ 32(R14), (F10, F18)
+	FLDPQ 96(R14), (F10, F18)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69ce72 // fmla v18.2d, v19.2d, v9.2d
 	WORD $0x4e66ce0a // fmla v10.2d, v16.2d, v6.2d
@@ -6913,23 +6913,23 @@ l59:
 	WORD $0x4e67ce49 // fmla v9.2d, v18.2d, v7.2d
 	WORD $0x4e65cd00 // fmla v0.2d, v8.2d, v5.2d
 	WORD $0x4e64cd21 // fmla v1.2d, v9.2d, v4.2d
-	FMOVQ 1088(R0), F4
+	FMOVQ 1152(R0), F4
 	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
 	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
-	FMOVQ 1120(R0), F4
+	FMOVQ 1184(R0), F4
 	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
 	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
 	FLDPQ 32(R12), (F2, F3)
-	FMOVQ 1376(R0), F4
+	FMOVQ 1440(R0), F4
 	WORD $0x6ee4e442 // fcmgt v2.2d, v2.2d, v4.2d
 	WORD $0x6ee4e463 // fcmgt v3.2d, v3.2d, v4.2d
 	WORD $0x6e6f1c02 // bsl v2.16b, v0.16b, v15.16b
 	WORD $0x6e6c1c23 // bsl v3.16b, v1.16b, v12.16b
 	FLDPQ 32(R12), (F0, F1)
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	FMOVQ 1280(R0), F4
+	FMOVQ 1344(R0), F4
 	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
 	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
 	WORD $0x6e601c45 // bsl v5.16b, v2.16b, v0.16b
@@ -6937,13 +6937,13 @@ l59:
 	VMOVI $0, V2.B16
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
 	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
-	FMOVQ 1312(R0), F6
+	FMOVQ 1376(R0), F6
 	WORD $0x6e651cc3 // bsl v3.16b, v6.16b, v5.16b
 	WORD $0x6e641cc2 // bsl v2.16b, v6.16b, v4.16b
 	VMOVI $0, V4.B16
 	WORD $0x6ee0e480 // fcmgt v0.2d, v4.2d, v0.2d
 	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
-	FMOVQ 1344(R0), F1
+	FMOVQ 1408(R0), F1
 	VMOV V0.B16, V15.B16
 	WORD $0x6e631c2f // bsl v15.16b, v1.16b, v3.16b
 	VMOV V4.B16, V12.B16
@@ -6975,19 +6975,19 @@ l66:
 	ADD R12<<3, R1, R12
 	FLDPQ 0(R12), (F0, F1)
 	FLDPQ 32(R12), (F2, F3)
-	FMOVQ 64(R0), F4
-	FLDPQ 96(R0), (F5, F6)
+	FMOVQ 128(R0), F4
+	FLDPQ 160(R0), (F5, F6)
 	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
 	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
-	FLDPQ 96(R0), (F7, F8)
+	FLDPQ 160(R0), (F7, F8)
 	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
 	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
-	FMOVQ 96(R0), F4
+	FMOVQ 160(R0), F4
 	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
 	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
 	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
 	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
-	FMOVQ 128(R0), F12
+	FMOVQ 192(R0), F12
 	VMOV V0.B16, V13.B16
 	VMOV V1.B16, V14.B16
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
@@ -6996,7 +6996,7 @@ l66:
 	VMOV V3.B16, V16.B16
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 160(R0), F12
+	FMOVQ 224(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
@@ -7005,54 +7005,54 @@ l66:
 	WORD $0x6e6eddc9 // fmul v9.2d, v14.2d, v14.2d
 	WORD $0x6e6fddea // fmul v10.2d, v15.2d, v15.2d
 	WORD $0x6e70de0b // fmul v11.2d, v16.2d, v16.2d
-	FMOVQ 192(R0), F12
-	FMOVQ 224(R0), F17
-	FLDPQ 256(R0), (F18, F19)
+	FMOVQ 256(R0), F12
+	FMOVQ 288(R0), F17
+	FLDPQ 320(R0), (F18, F19)
 	WORD $0x4e64cd92 // fmla v18.2d, v12.2d, v4.2d
 	WORD $0x4e69cd93 // fmla v19.2d, v12.2d, v9.2d
-	FLDPQ 256(R0), (F20, F21)
+	FLDPQ 320(R0), (F20, F21)
 	WORD $0x4e6acd94 // fmla v20.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd95 // fmla v21.2d, v12.2d, v11.2d
-	FLDPQ 288(R0), (F12, F22)
+	FLDPQ 352(R0), (F12, F22)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce36 // fmla v22.2d, v17.2d, v9.2d
-	FLDPQ 288(R0), (F23, F24)
+	FLDPQ 352(R0), (F23, F24)
 	WORD $0x4e6ace37 // fmla v23.2d, v17.2d, v10.2d
 	WORD $0x4e6bce38 // fmla v24.2d, v17.2d, v11.2d
-	FLDPQ 320(R0), (F17, F25)
+	FLDPQ 384(R0), (F17, F25)
 	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
 	WORD $0x4e69ce79 // fmla v25.2d, v19.2d, v9.2d
-	FLDPQ 320(R0), (F18, F19)
+	FLDPQ 384(R0), (F18, F19)
 	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
 	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
-	FLDPQ 352(R0), (F20, F21)
+	FLDPQ 416(R0), (F20, F21)
 	WORD $0x4e64cd94 // fmla v20.2d, v12.2d, v4.2d
 	WORD $0x4e69ced5 // fmla v21.2d, v22.2d, v9.2d
-	FLDPQ 352(R0), (F12, F22)
+	FLDPQ 416(R0), (F12, F22)
 	WORD $0x4e6aceec // fmla v12.2d, v23.2d, v10.2d
 	WORD $0x4e6bcf16 // fmla v22.2d, v24.2d, v11.2d
-	FLDPQ 384(R0), (F23, F24)
+	FLDPQ 448(R0), (F23, F24)
 	WORD $0x4e64ce37 // fmla v23.2d, v17.2d, v4.2d
 	WORD $0x4e69cf38 // fmla v24.2d, v25.2d, v9.2d
-	FLDPQ 384(R0), (F17, F25)
+	FLDPQ 448(R0), (F17, F25)
 	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
 	WORD $0x4e6bce79 // fmla v25.2d, v19.2d, v11.2d
-	FLDPQ 416(R0), (F18, F19)
+	FLDPQ 480(R0), (F18, F19)
 	WORD $0x4e64ce92 // fmla v18.2d, v20.2d, v4.2d
 	WORD $0x4e69ceb3 // fmla v19.2d, v21.2d, v9.2d
-	FLDPQ 416(R0), (F20, F21)
+	FLDPQ 480(R0), (F20, F21)
 	WORD $0x4e6acd94 // fmla v20.2d, v12.2d, v10.2d
 	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
-	FLDPQ 448(R0), (F12, F22)
+	FLDPQ 512(R0), (F12, F22)
 	WORD $0x4e64ceec // fmla v12.2d, v23.2d, v4.2d
 	WORD $0x4e69cf16 // fmla v22.2d, v24.2d, v9.2d
-	FLDPQ 448(R0), (F23, F24)
+	FLDPQ 512(R0), (F23, F24)
 	WORD $0x4e6ace37 // fmla v23.2d, v17.2d, v10.2d
 	WORD $0x4e6bcf38 // fmla v24.2d, v25.2d, v11.2d
-	FLDPQ 480(R0), (F17, F25)
+	FLDPQ 544(R0), (F17, F25)
 	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
 	WORD $0x4e69ce79 // fmla v25.2d, v19.2d, v9.2d
-	FLDPQ 480(R0), (F18, F19)
+	FLDPQ 544(R0), (F18, F19)
 	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
 	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
 	WORD $0x4e6dcd91 // fmla v17.2d, v12.2d, v13.2d
@@ -7071,7 +7071,7 @@ l66:
 	WORD $0x4e66cdc6 // fmla v6.2d, v14.2d, v6.2d
 	WORD $0x4e67cde7 // fmla v7.2d, v15.2d, v7.2d
 	WORD $0x4e68ce08 // fmla v8.2d, v16.2d, v8.2d
-	FMOVQ 512(R0), F4
+	FMOVQ 576(R0), F4
 	WORD $0x6e64ec09 // facge v9.2d, v0.2d, v4.2d
 	WORD $0x6e64ec2a // facge v10.2d, v1.2d, v4.2d
 	WORD $0x6e64ec4b // facge v11.2d, v2.2d, v4.2d
@@ -7082,52 +7082,52 @@ l66:
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R14
 	CBZ R14, l68
-	FMOVQ 544(R0), F4
+	FMOVQ 608(R0), F4
 	FLDPQ 0(R12), (F9, F10)
 	WORD $0x4e69f489 // fmax v9.2d, v4.2d, v9.2d
 	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
-	FMOVQ 576(R0), F10
+	FMOVQ 640(R0), F10
 	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
 	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
-	FMOVQ 64(R0), F4
-	FLDPQ 608(R0), (F11, F12)
+	FMOVQ 128(R0), F4
+	FLDPQ 672(R0), (F11, F12)
 	WORD $0x4e69cc8b // fmla v11.2d, v4.2d, v9.2d
 	WORD $0x4e6acc8c // fmla v12.2d, v4.2d, v10.2d
-	FMOVQ 608(R0), F4
+	FMOVQ 672(R0), F4
 	WORD $0x4ee4d571 // fsub v17.2d, v11.2d, v4.2d
 	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
-	FMOVQ 128(R0), F18
+	FMOVQ 192(R0), F18
 	WORD $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
 	WORD $0x4e72cc8a // fmla v10.2d, v4.2d, v18.2d
-	FMOVQ 160(R0), F18
+	FMOVQ 224(R0), F18
 	WORD $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
 	WORD $0x4e72cc8a // fmla v10.2d, v4.2d, v18.2d
 	WORD $0x6e69dd24 // fmul v4.2d, v9.2d, v9.2d
 	WORD $0x6e6add51 // fmul v17.2d, v10.2d, v10.2d
-	FMOVQ 192(R0), F18
-	FMOVQ 224(R0), F19
-	FLDPQ 256(R0), (F20, F21)
+	FMOVQ 256(R0), F18
+	FMOVQ 288(R0), F19
+	FLDPQ 320(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
-	FLDPQ 288(R0), (F18, F22)
+	FLDPQ 352(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71ce76 // fmla v22.2d, v19.2d, v17.2d
-	FLDPQ 320(R0), (F19, F23)
+	FLDPQ 384(R0), (F19, F23)
 	WORD $0x4e64ce93 // fmla v19.2d, v20.2d, v4.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 352(R0), (F20, F21)
+	FLDPQ 416(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 384(R0), (F18, F22)
+	FLDPQ 448(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
-	FLDPQ 416(R0), (F19, F23)
+	FLDPQ 480(R0), (F19, F23)
 	WORD $0x4e64ce93 // fmla v19.2d, v20.2d, v4.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 448(R0), (F20, F21)
+	FLDPQ 512(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 480(R0), (F18, F22)
+	FLDPQ 544(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
 	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
@@ -7143,7 +7143,7 @@ l66:
 	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
 	FLDPQ 0(R12), (F4, F17)
-	FMOVQ 512(R0), F20
+	FMOVQ 576(R0), F20
 	WORD $0x6e74ec84 // facge v4.2d, v4.2d, v20.2d
 	WORD $0x6e74ee31 // facge v17.2d, v17.2d, v20.2d
 	WORD $0x4e72cd32 // fmla v18.2d, v9.2d, v18.2d
@@ -7152,52 +7152,52 @@ l66:
 	WORD $0x6e6cde73 // fmul v19.2d, v19.2d, v12.2d
 	WORD $0x6ea41e45 // bit v5.16b, v18.16b, v4.16b
 	WORD $0x6eb11e66 // bit v6.16b, v19.16b, v17.16b
-	FMOVQ 544(R0), F4
+	FMOVQ 608(R0), F4
 	FLDPQ 32(R12), (F9, F10)
 	WORD $0x4e69f489 // fmax v9.2d, v4.2d, v9.2d
 	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
-	FMOVQ 576(R0), F10
+	FMOVQ 640(R0), F10
 	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
 	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
-	FMOVQ 64(R0), F4
-	FLDPQ 608(R0), (F11, F12)
+	FMOVQ 128(R0), F4
+	FLDPQ 672(R0), (F11, F12)
 	WORD $0x4e69cc8b // fmla v11.2d, v4.2d, v9.2d
 	WORD $0x4e6acc8c // fmla v12.2d, v4.2d, v10.2d
-	FMOVQ 608(R0), F4
+	FMOVQ 672(R0), F4
 	WORD $0x4ee4d571 // fsub v17.2d, v11.2d, v4.2d
 	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
-	FMOVQ 128(R0), F18
+	FMOVQ 192(R0), F18
 	WORD $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
 	WORD $0x4e72cc8a // fmla v10.2d, v4.2d, v18.2d
-	FMOVQ 160(R0), F18
+	FMOVQ 224(R0), F18
 	WORD $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
 	WORD $0x4e72cc8a // fmla v10.2d, v4.2d, v18.2d
 	WORD $0x6e69dd24 // fmul v4.2d, v9.2d, v9.2d
 	WORD $0x6e6add51 // fmul v17.2d, v10.2d, v10.2d
-	FMOVQ 192(R0), F18
-	FMOVQ 224(R0), F19
-	FLDPQ 256(R0), (F20, F21)
+	FMOVQ 256(R0), F18
+	FMOVQ 288(R0), F19
+	FLDPQ 320(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
-	FLDPQ 288(R0), (F18, F22)
+	FLDPQ 352(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71ce76 // fmla v22.2d, v19.2d, v17.2d
-	FLDPQ 320(R0), (F19, F23)
+	FLDPQ 384(R0), (F19, F23)
 	WORD $0x4e64ce93 // fmla v19.2d, v20.2d, v4.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 352(R0), (F20, F21)
+	FLDPQ 416(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 384(R0), (F18, F22)
+	FLDPQ 448(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
-	FLDPQ 416(R0), (F19, F23)
+	FLDPQ 480(R0), (F19, F23)
 	WORD $0x4e64ce93 // fmla v19.2d, v20.2d, v4.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 448(R0), (F20, F21)
+	FLDPQ 512(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 480(R0), (F18, F22)
+	FLDPQ 544(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
 	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
@@ -7213,7 +7213,7 @@ l66:
 	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
 	FLDPQ 32(R12), (F4, F17)
-	FMOVQ 512(R0), F20
+	FMOVQ 576(R0), F20
 	WORD $0x6e74ec84 // facge v4.2d, v4.2d, v20.2d
 	WORD $0x6e74ee31 // facge v17.2d, v17.2d, v20.2d
 	WORD $0x4e72cd32 // fmla v18.2d, v9.2d, v18.2d
@@ -7224,12 +7224,12 @@ l66:
 	WORD $0x6eb11e68 // bit v8.16b, v19.16b, v17.16b
 
 l68:
-	FMOVQ 1408(R0), F4
+	FMOVQ 1472(R0), F4
 	WORD $0x6ee0ec80 // facgt v0.2d, v4.2d, v0.2d
 	WORD $0x6ee1ec81 // facgt v1.2d, v4.2d, v1.2d
 	WORD $0x6ee2ec82 // facgt v2.2d, v4.2d, v2.2d
 	WORD $0x6ee3ec84 // facgt v4.2d, v4.2d, v3.2d
-	FMOVQ 800(R0), F3
+	FMOVQ 864(R0), F3
 	WORD $0x4ee3d4a5 // fsub v5.2d, v5.2d, v3.2d
 	WORD $0x4ee3d4c6 // fsub v6.2d, v6.2d, v3.2d
 	WORD $0x4ee3d4e7 // fsub v7.2d, v7.2d, v3.2d
@@ -7264,69 +7264,69 @@ l71:
 	ADD R14<<3, R1, R15
 	ADD R12<<3, R15, R16
 	FLDPQ 0(R16), (F0, F1)
-	FMOVQ 1440(R0), F2
+	FMOVQ 1504(R0), F2
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	FMOVQ 1440(R0), F4
+	FMOVQ 1504(R0), F4
 	WORD $0x4e64d405 // fadd v5.2d, v0.2d, v4.2d
 	WORD $0x4e64d424 // fadd v4.2d, v1.2d, v4.2d
 	WORD $0x6e601ca3 // bsl v3.16b, v5.16b, v0.16b
 	WORD $0x6e611c82 // bsl v2.16b, v4.16b, v1.16b
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	WORD $0x6e63fc85 // fdiv v5.2d, v4.2d, v3.2d
 	WORD $0x6e62fc84 // fdiv v4.2d, v4.2d, v2.2d
 	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
 	WORD $0x6e64dc87 // fmul v7.2d, v4.2d, v4.2d
 	WORD $0x6e66dcc8 // fmul v8.2d, v6.2d, v6.2d
 	WORD $0x6e67dce9 // fmul v9.2d, v7.2d, v7.2d
-	FMOVQ 1472(R0), F10
-	FMOVQ 1504(R0), F11
+	FMOVQ 1536(R0), F10
+	FMOVQ 1568(R0), F11
 	ADD $1024, R0, R16
-	FLDPQ 512(R16), (F12, F13)
+	FLDPQ 576(R16), (F12, F13)
 	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	WORD $0x4e69cd4d // fmla v13.2d, v10.2d, v9.2d
-	FLDPQ 544(R16), (F10, F14)
+	FLDPQ 608(R16), (F10, F14)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
-	FLDPQ 576(R16), (F11, F15)
+	FLDPQ 640(R16), (F11, F15)
 	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
-	FLDPQ 608(R16), (F12, F13)
+	FLDPQ 672(R16), (F12, F13)
 	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
-	FLDPQ 640(R16), (F10, F14)
+	FLDPQ 704(R16), (F10, F14)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FLDPQ 672(R16), (F11, F15)
+	FLDPQ 736(R16), (F11, F15)
 	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
 	WORD $0x4e66cd4b // fmla v11.2d, v10.2d, v6.2d
 	WORD $0x4e67cdcf // fmla v15.2d, v14.2d, v7.2d
-	FLDPQ 704(R16), (F6, F7)
+	FLDPQ 768(R16), (F6, F7)
 	WORD $0x4e65cd66 // fmla v6.2d, v11.2d, v5.2d
 	WORD $0x4e64cde7 // fmla v7.2d, v15.2d, v4.2d
-	FMOVQ 1760(R0), F4
+	FMOVQ 1824(R0), F4
 	WORD $0x4ee4d465 // fsub v5.2d, v3.2d, v4.2d
 	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
-	FMOVQ 640(R0), F8
+	FMOVQ 704(R0), F8
 	WORD $0x4ee88469 // add v9.2d, v3.2d, v8.2d
 	WORD $0x4ee88448 // add v8.2d, v2.2d, v8.2d
-	FLDPQ 672(R0), (F10, F11)
+	FLDPQ 736(R0), (F10, F11)
 	WORD $0x6f4c152a // usra v10.2d, v9.2d, #52
 	WORD $0x6f4c150b // usra v11.2d, v8.2d, #52
-	FMOVQ 704(R0), F12
+	FMOVQ 768(R0), F12
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
-	FMOVQ 736(R0), F12
+	FMOVQ 800(R0), F12
 	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
 	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
-	FMOVQ 768(R0), F12
+	FMOVQ 832(R0), F12
 	WORD $0x4eec8529 // add v9.2d, v9.2d, v12.2d
 	WORD $0x4eec8508 // add v8.2d, v8.2d, v12.2d
-	FMOVQ 800(R0), F12
+	FMOVQ 864(R0), F12
 	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
 	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
-	FMOVQ 832(R0), F12
+	FMOVQ 896(R0), F12
 	WORD $0x4ee9d58d // fsub v13.2d, v12.2d, v9.2d
 	WORD $0x4ee8d58c // fsub v12.2d, v12.2d, v8.2d
 	WORD $0x6e6dfd2d // fdiv v13.2d, v9.2d, v13.2d
@@ -7335,21 +7335,21 @@ l71:
 	WORD $0x6e6cdd8f // fmul v15.2d, v12.2d, v12.2d
 	WORD $0x6e6eddd0 // fmul v16.2d, v14.2d, v14.2d
 	WORD $0x6e6fddf1 // fmul v17.2d, v15.2d, v15.2d
-	FMOVQ 864(R0), F18
-	FMOVQ 896(R0), F19
-	FLDPQ 928(R0), (F20, F21)
+	FMOVQ 928(R0), F18
+	FMOVQ 960(R0), F19
+	FLDPQ 992(R0), (F20, F21)
 	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
 	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
-	FLDPQ 960(R0), (F18, F22)
+	FLDPQ 0(R16), (F18, F22)
 	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
 	WORD $0x4e71ce76 // fmla v22.2d, v19.2d, v17.2d
-	FLDPQ 992(R0), (F19, F23)
+	FLDPQ 32(R16), (F19, F23)
 	WORD $0x4e70ce93 // fmla v19.2d, v20.2d, v16.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 0(R16), (F20, F21)
+	FLDPQ 64(R16), (F20, F21)
 	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 32(R16), (F18, F22)
+	FLDPQ 96(R16), (F18, F22)
 	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
 	WORD $0x4e6ece92 // fmla v18.2d, v20.2d, v14.2d
@@ -7360,13 +7360,13 @@ l71:
 	WORD $0x4e6fced1 // fmla v17.2d, v22.2d, v15.2d
 	WORD $0x4e6dce09 // fmla v9.2d, v16.2d, v13.2d
 	WORD $0x4e6cce28 // fmla v8.2d, v17.2d, v12.2d
-	FMOVQ 1088(R0), F12
-	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
-	FMOVQ 1120(R0), F12
-	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
 	FMOVQ 1152(R0), F12
+	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
+	FMOVQ 1184(R0), F12
+	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
+	FMOVQ 1216(R0), F12
 	WORD $0x6e6ced4a // facge v10.2d, v10.2d, v12.2d
 	WORD $0x6e6ced6b // facge v11.2d, v11.2d, v12.2d
 	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
@@ -7376,7 +7376,7 @@ l71:
 	VMOVI $0, V10.B16
 	WORD $0x6eeae46b // fcmgt v11.2d, v3.2d, v10.2d
 	WORD $0x6eeae44a // fcmgt v10.2d, v2.2d, v10.2d
-	FMOVQ 1184(R0), F12
+	FMOVQ 1248(R0), F12
 	WORD $0x6ee3e58d // fcmgt v13.2d, v12.2d, v3.2d
 	WORD $0x6ee2e58c // fcmgt v12.2d, v12.2d, v2.2d
 	WORD $0x4e2d1d6b // and v11.16b, v11.16b, v13.16b
@@ -7385,31 +7385,31 @@ l71:
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	FMOVD F11, R17
 	CBZ R17, l74
-	FMOVQ 1216(R0), F10
+	FMOVQ 1280(R0), F10
 	WORD $0x6e6adc6b // fmul v11.2d, v3.2d, v10.2d
 	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
-	FMOVQ 640(R0), F12
+	FMOVQ 704(R0), F12
 	WORD $0x4eec856b // add v11.2d, v11.2d, v12.2d
 	WORD $0x4eec854a // add v10.2d, v10.2d, v12.2d
-	FLDPQ 672(R0), (F12, F13)
+	FLDPQ 736(R0), (F12, F13)
 	WORD $0x6f4c156c // usra v12.2d, v11.2d, #52
 	WORD $0x6f4c154d // usra v13.2d, v10.2d, #52
-	FMOVQ 704(R0), F14
-	WORD $0x4eeed58c // fsub v12.2d, v12.2d, v14.2d
-	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
-	FMOVQ 736(R0), F14
-	WORD $0x4e2e1d6b // and v11.16b, v11.16b, v14.16b
-	WORD $0x4e2e1d4a // and v10.16b, v10.16b, v14.16b
 	FMOVQ 768(R0), F14
-	WORD $0x4eee856b // add v11.2d, v11.2d, v14.2d
-	WORD $0x4eee854a // add v10.2d, v10.2d, v14.2d
-	FMOVQ 1248(R0), F14
 	WORD $0x4eeed58c // fsub v12.2d, v12.2d, v14.2d
 	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
 	FMOVQ 800(R0), F14
+	WORD $0x4e2e1d6b // and v11.16b, v11.16b, v14.16b
+	WORD $0x4e2e1d4a // and v10.16b, v10.16b, v14.16b
+	FMOVQ 832(R0), F14
+	WORD $0x4eee856b // add v11.2d, v11.2d, v14.2d
+	WORD $0x4eee854a // add v10.2d, v10.2d, v14.2d
+	FMOVQ 1312(R0), F14
+	WORD $0x4eeed58c // fsub v12.2d, v12.2d, v14.2d
+	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
+	FMOVQ 864(R0), F14
 	WORD $0x4eeed56b // fsub v11.2d, v11.2d, v14.2d
 	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
-	FMOVQ 832(R0), F14
+	FMOVQ 896(R0), F14
 	WORD $0x4eebd5cf // fsub v15.2d, v14.2d, v11.2d
 	WORD $0x4eead5ce // fsub v14.2d, v14.2d, v10.2d
 	WORD $0x6e6ffd6f // fdiv v15.2d, v11.2d, v15.2d
@@ -7418,21 +7418,21 @@ l71:
 	WORD $0x6e6eddd1 // fmul v17.2d, v14.2d, v14.2d
 	WORD $0x6e70de12 // fmul v18.2d, v16.2d, v16.2d
 	WORD $0x6e71de33 // fmul v19.2d, v17.2d, v17.2d
-	FMOVQ 864(R0), F20
-	FMOVQ 896(R0), F21
-	FLDPQ 928(R0), (F22, F23)
+	FMOVQ 928(R0), F20
+	FMOVQ 960(R0), F21
+	FLDPQ 992(R0), (F22, F23)
 	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
 	WORD $0x4e73ce97 // fmla v23.2d, v20.2d, v19.2d
-	FLDPQ 960(R0), (F20, F24)
+	FLDPQ 0(R16), (F20, F24)
 	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
 	WORD $0x4e73ceb8 // fmla v24.2d, v21.2d, v19.2d
-	FLDPQ 992(R0), (F21, F25)
+	FLDPQ 32(R16), (F21, F25)
 	WORD $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
 	WORD $0x4e73cef9 // fmla v25.2d, v23.2d, v19.2d
-	FLDPQ 0(R16), (F22, F23)
+	FLDPQ 64(R16), (F22, F23)
 	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
 	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
-	FLDPQ 32(R16), (F20, F24)
+	FLDPQ 96(R16), (F20, F24)
 	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
 	WORD $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
 	WORD $0x4e70ced4 // fmla v20.2d, v22.2d, v16.2d
@@ -7443,16 +7443,16 @@ l71:
 	WORD $0x4e71cf13 // fmla v19.2d, v24.2d, v17.2d
 	WORD $0x4e6fce4b // fmla v11.2d, v18.2d, v15.2d
 	WORD $0x4e6ece6a // fmla v10.2d, v19.2d, v14.2d
-	FMOVQ 1088(R0), F14
+	FMOVQ 1152(R0), F14
 	WORD $0x4e6ecd8b // fmla v11.2d, v12.2d, v14.2d
 	WORD $0x4e6ecdaa // fmla v10.2d, v13.2d, v14.2d
-	FMOVQ 1120(R0), F14
+	FMOVQ 1184(R0), F14
 	WORD $0x4e6ecd8b // fmla v11.2d, v12.2d, v14.2d
 	WORD $0x4e6ecdaa // fmla v10.2d, v13.2d, v14.2d
 	VMOVI $0, V12.B16
 	WORD $0x6eece46d // fcmgt v13.2d, v3.2d, v12.2d
 	WORD $0x6eece44c // fcmgt v12.2d, v2.2d, v12.2d
-	FMOVQ 1184(R0), F14
+	FMOVQ 1248(R0), F14
 	WORD $0x6ee3e5cf // fcmgt v15.2d, v14.2d, v3.2d
 	WORD $0x6ee2e5ce // fcmgt v14.2d, v14.2d, v2.2d
 	WORD $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
@@ -7461,7 +7461,7 @@ l71:
 	WORD $0x6eac1d48 // bit v8.16b, v10.16b, v12.16b
 
 l74:
-	FMOVQ 1280(R0), F10
+	FMOVQ 1344(R0), F10
 	WORD $0x6ee3e54b // fcmgt v11.2d, v10.2d, v3.2d
 	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
 	WORD $0x6e631d2b // bsl v11.16b, v9.16b, v3.16b
@@ -7469,74 +7469,74 @@ l74:
 	VMOVI $0, V8.B16
 	WORD $0x4e68e469 // fcmeq v9.2d, v3.2d, v8.2d
 	WORD $0x4e68e448 // fcmeq v8.2d, v2.2d, v8.2d
-	FMOVQ 1312(R0), F12
+	FMOVQ 1376(R0), F12
 	WORD $0x6e6b1d89 // bsl v9.16b, v12.16b, v11.16b
 	WORD $0x6e6a1d88 // bsl v8.16b, v12.16b, v10.16b
 	VMOVI $0, V10.B16
 	WORD $0x6ee3e543 // fcmgt v3.2d, v10.2d, v3.2d
 	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
-	FMOVQ 1344(R0), F2
+	FMOVQ 1408(R0), F2
 	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
 	WORD $0x6eaa1c48 // bit v8.16b, v2.16b, v10.16b
 
 l73:
-	FMOVQ 800(R0), F2
+	FMOVQ 864(R0), F2
 	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
 	WORD $0x4ee2d508 // fsub v8.2d, v8.2d, v2.2d
 	WORD $0x4e69cca6 // fmla v6.2d, v5.2d, v9.2d
 	WORD $0x4e68cc87 // fmla v7.2d, v4.2d, v8.2d
-	FMOVQ 1440(R0), F2
+	FMOVQ 1504(R0), F2
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
 	WORD $0x4ea21c63 // orr v3.16b, v3.16b, v2.16b
 	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
 	FMOVD F3, R17
 	CBZ R17, l75
-	FMOVQ 1792(R0), F2
+	FMOVQ 1856(R0), F2
 	WORD $0x4e62d403 // fadd v3.2d, v0.2d, v2.2d
 	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
 	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
 	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
-	FMOVQ 1824(R0), F4
+	FMOVQ 1888(R0), F4
 	WORD $0x4e64d465 // fadd v5.2d, v3.2d, v4.2d
 	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
 	WORD $0x6e65dc65 // fmul v5.2d, v3.2d, v5.2d
 	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
-	FMOVQ 1856(R0), F8
+	FMOVQ 1920(R0), F8
 	WORD $0x4e68d469 // fadd v9.2d, v3.2d, v8.2d
 	WORD $0x4e68d448 // fadd v8.2d, v2.2d, v8.2d
 	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
-	FMOVQ 1888(R0), F8
+	FMOVQ 1952(R0), F8
 	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
 	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
-	FMOVQ 1440(R0), F2
+	FMOVQ 1504(R0), F2
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	FMOVQ 800(R0), F8
+	FMOVQ 864(R0), F8
 	WORD $0x6e681ca3 // bsl v3.16b, v5.16b, v8.16b
 	WORD $0x6e681c82 // bsl v2.16b, v4.16b, v8.16b
-	FMOVQ 640(R0), F4
+	FMOVQ 704(R0), F4
 	WORD $0x4ee48465 // add v5.2d, v3.2d, v4.2d
 	WORD $0x4ee48444 // add v4.2d, v2.2d, v4.2d
-	FLDPQ 672(R0), (F8, F9)
+	FLDPQ 736(R0), (F8, F9)
 	WORD $0x6f4c14a8 // usra v8.2d, v5.2d, #52
 	WORD $0x6f4c1489 // usra v9.2d, v4.2d, #52
-	FMOVQ 704(R0), F10
+	FMOVQ 768(R0), F10
 	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
 	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
-	FMOVQ 736(R0), F10
+	FMOVQ 800(R0), F10
 	WORD $0x4e2a1ca5 // and v5.16b, v5.16b, v10.16b
 	WORD $0x4e2a1c84 // and v4.16b, v4.16b, v10.16b
-	FMOVQ 768(R0), F10
+	FMOVQ 832(R0), F10
 	WORD $0x4eea84a5 // add v5.2d, v5.2d, v10.2d
 	WORD $0x4eea8484 // add v4.2d, v4.2d, v10.2d
-	FMOVQ 800(R0), F10
+	FMOVQ 864(R0), F10
 	WORD $0x4eead4a5 // fsub v5.2d, v5.2d, v10.2d
 	WORD $0x4eead484 // fsub v4.2d, v4.2d, v10.2d
-	FMOVQ 832(R0), F10
+	FMOVQ 896(R0), F10
 	WORD $0x4ee5d54b // fsub v11.2d, v10.2d, v5.2d
 	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
 	WORD $0x6e6bfcab // fdiv v11.2d, v5.2d, v11.2d
@@ -7545,21 +7545,21 @@ l73:
 	WORD $0x6e6add4d // fmul v13.2d, v10.2d, v10.2d
 	WORD $0x6e6cdd8e // fmul v14.2d, v12.2d, v12.2d
 	WORD $0x6e6dddaf // fmul v15.2d, v13.2d, v13.2d
-	FMOVQ 864(R0), F16
-	FMOVQ 896(R0), F17
-	FLDPQ 928(R0), (F18, F19)
+	FMOVQ 928(R0), F16
+	FMOVQ 960(R0), F17
+	FLDPQ 992(R0), (F18, F19)
 	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
 	WORD $0x4e6fce13 // fmla v19.2d, v16.2d, v15.2d
-	FLDPQ 960(R0), (F16, F20)
+	FLDPQ 0(R16), (F16, F20)
 	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
 	WORD $0x4e6fce34 // fmla v20.2d, v17.2d, v15.2d
-	FLDPQ 992(R0), (F17, F21)
+	FLDPQ 32(R16), (F17, F21)
 	WORD $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
 	WORD $0x4e6fce75 // fmla v21.2d, v19.2d, v15.2d
-	FLDPQ 0(R16), (F18, F19)
+	FLDPQ 64(R16), (F18, F19)
 	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
 	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	FLDPQ 32(R16), (F16, F20)
+	FLDPQ 96(R16), (F16, F20)
 	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
 	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
 	WORD $0x4e6cce50 // fmla v16.2d, v18.2d, v12.2d
@@ -7570,13 +7570,13 @@ l73:
 	WORD $0x4e6dce8f // fmla v15.2d, v20.2d, v13.2d
 	WORD $0x4e6bcdc5 // fmla v5.2d, v14.2d, v11.2d
 	WORD $0x4e6acde4 // fmla v4.2d, v15.2d, v10.2d
-	FMOVQ 1088(R0), F10
-	WORD $0x4e6acd05 // fmla v5.2d, v8.2d, v10.2d
-	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
-	FMOVQ 1120(R0), F10
-	WORD $0x4e6acd05 // fmla v5.2d, v8.2d, v10.2d
-	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
 	FMOVQ 1152(R0), F10
+	WORD $0x4e6acd05 // fmla v5.2d, v8.2d, v10.2d
+	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
+	FMOVQ 1184(R0), F10
+	WORD $0x4e6acd05 // fmla v5.2d, v8.2d, v10.2d
+	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
+	FMOVQ 1216(R0), F10
 	WORD $0x6e6aed08 // facge v8.2d, v8.2d, v10.2d
 	WORD $0x6e6aed29 // facge v9.2d, v9.2d, v10.2d
 	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
@@ -7586,7 +7586,7 @@ l73:
 	VMOVI $0, V8.B16
 	WORD $0x6ee8e469 // fcmgt v9.2d, v3.2d, v8.2d
 	WORD $0x6ee8e448 // fcmgt v8.2d, v2.2d, v8.2d
-	FMOVQ 1184(R0), F10
+	FMOVQ 1248(R0), F10
 	WORD $0x6ee3e54b // fcmgt v11.2d, v10.2d, v3.2d
 	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
 	WORD $0x4e2b1d29 // and v9.16b, v9.16b, v11.16b
@@ -7595,31 +7595,31 @@ l73:
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R17
 	CBZ R17, l77
-	FMOVQ 1216(R0), F8
+	FMOVQ 1280(R0), F8
 	WORD $0x6e68dc69 // fmul v9.2d, v3.2d, v8.2d
 	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
-	FMOVQ 640(R0), F10
+	FMOVQ 704(R0), F10
 	WORD $0x4eea8529 // add v9.2d, v9.2d, v10.2d
 	WORD $0x4eea8508 // add v8.2d, v8.2d, v10.2d
-	FLDPQ 672(R0), (F10, F11)
+	FLDPQ 736(R0), (F10, F11)
 	WORD $0x6f4c152a // usra v10.2d, v9.2d, #52
 	WORD $0x6f4c150b // usra v11.2d, v8.2d, #52
-	FMOVQ 704(R0), F12
-	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
-	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
-	FMOVQ 736(R0), F12
-	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
-	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
 	FMOVQ 768(R0), F12
-	WORD $0x4eec8529 // add v9.2d, v9.2d, v12.2d
-	WORD $0x4eec8508 // add v8.2d, v8.2d, v12.2d
-	FMOVQ 1248(R0), F12
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
 	FMOVQ 800(R0), F12
+	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
+	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
+	FMOVQ 832(R0), F12
+	WORD $0x4eec8529 // add v9.2d, v9.2d, v12.2d
+	WORD $0x4eec8508 // add v8.2d, v8.2d, v12.2d
+	FMOVQ 1312(R0), F12
+	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
+	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
+	FMOVQ 864(R0), F12
 	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
 	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
-	FMOVQ 832(R0), F12
+	FMOVQ 896(R0), F12
 	WORD $0x4ee9d58d // fsub v13.2d, v12.2d, v9.2d
 	WORD $0x4ee8d58c // fsub v12.2d, v12.2d, v8.2d
 	WORD $0x6e6dfd2d // fdiv v13.2d, v9.2d, v13.2d
@@ -7628,21 +7628,21 @@ l73:
 	WORD $0x6e6cdd8f // fmul v15.2d, v12.2d, v12.2d
 	WORD $0x6e6eddd0 // fmul v16.2d, v14.2d, v14.2d
 	WORD $0x6e6fddf1 // fmul v17.2d, v15.2d, v15.2d
-	FMOVQ 864(R0), F18
-	FMOVQ 896(R0), F19
-	FLDPQ 928(R0), (F20, F21)
+	FMOVQ 928(R0), F18
+	FMOVQ 960(R0), F19
+	FLDPQ 992(R0), (F20, F21)
 	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
 	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
-	FLDPQ 960(R0), (F18, F22)
+	FLDPQ 0(R16), (F18, F22)
 	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
 	WORD $0x4e71ce76 // fmla v22.2d, v19.2d, v17.2d
-	FLDPQ 992(R0), (F19, F23)
+	FLDPQ 32(R16), (F19, F23)
 	WORD $0x4e70ce93 // fmla v19.2d, v20.2d, v16.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 0(R16), (F20, F21)
+	FLDPQ 64(R16), (F20, F21)
 	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 32(R16), (F18, F22)
+	FLDPQ 96(R16), (F18, F22)
 	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
 	WORD $0x4e6ece92 // fmla v18.2d, v20.2d, v14.2d
@@ -7653,16 +7653,16 @@ l73:
 	WORD $0x4e6fced1 // fmla v17.2d, v22.2d, v15.2d
 	WORD $0x4e6dce09 // fmla v9.2d, v16.2d, v13.2d
 	WORD $0x4e6cce28 // fmla v8.2d, v17.2d, v12.2d
-	FMOVQ 1088(R0), F12
+	FMOVQ 1152(R0), F12
 	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
-	FMOVQ 1120(R0), F12
+	FMOVQ 1184(R0), F12
 	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
 	VMOVI $0, V10.B16
 	WORD $0x6eeae46b // fcmgt v11.2d, v3.2d, v10.2d
 	WORD $0x6eeae44a // fcmgt v10.2d, v2.2d, v10.2d
-	FMOVQ 1184(R0), F12
+	FMOVQ 1248(R0), F12
 	WORD $0x6ee3e58d // fcmgt v13.2d, v12.2d, v3.2d
 	WORD $0x6ee2e58c // fcmgt v12.2d, v12.2d, v2.2d
 	WORD $0x4e2d1d6b // and v11.16b, v11.16b, v13.16b
@@ -7671,7 +7671,7 @@ l73:
 	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
 
 l77:
-	FMOVQ 1280(R0), F8
+	FMOVQ 1344(R0), F8
 	WORD $0x6ee3e509 // fcmgt v9.2d, v8.2d, v3.2d
 	WORD $0x6ee2e508 // fcmgt v8.2d, v8.2d, v2.2d
 	WORD $0x6e631ca9 // bsl v9.16b, v5.16b, v3.16b
@@ -7679,25 +7679,25 @@ l77:
 	VMOVI $0, V4.B16
 	WORD $0x4e64e465 // fcmeq v5.2d, v3.2d, v4.2d
 	WORD $0x4e64e444 // fcmeq v4.2d, v2.2d, v4.2d
-	FMOVQ 1312(R0), F10
+	FMOVQ 1376(R0), F10
 	WORD $0x6e691d45 // bsl v5.16b, v10.16b, v9.16b
 	WORD $0x6e681d44 // bsl v4.16b, v10.16b, v8.16b
 	VMOVI $0, V8.B16
 	WORD $0x6ee3e503 // fcmgt v3.2d, v8.2d, v3.2d
 	WORD $0x6ee2e508 // fcmgt v8.2d, v8.2d, v2.2d
-	FMOVQ 1344(R0), F2
+	FMOVQ 1408(R0), F2
 	WORD $0x6ea31c45 // bit v5.16b, v2.16b, v3.16b
 	WORD $0x6ea81c44 // bit v4.16b, v2.16b, v8.16b
 
 l76:
 	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
 	WORD $0x4ee4d4e7 // fsub v7.2d, v7.2d, v4.2d
-	FMOVQ 800(R0), F2
+	FMOVQ 864(R0), F2
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
 	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
 	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
 	WORD $0x4e621ce7 // bic v7.16b, v7.16b, v2.16b
-	FMOVQ 1920(R0), F2
+	FMOVQ 1984(R0), F2
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
 	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
 	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
@@ -7705,7 +7705,7 @@ l76:
 	VMOVI $0, V2.B16
 	WORD $0x6ee0e440 // fcmgt v0.2d, v2.2d, v0.2d
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	FMOVQ 1344(R0), F1
+	FMOVQ 1408(R0), F1
 	WORD $0x6ea01c26 // bit v6.16b, v1.16b, v0.16b
 	WORD $0x6ea21c27 // bit v7.16b, v1.16b, v2.16b
 
@@ -7737,7 +7737,7 @@ l80:
 	ADD R12<<3, R1, R12
 	FLDPQ 0(R12), (F0, F1)
 	FLDPQ 32(R12), (F2, F3)
-	FMOVQ 1952(R0), F4
+	FMOVQ 2016(R0), F4
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
@@ -7746,12 +7746,12 @@ l80:
 	VMOVI $0, V8.B16
 	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
 	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
-	FMOVQ 1984(R0), F4
+	FMOVQ 2048(R0), F4
 	WORD $0x4e64d4a5 // fadd v5.2d, v5.2d, v4.2d
 	WORD $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
 	WORD $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
 	WORD $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
-	FMOVQ 1984(R0), F4
+	FMOVQ 2048(R0), F4
 	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
 	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
 	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
@@ -7761,7 +7761,7 @@ l80:
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
 	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
-	FMOVQ 2016(R0), F12
+	FMOVQ 2080(R0), F12
 	VMOV V0.B16, V13.B16
 	VMOV V1.B16, V14.B16
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
@@ -7770,12 +7770,12 @@ l80:
 	VMOV V3.B16, V16.B16
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 2048(R0), F12
+	FMOVQ 2112(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 2080(R0), F12
+	FMOVQ 2144(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
@@ -7784,72 +7784,72 @@ l80:
 	WORD $0x6e6eddc9 // fmul v9.2d, v14.2d, v14.2d
 	WORD $0x6e6fddea // fmul v10.2d, v15.2d, v15.2d
 	WORD $0x6e70de0b // fmul v11.2d, v16.2d, v16.2d
-	FMOVQ 2112(R0), F12
+	FMOVQ 2176(R0), F12
 	ADD $2048, R0, R12
-	FLDPQ 96(R12), (F17, F18)
+	FLDPQ 160(R12), (F17, F18)
 	WORD $0x4e64cd91 // fmla v17.2d, v12.2d, v4.2d
 	WORD $0x4e69cd92 // fmla v18.2d, v12.2d, v9.2d
-	FLDPQ 96(R12), (F19, F20)
+	FLDPQ 160(R12), (F19, F20)
 	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd94 // fmla v20.2d, v12.2d, v11.2d
-	FLDPQ 128(R12), (F12, F21)
+	FLDPQ 192(R12), (F12, F21)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 128(R12), (F17, F18)
-	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
-	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 160(R12), (F19, F20)
-	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
-	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 160(R12), (F12, F21)
-	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
-	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
 	FLDPQ 192(R12), (F17, F18)
-	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
-	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
-	FLDPQ 192(R12), (F19, F20)
-	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
-	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FLDPQ 224(R12), (F12, F21)
-	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
-	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 224(R12), (F17, F18)
 	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
 	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 256(R12), (F19, F20)
+	FLDPQ 224(R12), (F19, F20)
 	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 256(R12), (F12, F21)
+	FLDPQ 224(R12), (F12, F21)
 	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
 	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
-	FLDPQ 288(R12), (F17, F18)
+	FLDPQ 256(R12), (F17, F18)
 	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
 	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
-	FLDPQ 288(R12), (F19, F20)
+	FLDPQ 256(R12), (F19, F20)
 	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
 	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FLDPQ 320(R12), (F12, F21)
+	FLDPQ 288(R12), (F12, F21)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 320(R12), (F17, F18)
+	FLDPQ 288(R12), (F17, F18)
 	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
 	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 800(R0), (F19, F20)
+	FLDPQ 320(R12), (F19, F20)
 	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 800(R0), (F4, F9)
+	FLDPQ 320(R12), (F12, F21)
+	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
+	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
+	FLDPQ 352(R12), (F17, F18)
+	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
+	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
+	FLDPQ 352(R12), (F19, F20)
+	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
+	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	FLDPQ 384(R12), (F12, F21)
+	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
+	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	FLDPQ 384(R12), (F17, F18)
+	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
+	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
+	FLDPQ 864(R0), (F19, F20)
+	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
+	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	FLDPQ 864(R0), (F4, F9)
 	WORD $0x4e6ace24 // fmla v4.2d, v17.2d, v10.2d
 	WORD $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
 	WORD $0x6e6dde73 // fmul v19.2d, v19.2d, v13.2d
 	WORD $0x6e6ede94 // fmul v20.2d, v20.2d, v14.2d
 	WORD $0x6e6fdc84 // fmul v4.2d, v4.2d, v15.2d
 	WORD $0x6e70dd29 // fmul v9.2d, v9.2d, v16.2d
-	FMOVQ 2400(R0), F10
+	FMOVQ 2464(R0), F10
 	WORD $0x4e73f553 // fmax v19.2d, v10.2d, v19.2d
 	WORD $0x4e74f554 // fmax v20.2d, v10.2d, v20.2d
 	WORD $0x4e64f544 // fmax v4.2d, v10.2d, v4.2d
 	WORD $0x4e69f54a // fmax v10.2d, v10.2d, v9.2d
-	FMOVQ 800(R0), F9
+	FMOVQ 864(R0), F9
 	WORD $0x4ef3f533 // fmin v19.2d, v9.2d, v19.2d
 	WORD $0x4ef4f534 // fmin v20.2d, v9.2d, v20.2d
 	WORD $0x4ee4f524 // fmin v4.2d, v9.2d, v4.2d
@@ -7862,12 +7862,12 @@ l80:
 	WORD $0x6e261e94 // eor v20.16b, v20.16b, v6.16b
 	WORD $0x6e271c84 // eor v4.16b, v4.16b, v7.16b
 	WORD $0x6e281d29 // eor v9.16b, v9.16b, v8.16b
-	FMOVQ 2432(R0), F5
+	FMOVQ 2496(R0), F5
 	WORD $0x6ee0eca0 // facgt v0.2d, v5.2d, v0.2d
 	WORD $0x6ee1eca1 // facgt v1.2d, v5.2d, v1.2d
 	WORD $0x6ee2eca2 // facgt v2.2d, v5.2d, v2.2d
 	WORD $0x6ee3eca5 // facgt v5.2d, v5.2d, v3.2d
-	FMOVQ 1344(R0), F3
+	FMOVQ 1408(R0), F3
 	WORD $0x6e631e60 // bsl v0.16b, v19.16b, v3.16b
 	WORD $0x6e631e81 // bsl v1.16b, v20.16b, v3.16b
 	WORD $0x6e631c82 // bsl v2.16b, v4.16b, v3.16b
@@ -7895,30 +7895,30 @@ l84:
 	ADD R12<<3, R1, R12
 	FLDPQ 0(R12), (F0, F1)
 	FLDPQ 32(R12), (F2, F3)
-	FMOVQ 1952(R0), F4
+	FMOVQ 2016(R0), F4
 	ADD $1024, R0, R12
-	FLDPQ 736(R12), (F5, F6)
+	FLDPQ 800(R12), (F5, F6)
 	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
 	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
-	FLDPQ 736(R12), (F7, F8)
+	FLDPQ 800(R12), (F7, F8)
 	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
 	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
-	FMOVQ 1984(R0), F4
+	FMOVQ 2048(R0), F4
 	WORD $0x4e64d4a5 // fadd v5.2d, v5.2d, v4.2d
 	WORD $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
 	WORD $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
 	WORD $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
-	FMOVQ 1984(R0), F4
+	FMOVQ 2048(R0), F4
 	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
 	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
 	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
 	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
-	FMOVQ 1760(R0), F12
+	FMOVQ 1824(R0), F12
 	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
 	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
-	FMOVQ 2016(R0), F12
+	FMOVQ 2080(R0), F12
 	VMOV V0.B16, V13.B16
 	VMOV V1.B16, V14.B16
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
@@ -7927,12 +7927,12 @@ l84:
 	VMOV V3.B16, V16.B16
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 2048(R0), F12
+	FMOVQ 2112(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 2080(R0), F12
+	FMOVQ 2144(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
@@ -7941,72 +7941,72 @@ l84:
 	WORD $0x6e6eddc9 // fmul v9.2d, v14.2d, v14.2d
 	WORD $0x6e6fddea // fmul v10.2d, v15.2d, v15.2d
 	WORD $0x6e70de0b // fmul v11.2d, v16.2d, v16.2d
-	FMOVQ 2112(R0), F12
+	FMOVQ 2176(R0), F12
 	ADD $2048, R0, R12
-	FLDPQ 96(R12), (F17, F18)
+	FLDPQ 160(R12), (F17, F18)
 	WORD $0x4e64cd91 // fmla v17.2d, v12.2d, v4.2d
 	WORD $0x4e69cd92 // fmla v18.2d, v12.2d, v9.2d
-	FLDPQ 96(R12), (F19, F20)
+	FLDPQ 160(R12), (F19, F20)
 	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd94 // fmla v20.2d, v12.2d, v11.2d
-	FLDPQ 128(R12), (F12, F21)
+	FLDPQ 192(R12), (F12, F21)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 128(R12), (F17, F18)
-	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
-	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 160(R12), (F19, F20)
-	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
-	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 160(R12), (F12, F21)
-	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
-	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
 	FLDPQ 192(R12), (F17, F18)
-	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
-	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
-	FLDPQ 192(R12), (F19, F20)
-	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
-	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FLDPQ 224(R12), (F12, F21)
-	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
-	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 224(R12), (F17, F18)
 	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
 	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 256(R12), (F19, F20)
+	FLDPQ 224(R12), (F19, F20)
 	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 256(R12), (F12, F21)
+	FLDPQ 224(R12), (F12, F21)
 	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
 	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
-	FLDPQ 288(R12), (F17, F18)
+	FLDPQ 256(R12), (F17, F18)
 	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
 	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
-	FLDPQ 288(R12), (F19, F20)
+	FLDPQ 256(R12), (F19, F20)
 	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
 	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FLDPQ 320(R12), (F12, F21)
+	FLDPQ 288(R12), (F12, F21)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 320(R12), (F17, F18)
+	FLDPQ 288(R12), (F17, F18)
 	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
 	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 800(R0), (F19, F20)
+	FLDPQ 320(R12), (F19, F20)
 	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 800(R0), (F4, F9)
+	FLDPQ 320(R12), (F12, F21)
+	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
+	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
+	FLDPQ 352(R12), (F17, F18)
+	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
+	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
+	FLDPQ 352(R12), (F19, F20)
+	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
+	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	FLDPQ 384(R12), (F12, F21)
+	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
+	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	FLDPQ 384(R12), (F17, F18)
+	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
+	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
+	FLDPQ 864(R0), (F19, F20)
+	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
+	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	FLDPQ 864(R0), (F4, F9)
 	WORD $0x4e6ace24 // fmla v4.2d, v17.2d, v10.2d
 	WORD $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
 	WORD $0x6e6dde73 // fmul v19.2d, v19.2d, v13.2d
 	WORD $0x6e6ede94 // fmul v20.2d, v20.2d, v14.2d
 	WORD $0x6e6fdc84 // fmul v4.2d, v4.2d, v15.2d
 	WORD $0x6e70dd29 // fmul v9.2d, v9.2d, v16.2d
-	FMOVQ 2400(R0), F10
+	FMOVQ 2464(R0), F10
 	WORD $0x4e73f553 // fmax v19.2d, v10.2d, v19.2d
 	WORD $0x4e74f554 // fmax v20.2d, v10.2d, v20.2d
 	WORD $0x4e64f544 // fmax v4.2d, v10.2d, v4.2d
 	WORD $0x4e69f54a // fmax v10.2d, v10.2d, v9.2d
-	FMOVQ 800(R0), F9
+	FMOVQ 864(R0), F9
 	WORD $0x4ef3f533 // fmin v19.2d, v9.2d, v19.2d
 	WORD $0x4ef4f534 // fmin v20.2d, v9.2d, v20.2d
 	WORD $0x4ee4f524 // fmin v4.2d, v9.2d, v4.2d
@@ -8019,12 +8019,12 @@ l84:
 	WORD $0x6e261e94 // eor v20.16b, v20.16b, v6.16b
 	WORD $0x6e271c84 // eor v4.16b, v4.16b, v7.16b
 	WORD $0x6e281d29 // eor v9.16b, v9.16b, v8.16b
-	FMOVQ 2432(R0), F5
+	FMOVQ 2496(R0), F5
 	WORD $0x6ee0eca0 // facgt v0.2d, v5.2d, v0.2d
 	WORD $0x6ee1eca1 // facgt v1.2d, v5.2d, v1.2d
 	WORD $0x6ee2eca2 // facgt v2.2d, v5.2d, v2.2d
 	WORD $0x6ee3eca5 // facgt v5.2d, v5.2d, v3.2d
-	FMOVQ 1344(R0), F3
+	FMOVQ 1408(R0), F3
 	WORD $0x6e631e60 // bsl v0.16b, v19.16b, v3.16b
 	WORD $0x6e631e81 // bsl v1.16b, v20.16b, v3.16b
 	WORD $0x6e631c82 // bsl v2.16b, v4.16b, v3.16b
@@ -8155,7 +8155,7 @@ l102:
 	WORD $0x6e651c2d // bsl v13.16b, v1.16b, v5.16b
 	WORD $0x6e661c4e // bsl v14.16b, v2.16b, v6.16b
 	WORD $0x6e671c6f // bsl v15.16b, v3.16b, v7.16b
-	FMOVQ 1344(R0), F0
+	FMOVQ 1408(R0), F0
 	WORD $0x6e601d88 // bsl v8.16b, v12.16b, v0.16b
 	WORD $0x6e601da9 // bsl v9.16b, v13.16b, v0.16b
 	WORD $0x6e601dca // bsl v10.16b, v14.16b, v0.16b
@@ -8201,7 +8201,7 @@ l104:
 	WORD $0x6e651c2d // bsl v13.16b, v1.16b, v5.16b
 	WORD $0x6e661c4e // bsl v14.16b, v2.16b, v6.16b
 	WORD $0x6e671c6f // bsl v15.16b, v3.16b, v7.16b
-	FMOVQ 1344(R0), F0
+	FMOVQ 1408(R0), F0
 	WORD $0x6e601d88 // bsl v8.16b, v12.16b, v0.16b
 	WORD $0x6e601da9 // bsl v9.16b, v13.16b, v0.16b
 	WORD $0x6e601dca // bsl v10.16b, v14.16b, v0.16b
@@ -8247,12 +8247,12 @@ l110:
 	WORD $0x6ee1e4a5 // fcmgt v5.2d, v5.2d, v1.2d
 	WORD $0x6ee2e4c6 // fcmgt v6.2d, v6.2d, v2.2d
 	WORD $0x6ee3e4e7 // fcmgt v7.2d, v7.2d, v3.2d
-	FMOVQ 800(R0), F0
+	FMOVQ 864(R0), F0
 	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
 	WORD $0x4e251c05 // and v5.16b, v0.16b, v5.16b
 	WORD $0x4e261c06 // and v6.16b, v0.16b, v6.16b
 	WORD $0x4e271c00 // and v0.16b, v0.16b, v7.16b
-	FMOVQ 1344(R0), F1
+	FMOVQ 1408(R0), F1
 	WORD $0x6e611c88 // bsl v8.16b, v4.16b, v1.16b
 	WORD $0x6e611ca9 // bsl v9.16b, v5.16b, v1.16b
 	WORD $0x6e611cca // bsl v10.16b, v6.16b, v1.16b
@@ -8294,12 +8294,12 @@ l112:
 	WORD $0x6e61e4a5 // fcmge v5.2d, v5.2d, v1.2d
 	WORD $0x6e62e4c6 // fcmge v6.2d, v6.2d, v2.2d
 	WORD $0x6e63e4e7 // fcmge v7.2d, v7.2d, v3.2d
-	FMOVQ 800(R0), F0
+	FMOVQ 864(R0), F0
 	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
 	WORD $0x4e251c05 // and v5.16b, v0.16b, v5.16b
 	WORD $0x4e261c06 // and v6.16b, v0.16b, v6.16b
 	WORD $0x4e271c00 // and v0.16b, v0.16b, v7.16b
-	FMOVQ 1344(R0), F1
+	FMOVQ 1408(R0), F1
 	WORD $0x6e611c88 // bsl v8.16b, v4.16b, v1.16b
 	WORD $0x6e611ca9 // bsl v9.16b, v5.16b, v1.16b
 	WORD $0x6e611cca // bsl v10.16b, v6.16b, v1.16b
@@ -8343,12 +8343,12 @@ l116:
 	WORD $0x4e65e421 // fcmeq v1.2d, v1.2d, v5.2d
 	WORD $0x4e66e442 // fcmeq v2.2d, v2.2d, v6.2d
 	WORD $0x4e67e463 // fcmeq v3.2d, v3.2d, v7.2d
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	WORD $0x4e201c80 // and v0.16b, v4.16b, v0.16b
 	WORD $0x4e211c81 // and v1.16b, v4.16b, v1.16b
 	WORD $0x4e221c82 // and v2.16b, v4.16b, v2.16b
 	WORD $0x4e231c84 // and v4.16b, v4.16b, v3.16b
-	FMOVQ 1344(R0), F3
+	FMOVQ 1408(R0), F3
 	WORD $0x6e631c08 // bsl v8.16b, v0.16b, v3.16b
 	WORD $0x6e631c29 // bsl v9.16b, v1.16b, v3.16b
 	WORD $0x6e631c4a // bsl v10.16b, v2.16b, v3.16b
@@ -8428,7 +8428,7 @@ l122:
 	FLDPQ 0(R15), (F4, F5)
 	FLDPQ 32(R15), (F6, F7)
 	ADD R12<<3, R1, R12
-	FMOVQ 2400(R0), F8
+	FMOVQ 2464(R0), F8
 	WORD $0x6e68dc00 // fmul v0.2d, v0.2d, v8.2d
 	WORD $0x6e68dc21 // fmul v1.2d, v1.2d, v8.2d
 	WORD $0x6e68dc42 // fmul v2.2d, v2.2d, v8.2d
@@ -8466,12 +8466,12 @@ l130:
 	ADD R12<<3, R1, R12
 	FLDPQ 0(R12), (F0, F1)
 	FLDPQ 32(R12), (F2, F3)
-	FMOVQ 1280(R0), F4
+	FMOVQ 1344(R0), F4
 	WORD $0x6ee0ec80 // facgt v0.2d, v4.2d, v0.2d
 	WORD $0x6ee1ec81 // facgt v1.2d, v4.2d, v1.2d
 	WORD $0x6ee2ec82 // facgt v2.2d, v4.2d, v2.2d
 	WORD $0x6ee3ec84 // facgt v4.2d, v4.2d, v3.2d
-	FMOVQ 800(R0), F3
+	FMOVQ 864(R0), F3
 	WORD $0x4e201c60 // and v0.16b, v3.16b, v0.16b
 	WORD $0x4e211c61 // and v1.16b, v3.16b, v1.16b
 	WORD $0x4e221c62 // and v2.16b, v3.16b, v2.16b
@@ -8548,7 +8548,7 @@ l136:
 	WORD $0x4ee0f82d // fabs v13.2d, v1.2d
 	WORD $0x4ee0f84e // fabs v14.2d, v2.2d
 	WORD $0x4ee0f86f // fabs v15.2d, v3.2d
-	FMOVQ 2464(R0), F16
+	FMOVQ 2528(R0), F16
 	WORD $0x6eece611 // fcmgt v17.2d, v16.2d, v12.2d
 	WORD $0x6eede612 // fcmgt v18.2d, v16.2d, v13.2d
 	WORD $0x6eeee613 // fcmgt v19.2d, v16.2d, v14.2d
@@ -8565,7 +8565,7 @@ l136:
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	FMOVQ 1344(R0), F4
+	FMOVQ 1408(R0), F4
 	WORD $0x6e641c08 // bsl v8.16b, v0.16b, v4.16b
 	WORD $0x6e641c29 // bsl v9.16b, v1.16b, v4.16b
 	WORD $0x6e641c4a // bsl v10.16b, v2.16b, v4.16b
@@ -8591,12 +8591,12 @@ l138:
 	ADD R12<<3, R1, R12
 	FLDPQ 0(R12), (F0, F1)
 	FLDPQ 32(R12), (F2, F3)
-	FMOVQ 1920(R0), F4
+	FMOVQ 1984(R0), F4
 	WORD $0x4ee0d485 // fsub v5.2d, v4.2d, v0.2d
 	WORD $0x4ee1d486 // fsub v6.2d, v4.2d, v1.2d
 	WORD $0x4ee2d487 // fsub v7.2d, v4.2d, v2.2d
 	WORD $0x4ee3d484 // fsub v4.2d, v4.2d, v3.2d
-	FMOVQ 800(R0), F8
+	FMOVQ 864(R0), F8
 	WORD $0x6e65fd05 // fdiv v5.2d, v8.2d, v5.2d
 	WORD $0x6e66fd06 // fdiv v6.2d, v8.2d, v6.2d
 	WORD $0x6e67fd07 // fdiv v7.2d, v8.2d, v7.2d
@@ -8613,56 +8613,56 @@ l138:
 	WORD $0x6e61dc29 // fmul v9.2d, v1.2d, v1.2d
 	WORD $0x6e62dc4a // fmul v10.2d, v2.2d, v2.2d
 	WORD $0x6e63dc6b // fmul v11.2d, v3.2d, v3.2d
-	FMOVQ 2496(R0), F12
-	FMOVQ 2528(R0), F13
+	FMOVQ 2560(R0), F12
+	FMOVQ 2592(R0), F13
 	ADD $2048, R0, R12
-	FLDPQ 512(R12), (F14, F15)
+	FLDPQ 576(R12), (F14, F15)
 	WORD $0x4e64cd8e // fmla v14.2d, v12.2d, v4.2d
 	WORD $0x4e69cd8f // fmla v15.2d, v12.2d, v9.2d
-	FLDPQ 512(R12), (F16, F17)
+	FLDPQ 576(R12), (F16, F17)
 	WORD $0x4e6acd90 // fmla v16.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd91 // fmla v17.2d, v12.2d, v11.2d
-	FLDPQ 544(R12), (F12, F18)
+	FLDPQ 608(R12), (F12, F18)
 	WORD $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
 	WORD $0x4e69cdb2 // fmla v18.2d, v13.2d, v9.2d
-	FLDPQ 544(R12), (F19, F20)
+	FLDPQ 608(R12), (F19, F20)
 	WORD $0x4e6acdb3 // fmla v19.2d, v13.2d, v10.2d
 	WORD $0x4e6bcdb4 // fmla v20.2d, v13.2d, v11.2d
-	FLDPQ 576(R12), (F13, F21)
+	FLDPQ 640(R12), (F13, F21)
 	WORD $0x4e64cdcd // fmla v13.2d, v14.2d, v4.2d
 	WORD $0x4e69cdf5 // fmla v21.2d, v15.2d, v9.2d
-	FLDPQ 576(R12), (F14, F15)
+	FLDPQ 640(R12), (F14, F15)
 	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
 	WORD $0x4e6bce2f // fmla v15.2d, v17.2d, v11.2d
-	FLDPQ 608(R12), (F16, F17)
+	FLDPQ 672(R12), (F16, F17)
 	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
 	WORD $0x4e69ce51 // fmla v17.2d, v18.2d, v9.2d
-	FLDPQ 608(R12), (F12, F18)
+	FLDPQ 672(R12), (F12, F18)
 	WORD $0x4e6ace6c // fmla v12.2d, v19.2d, v10.2d
 	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 640(R12), (F19, F20)
+	FLDPQ 704(R12), (F19, F20)
 	WORD $0x4e64cdb3 // fmla v19.2d, v13.2d, v4.2d
 	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 640(R12), (F13, F21)
+	FLDPQ 704(R12), (F13, F21)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf5 // fmla v21.2d, v15.2d, v11.2d
-	FLDPQ 672(R12), (F14, F15)
+	FLDPQ 736(R12), (F14, F15)
 	WORD $0x4e64ce0e // fmla v14.2d, v16.2d, v4.2d
 	WORD $0x4e69ce2f // fmla v15.2d, v17.2d, v9.2d
-	FLDPQ 672(R12), (F16, F17)
+	FLDPQ 736(R12), (F16, F17)
 	WORD $0x4e6acd90 // fmla v16.2d, v12.2d, v10.2d
 	WORD $0x4e6bce51 // fmla v17.2d, v18.2d, v11.2d
-	FLDPQ 704(R12), (F12, F18)
+	FLDPQ 768(R12), (F12, F18)
 	WORD $0x4e64ce6c // fmla v12.2d, v19.2d, v4.2d
 	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
-	FLDPQ 704(R12), (F19, F20)
+	FLDPQ 768(R12), (F19, F20)
 	WORD $0x4e6acdb3 // fmla v19.2d, v13.2d, v10.2d
 	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
 	ADD $1024, R0, R12
-	FLDPQ 896(R12), (F13, F21)
+	FLDPQ 960(R12), (F13, F21)
 	WORD $0x4e64cdcd // fmla v13.2d, v14.2d, v4.2d
 	WORD $0x4e69cdf5 // fmla v21.2d, v15.2d, v9.2d
-	FLDPQ 896(R12), (F4, F9)
+	FLDPQ 960(R12), (F4, F9)
 	WORD $0x4e6ace04 // fmla v4.2d, v16.2d, v10.2d
 	WORD $0x4e6bce29 // fmla v9.2d, v17.2d, v11.2d
 	WORD $0x4e60cd8d // fmla v13.2d, v12.2d, v0.2d
@@ -8700,14 +8700,14 @@ l144:
 	ADD R14<<3, R1, R14
 	ADD R15<<3, R1, R15
 	ADD R12<<3, R1, R12
-	FMOVQ 800(R0), F0
+	FMOVQ 864(R0), F0
 	FLDPQ 0(R14), (F1, F2)
 	FLDPQ 32(R14), (F3, F4)
 	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
 	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
 	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
-	FMOVQ 2784(R0), F4
+	FMOVQ 2848(R0), F4
 	WORD $0x4ee4c421 // fminnm v1.2d, v1.2d, v4.2d
 	WORD $0x4ee4c442 // fminnm v2.2d, v2.2d, v4.2d
 	WORD $0x4ee4c463 // fminnm v3.2d, v3.2d, v4.2d
@@ -8718,7 +8718,7 @@ l144:
 	WORD $0x6e62e4a5 // fcmge v5.2d, v5.2d, v2.2d
 	WORD $0x6e63e4c6 // fcmge v6.2d, v6.2d, v3.2d
 	WORD $0x6e60e4e7 // fcmge v7.2d, v7.2d, v0.2d
-	FMOVQ 1824(R0), F0
+	FMOVQ 1888(R0), F0
 	FLDPQ 0(R15), (F1, F2)
 	FLDPQ 32(R15), (F3, F8)
 	WORD $0x6ee1e401 // fcmgt v1.2d, v0.2d, v1.2d
@@ -8730,8 +8730,8 @@ l144:
 	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
 	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
 	ADD $2048, R0, R16
-	FLDPQ 352(R16), (F0, F1)
-	FLDPQ 352(R16), (F2, F3)
+	FLDPQ 416(R16), (F0, F1)
+	FLDPQ 416(R16), (F2, F3)
 	WORD $0x4ea51c88 // orr v8.16b, v4.16b, v5.16b
 	WORD $0x4ea71cc9 // orr v9.16b, v6.16b, v7.16b
 	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
@@ -8739,45 +8739,45 @@ l144:
 	FMOVD F8, R17
 	CBZ R17, l146
 	FLDPQ 0(R15), (F8, F9)
-	FMOVQ 2816(R0), F10
+	FMOVQ 2880(R0), F10
 	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
 	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
 	FLDPQ 0(R12), (F10, F11)
 	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
 	WORD $0x6e6bdd29 // fmul v9.2d, v9.2d, v11.2d
-	FMOVQ 2848(R0), F10
+	FMOVQ 2912(R0), F10
 	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
 	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
 	WORD $0x6e68dd0a // fmul v10.2d, v8.2d, v8.2d
 	WORD $0x6e69dd2b // fmul v11.2d, v9.2d, v9.2d
-	FMOVQ 2880(R0), F12
-	FMOVQ 2912(R0), F13
-	FLDPQ 896(R16), (F14, F15)
+	FMOVQ 2944(R0), F12
+	FMOVQ 2976(R0), F13
+	FLDPQ 960(R16), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
-	FLDPQ 928(R16), (F12, F16)
+	FLDPQ 992(R16), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
-	FLDPQ 960(R16), (F13, F17)
-	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
-	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 992(R16), (F14, F15)
-	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
-	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
 	ADD $3072, R0, R17
-	FLDPQ 0(R17), (F12, F16)
-	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
-	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
-	FLDPQ 32(R17), (F13, F17)
+	FLDPQ 0(R17), (F13, F17)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 64(R17), (F14, F15)
+	FLDPQ 32(R17), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 96(R17), (F12, F16)
+	FLDPQ 64(R17), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
-	FLDPQ 800(R0), (F13, F17)
+	FLDPQ 96(R17), (F13, F17)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	FLDPQ 128(R17), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	FLDPQ 160(R17), (F12, F16)
+	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
+	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
+	FLDPQ 864(R0), (F13, F17)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
 	WORD $0x4e68cd8d // fmla v13.2d, v12.2d, v8.2d
@@ -8791,50 +8791,50 @@ l144:
 	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
 	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
 	FLDPQ 0(R14), (F8, F9)
-	FLDPQ 352(R16), (F10, F11)
+	FLDPQ 416(R16), (F10, F11)
 	WORD $0x4e68cdaa // fmla v10.2d, v13.2d, v8.2d
 	WORD $0x4e69ce2b // fmla v11.2d, v17.2d, v9.2d
 	WORD $0x6ea41d40 // bit v0.16b, v10.16b, v4.16b
 	WORD $0x6ea51d61 // bit v1.16b, v11.16b, v5.16b
 	FLDPQ 32(R15), (F4, F5)
-	FMOVQ 2816(R0), F8
+	FMOVQ 2880(R0), F8
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
 	WORD $0x6e68dca5 // fmul v5.2d, v5.2d, v8.2d
 	FLDPQ 32(R12), (F8, F9)
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
 	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
-	FMOVQ 2848(R0), F8
+	FMOVQ 2912(R0), F8
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
 	WORD $0x6e64dc88 // fmul v8.2d, v4.2d, v4.2d
 	WORD $0x6e65dca9 // fmul v9.2d, v5.2d, v5.2d
-	FMOVQ 2880(R0), F10
-	FMOVQ 2912(R0), F11
-	FLDPQ 896(R16), (F12, F13)
+	FMOVQ 2944(R0), F10
+	FMOVQ 2976(R0), F11
+	FLDPQ 960(R16), (F12, F13)
 	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	WORD $0x4e69cd4d // fmla v13.2d, v10.2d, v9.2d
-	FLDPQ 928(R16), (F10, F14)
+	FLDPQ 992(R16), (F10, F14)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
-	FLDPQ 960(R16), (F11, F15)
+	FLDPQ 0(R17), (F11, F15)
 	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
-	FLDPQ 992(R16), (F12, F13)
+	FLDPQ 32(R17), (F12, F13)
 	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
-	FLDPQ 0(R17), (F10, F14)
+	FLDPQ 64(R17), (F10, F14)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FLDPQ 32(R17), (F11, F15)
+	FLDPQ 96(R17), (F11, F15)
 	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
-	FLDPQ 64(R17), (F12, F13)
+	FLDPQ 128(R17), (F12, F13)
 	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
-	FLDPQ 96(R17), (F10, F14)
+	FLDPQ 160(R17), (F10, F14)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FLDPQ 800(R0), (F11, F15)
+	FLDPQ 864(R0), (F11, F15)
 	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
 	WORD $0x4e64cd4b // fmla v11.2d, v10.2d, v4.2d
@@ -8848,7 +8848,7 @@ l144:
 	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
 	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
 	FLDPQ 32(R14), (F4, F5)
-	FLDPQ 352(R16), (F8, F9)
+	FLDPQ 416(R16), (F8, F9)
 	WORD $0x4e64cd68 // fmla v8.2d, v11.2d, v4.2d
 	WORD $0x4e65cde9 // fmla v9.2d, v15.2d, v5.2d
 	WORD $0x6ea61d02 // bit v2.16b, v8.16b, v6.16b
@@ -8857,7 +8857,7 @@ l144:
 l146:
 	FLDPQ 0(R15), (F4, F5)
 	FLDPQ 32(R15), (F6, F7)
-	FMOVQ 1824(R0), F8
+	FMOVQ 1888(R0), F8
 	WORD $0x6e68e484 // fcmge v4.2d, v4.2d, v8.2d
 	WORD $0x6e68e4a5 // fcmge v5.2d, v5.2d, v8.2d
 	WORD $0x6e68e4c6 // fcmge v6.2d, v6.2d, v8.2d
@@ -8869,224 +8869,224 @@ l146:
 	FMOVD F4, R12
 	CBZ R12, l147
 	FLDPQ 0(R14), (F4, F5)
-	FMOVQ 3200(R0), F6
+	FMOVQ 3264(R0), F6
 	ADD $3072, R0, R12
-	FLDPQ 160(R12), (F7, F8)
+	FLDPQ 224(R12), (F7, F8)
 	WORD $0x4e66cc87 // fmla v7.2d, v4.2d, v6.2d
 	WORD $0x4e66cca8 // fmla v8.2d, v5.2d, v6.2d
 	WORD $0x6e64dce7 // fmul v7.2d, v7.2d, v4.2d
 	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
-	FMOVQ 640(R0), F6
+	FMOVQ 704(R0), F6
 	WORD $0x4ee684e7 // add v7.2d, v7.2d, v6.2d
 	WORD $0x4ee68508 // add v8.2d, v8.2d, v6.2d
-	FLDPQ 672(R0), (F6, F9)
+	FLDPQ 736(R0), (F6, F9)
 	WORD $0x6f4c14e6 // usra v6.2d, v7.2d, #52
 	WORD $0x6f4c1509 // usra v9.2d, v8.2d, #52
-	FMOVQ 704(R0), F10
+	FMOVQ 768(R0), F10
 	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
 	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
-	FMOVQ 736(R0), F10
+	FMOVQ 800(R0), F10
 	WORD $0x4e2a1ce7 // and v7.16b, v7.16b, v10.16b
 	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
-	FMOVQ 768(R0), F10
+	FMOVQ 832(R0), F10
 	WORD $0x4eea84e7 // add v7.2d, v7.2d, v10.2d
 	WORD $0x4eea8508 // add v8.2d, v8.2d, v10.2d
-	FMOVQ 800(R0), F10
+	FMOVQ 864(R0), F10
 	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
 	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
 	WORD $0x6e67dcea // fmul v10.2d, v7.2d, v7.2d
 	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
-	FMOVQ 3264(R0), F12
-	FMOVQ 3296(R0), F13
-	FLDPQ 256(R12), (F14, F15)
+	FMOVQ 3328(R0), F12
+	FMOVQ 3360(R0), F13
+	FLDPQ 320(R12), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
-	FLDPQ 288(R12), (F12, F16)
+	FLDPQ 352(R12), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
-	FLDPQ 320(R12), (F13, F17)
+	FLDPQ 384(R12), (F13, F17)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 352(R12), (F14, F15)
+	FLDPQ 416(R12), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 384(R12), (F12, F16)
+	FLDPQ 448(R12), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
-	FLDPQ 416(R12), (F13, F17)
+	FLDPQ 480(R12), (F13, F17)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 448(R12), (F14, F15)
+	FLDPQ 512(R12), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
 	WORD $0x4e67cdae // fmla v14.2d, v13.2d, v7.2d
 	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
-	FMOVQ 3552(R0), F10
+	FMOVQ 3616(R0), F10
 	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
 	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
 	WORD $0x4e67cdc6 // fmla v6.2d, v14.2d, v7.2d
 	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
 	WORD $0x6e66dcc7 // fmul v7.2d, v6.2d, v6.2d
 	WORD $0x6e69dd28 // fmul v8.2d, v9.2d, v9.2d
-	FMOVQ 3584(R0), F10
-	FMOVQ 3616(R0), F11
-	FLDPQ 576(R12), (F12, F13)
+	FMOVQ 3648(R0), F10
+	FMOVQ 3680(R0), F11
+	FLDPQ 640(R12), (F12, F13)
 	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
 	WORD $0x4e68cd4d // fmla v13.2d, v10.2d, v8.2d
-	FLDPQ 608(R12), (F10, F14)
+	FLDPQ 672(R12), (F10, F14)
 	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
 	WORD $0x4e68cd6e // fmla v14.2d, v11.2d, v8.2d
-	FLDPQ 640(R12), (F11, F15)
+	FLDPQ 704(R12), (F11, F15)
 	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
 	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
-	FLDPQ 672(R12), (F12, F13)
+	FLDPQ 736(R12), (F12, F13)
 	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
 	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
-	FLDPQ 704(R12), (F10, F14)
+	FLDPQ 768(R12), (F10, F14)
 	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
 	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FLDPQ 736(R12), (F11, F15)
+	FLDPQ 800(R12), (F11, F15)
 	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
 	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
-	FLDPQ 768(R12), (F12, F13)
+	FLDPQ 832(R12), (F12, F13)
 	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
 	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
-	FLDPQ 800(R12), (F10, F14)
+	FLDPQ 864(R12), (F10, F14)
 	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
 	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FLDPQ 832(R12), (F11, F15)
+	FLDPQ 896(R12), (F11, F15)
 	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
 	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
-	FLDPQ 864(R12), (F12, F13)
+	FLDPQ 928(R12), (F12, F13)
 	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
 	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
 	WORD $0x4e66cd6c // fmla v12.2d, v11.2d, v6.2d
 	WORD $0x4e69cded // fmla v13.2d, v15.2d, v9.2d
-	FMOVQ 1920(R0), F7
-	FLDPQ 352(R16), (F8, F10)
+	FMOVQ 1984(R0), F7
+	FLDPQ 416(R16), (F8, F10)
 	WORD $0x4e67cc88 // fmla v8.2d, v4.2d, v7.2d
 	WORD $0x4e67ccaa // fmla v10.2d, v5.2d, v7.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
 	WORD $0x6e6addad // fmul v13.2d, v13.2d, v10.2d
-	FMOVQ 3968(R0), F4
+	FMOVQ 4032(R0), F4
 	WORD $0x6e64e4c6 // fcmge v6.2d, v6.2d, v4.2d
 	WORD $0x6e64e529 // fcmge v9.2d, v9.2d, v4.2d
-	FMOVQ 1344(R0), F4
+	FMOVQ 1408(R0), F4
 	WORD $0x6e641d86 // bsl v6.16b, v12.16b, v4.16b
 	WORD $0x6e641da9 // bsl v9.16b, v13.16b, v4.16b
 	FLDPQ 0(R15), (F4, F5)
-	FMOVQ 1824(R0), F7
+	FMOVQ 1888(R0), F7
 	WORD $0x6e67e484 // fcmge v4.2d, v4.2d, v7.2d
 	WORD $0x6e67e4a5 // fcmge v5.2d, v5.2d, v7.2d
 	WORD $0x6ea41cc0 // bit v0.16b, v6.16b, v4.16b
 	WORD $0x6ea51d21 // bit v1.16b, v9.16b, v5.16b
 	FLDPQ 32(R14), (F4, F5)
-	FMOVQ 3200(R0), F6
-	FLDPQ 160(R12), (F7, F8)
+	FMOVQ 3264(R0), F6
+	FLDPQ 224(R12), (F7, F8)
 	WORD $0x4e66cc87 // fmla v7.2d, v4.2d, v6.2d
 	WORD $0x4e66cca8 // fmla v8.2d, v5.2d, v6.2d
 	WORD $0x6e64dce7 // fmul v7.2d, v7.2d, v4.2d
 	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
-	FMOVQ 640(R0), F6
+	FMOVQ 704(R0), F6
 	WORD $0x4ee684e7 // add v7.2d, v7.2d, v6.2d
 	WORD $0x4ee68508 // add v8.2d, v8.2d, v6.2d
-	FLDPQ 672(R0), (F6, F9)
+	FLDPQ 736(R0), (F6, F9)
 	WORD $0x6f4c14e6 // usra v6.2d, v7.2d, #52
 	WORD $0x6f4c1509 // usra v9.2d, v8.2d, #52
-	FMOVQ 704(R0), F10
+	FMOVQ 768(R0), F10
 	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
 	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
-	FMOVQ 736(R0), F10
+	FMOVQ 800(R0), F10
 	WORD $0x4e2a1ce7 // and v7.16b, v7.16b, v10.16b
 	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
-	FMOVQ 768(R0), F10
+	FMOVQ 832(R0), F10
 	WORD $0x4eea84e7 // add v7.2d, v7.2d, v10.2d
 	WORD $0x4eea8508 // add v8.2d, v8.2d, v10.2d
-	FMOVQ 800(R0), F10
+	FMOVQ 864(R0), F10
 	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
 	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
 	WORD $0x6e67dcea // fmul v10.2d, v7.2d, v7.2d
 	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
-	FMOVQ 3264(R0), F12
-	FMOVQ 3296(R0), F13
-	FLDPQ 256(R12), (F14, F15)
+	FMOVQ 3328(R0), F12
+	FMOVQ 3360(R0), F13
+	FLDPQ 320(R12), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
-	FLDPQ 288(R12), (F12, F16)
+	FLDPQ 352(R12), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
-	FLDPQ 320(R12), (F13, F17)
+	FLDPQ 384(R12), (F13, F17)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 352(R12), (F14, F15)
+	FLDPQ 416(R12), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 384(R12), (F12, F16)
+	FLDPQ 448(R12), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
-	FLDPQ 416(R12), (F13, F17)
+	FLDPQ 480(R12), (F13, F17)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 448(R12), (F14, F15)
+	FLDPQ 512(R12), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
 	WORD $0x4e67cdae // fmla v14.2d, v13.2d, v7.2d
 	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
-	FMOVQ 3552(R0), F10
+	FMOVQ 3616(R0), F10
 	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
 	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
 	WORD $0x4e67cdc6 // fmla v6.2d, v14.2d, v7.2d
 	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
 	WORD $0x6e66dcc7 // fmul v7.2d, v6.2d, v6.2d
 	WORD $0x6e69dd28 // fmul v8.2d, v9.2d, v9.2d
-	FMOVQ 3584(R0), F10
-	FMOVQ 3616(R0), F11
-	FLDPQ 576(R12), (F12, F13)
+	FMOVQ 3648(R0), F10
+	FMOVQ 3680(R0), F11
+	FLDPQ 640(R12), (F12, F13)
 	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
 	WORD $0x4e68cd4d // fmla v13.2d, v10.2d, v8.2d
-	FLDPQ 608(R12), (F10, F14)
+	FLDPQ 672(R12), (F10, F14)
 	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
 	WORD $0x4e68cd6e // fmla v14.2d, v11.2d, v8.2d
-	FLDPQ 640(R12), (F11, F15)
+	FLDPQ 704(R12), (F11, F15)
 	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
 	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
-	FLDPQ 672(R12), (F12, F13)
+	FLDPQ 736(R12), (F12, F13)
 	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
 	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
-	FLDPQ 704(R12), (F10, F14)
+	FLDPQ 768(R12), (F10, F14)
 	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
 	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FLDPQ 736(R12), (F11, F15)
+	FLDPQ 800(R12), (F11, F15)
 	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
 	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
-	FLDPQ 768(R12), (F12, F13)
+	FLDPQ 832(R12), (F12, F13)
 	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
 	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
-	FLDPQ 800(R12), (F10, F14)
+	FLDPQ 864(R12), (F10, F14)
 	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
 	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FLDPQ 832(R12), (F11, F15)
+	FLDPQ 896(R12), (F11, F15)
 	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
 	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
-	FLDPQ 864(R12), (F12, F13)
+	FLDPQ 928(R12), (F12, F13)
 	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
 	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
 	WORD $0x4e66cd6c // fmla v12.2d, v11.2d, v6.2d
 	WORD $0x4e69cded // fmla v13.2d, v15.2d, v9.2d
-	FMOVQ 1920(R0), F7
-	FLDPQ 352(R16), (F8, F10)
+	FMOVQ 1984(R0), F7
+	FLDPQ 416(R16), (F8, F10)
 	WORD $0x4e67cc88 // fmla v8.2d, v4.2d, v7.2d
 	WORD $0x4e67ccaa // fmla v10.2d, v5.2d, v7.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
 	WORD $0x6e6addad // fmul v13.2d, v13.2d, v10.2d
-	FMOVQ 3968(R0), F4
+	FMOVQ 4032(R0), F4
 	WORD $0x6e64e4c6 // fcmge v6.2d, v6.2d, v4.2d
 	WORD $0x6e64e529 // fcmge v9.2d, v9.2d, v4.2d
-	FMOVQ 1344(R0), F4
+	FMOVQ 1408(R0), F4
 	WORD $0x6e641d86 // bsl v6.16b, v12.16b, v4.16b
 	WORD $0x6e641da9 // bsl v9.16b, v13.16b, v4.16b
 	FLDPQ 32(R15), (F4, F5)
-	FMOVQ 1824(R0), F7
+	FMOVQ 1888(R0), F7
 	WORD $0x6e67e484 // fcmge v4.2d, v4.2d, v7.2d
 	WORD $0x6e67e4a5 // fcmge v5.2d, v5.2d, v7.2d
 	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
@@ -9118,7 +9118,7 @@ l148:
 	ADD R12<<3, R1, R12
 	FLDPQ 0(R15), (F0, F1)
 	FLDPQ 32(R15), (F2, F3)
-	FMOVQ 1824(R0), F4
+	FMOVQ 1888(R0), F4
 	WORD $0x6e64e400 // fcmge v0.2d, v0.2d, v4.2d
 	WORD $0x6e64e421 // fcmge v1.2d, v1.2d, v4.2d
 	WORD $0x6e64e442 // fcmge v2.2d, v2.2d, v4.2d
@@ -9134,7 +9134,7 @@ l148:
 	WORD $0x4e611ca5 // bic v5.16b, v5.16b, v1.16b
 	WORD $0x4e621cc6 // bic v6.16b, v6.16b, v2.16b
 	WORD $0x4e631ce7 // bic v7.16b, v7.16b, v3.16b
-	FMOVQ 1344(R0), F0
+	FMOVQ 1408(R0), F0
 	WORD $0x4e641c01 // bic v1.16b, v0.16b, v4.16b
 	WORD $0x4e651c02 // bic v2.16b, v0.16b, v5.16b
 	WORD $0x4e661c03 // bic v3.16b, v0.16b, v6.16b
@@ -9157,19 +9157,19 @@ l148:
 	FMOVD F8, R16
 	CBZ R16, l150
 	FLDPQ 0(R14), (F8, F9)
-	FMOVQ 2400(R0), F10
+	FMOVQ 2464(R0), F10
 	WORD $0x6ee41d48 // bif v8.16b, v10.16b, v4.16b
 	WORD $0x6ee51d49 // bif v9.16b, v10.16b, v5.16b
-	FMOVQ 672(R0), F10
+	FMOVQ 736(R0), F10
 	WORD $0x4eaa1c21 // orr v1.16b, v1.16b, v10.16b
 	WORD $0x4eaa1c42 // orr v2.16b, v2.16b, v10.16b
 	WORD $0x6ee48421 // sub v1.2d, v1.2d, v4.2d
 	WORD $0x6ee58442 // sub v2.2d, v2.2d, v5.2d
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	FLDPQ 0(R12), (F5, F10)
 	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
 	WORD $0x4eead484 // fsub v4.2d, v4.2d, v10.2d
-	FMOVQ 800(R0), F10
+	FMOVQ 864(R0), F10
 	WORD $0x6e65fd45 // fdiv v5.2d, v10.2d, v5.2d
 	WORD $0x6e64fd4a // fdiv v10.2d, v10.2d, v4.2d
 	FLDPQ 0(R15), (F4, F11)
@@ -9181,10 +9181,10 @@ l148:
 	VMOVI $0, V12.B16
 	WORD $0x4e6cc48d // fmaxnm v13.2d, v4.2d, v12.2d
 	WORD $0x4e6cc56c // fmaxnm v12.2d, v11.2d, v12.2d
-	FMOVQ 2400(R0), F14
+	FMOVQ 2464(R0), F14
 	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
 	WORD $0x6e6edd8c // fmul v12.2d, v12.2d, v14.2d
-	FMOVQ 800(R0), F14
+	FMOVQ 864(R0), F14
 	VMOV V13.B16, V15.B16
 	VMOV V12.B16, V16.B16
 	WORD $0x4e6ecd0f // fmla v15.2d, v8.2d, v14.2d
@@ -9196,12 +9196,12 @@ l148:
 	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
 	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
 	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
 	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
 	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
-	FMOVQ 1920(R0), F8
+	FMOVQ 1984(R0), F8
 	VMOV V13.B16, V9.B16
 	VMOV V12.B16, V14.B16
 	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
@@ -9213,12 +9213,12 @@ l148:
 	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
 	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	WORD $0x6e68e52f // fcmge v15.2d, v9.2d, v8.2d
 	WORD $0x6e68e5c8 // fcmge v8.2d, v14.2d, v8.2d
 	WORD $0x6eef8421 // sub v1.2d, v1.2d, v15.2d
 	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
-	FMOVQ 4000(R0), F8
+	FMOVQ 4064(R0), F8
 	VMOV V13.B16, V15.B16
 	VMOV V12.B16, V16.B16
 	WORD $0x4e68cd2f // fmla v15.2d, v9.2d, v8.2d
@@ -9230,7 +9230,7 @@ l148:
 	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
 	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
 	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
 	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
@@ -9239,7 +9239,7 @@ l148:
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R16
 	CBZ R16, l151
-	FMOVQ 3232(R0), F8
+	FMOVQ 3296(R0), F8
 	VMOV V13.B16, V9.B16
 	VMOV V12.B16, V14.B16
 	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
@@ -9251,12 +9251,12 @@ l148:
 	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
 	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	WORD $0x6e68e52f // fcmge v15.2d, v9.2d, v8.2d
 	WORD $0x6e68e5c8 // fcmge v8.2d, v14.2d, v8.2d
 	WORD $0x6eef8421 // sub v1.2d, v1.2d, v15.2d
 	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
-	FMOVQ 4032(R0), F8
+	FMOVQ 4096(R0), F8
 	VMOV V13.B16, V17.B16
 	VMOV V12.B16, V18.B16
 	WORD $0x4e68cd31 // fmla v17.2d, v9.2d, v8.2d
@@ -9268,12 +9268,12 @@ l148:
 	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
 	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	WORD $0x6e68e629 // fcmge v9.2d, v17.2d, v8.2d
 	WORD $0x6e68e648 // fcmge v8.2d, v18.2d, v8.2d
 	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
 	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
-	FMOVQ 1824(R0), F8
+	FMOVQ 1888(R0), F8
 	VMOV V13.B16, V15.B16
 	VMOV V12.B16, V16.B16
 	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
@@ -9285,7 +9285,7 @@ l148:
 	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
 	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
 	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
 	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
@@ -9294,7 +9294,7 @@ l148:
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R16
 	CBZ R16, l152
-	FMOVQ 1792(R0), F8
+	FMOVQ 1856(R0), F8
 	VMOV V13.B16, V9.B16
 	VMOV V12.B16, V14.B16
 	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
@@ -9306,12 +9306,12 @@ l148:
 	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
 	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	WORD $0x6e68e52f // fcmge v15.2d, v9.2d, v8.2d
 	WORD $0x6e68e5c8 // fcmge v8.2d, v14.2d, v8.2d
 	WORD $0x6eef8421 // sub v1.2d, v1.2d, v15.2d
 	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
-	FMOVQ 1440(R0), F8
+	FMOVQ 1504(R0), F8
 	VMOV V13.B16, V17.B16
 	VMOV V12.B16, V18.B16
 	WORD $0x4e68cd31 // fmla v17.2d, v9.2d, v8.2d
@@ -9323,12 +9323,12 @@ l148:
 	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
 	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	WORD $0x6e68e629 // fcmge v9.2d, v17.2d, v8.2d
 	WORD $0x6e68e648 // fcmge v8.2d, v18.2d, v8.2d
 	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
 	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
-	FMOVQ 4064(R0), F8
+	FMOVQ 4128(R0), F8
 	VMOV V13.B16, V15.B16
 	VMOV V12.B16, V16.B16
 	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
@@ -9340,7 +9340,7 @@ l148:
 	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
 	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
 	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
 	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
@@ -9349,10 +9349,10 @@ l148:
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R16
 	CBZ R16, l153
-	FMOVQ 4064(R0), F8
+	FMOVQ 4128(R0), F8
 
 l154:
-	FMOVQ 800(R0), F9
+	FMOVQ 864(R0), F9
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 	VMOV V13.B16, V9.B16
 	VMOV V12.B16, V14.B16
@@ -9365,12 +9365,12 @@ l154:
 	WORD $0x4e6fc56f // fmaxnm v15.2d, v11.2d, v15.2d
 	WORD $0x6e70ddad // fmul v13.2d, v13.2d, v16.2d
 	WORD $0x6e6fdd8c // fmul v12.2d, v12.2d, v15.2d
-	FMOVQ 1184(R0), F15
+	FMOVQ 1248(R0), F15
 	WORD $0x6e6fe530 // fcmge v16.2d, v9.2d, v15.2d
 	WORD $0x6e6fe5cf // fcmge v15.2d, v14.2d, v15.2d
 	WORD $0x6ef08421 // sub v1.2d, v1.2d, v16.2d
 	WORD $0x6eef8442 // sub v2.2d, v2.2d, v15.2d
-	FMOVQ 4096(R0), F17
+	FMOVQ 4160(R0), F17
 	WORD $0x6ee8e631 // fcmgt v17.2d, v17.2d, v8.2d
 	WORD $0x4e311e10 // and v16.16b, v16.16b, v17.16b
 	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
@@ -9386,23 +9386,23 @@ l153:
 l152:
 
 l151:
-	FMOVQ 672(R0), F4
+	FMOVQ 736(R0), F4
 	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	FLDPQ 32(R14), (F4, F5)
-	FMOVQ 2400(R0), F8
+	FMOVQ 2464(R0), F8
 	WORD $0x6ee61d04 // bif v4.16b, v8.16b, v6.16b
 	WORD $0x6ee71d05 // bif v5.16b, v8.16b, v7.16b
-	FMOVQ 672(R0), F8
+	FMOVQ 736(R0), F8
 	WORD $0x4ea81c63 // orr v3.16b, v3.16b, v8.16b
 	WORD $0x4ea81c00 // orr v0.16b, v0.16b, v8.16b
 	WORD $0x6ee68463 // sub v3.2d, v3.2d, v6.2d
 	WORD $0x6ee78400 // sub v0.2d, v0.2d, v7.2d
-	FMOVQ 800(R0), F6
+	FMOVQ 864(R0), F6
 	FLDPQ 32(R12), (F7, F8)
 	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
-	FMOVQ 800(R0), F8
+	FMOVQ 864(R0), F8
 	WORD $0x6e67fd07 // fdiv v7.2d, v8.2d, v7.2d
 	WORD $0x6e66fd08 // fdiv v8.2d, v8.2d, v6.2d
 	FLDPQ 32(R15), (F6, F9)
@@ -9414,10 +9414,10 @@ l151:
 	VMOVI $0, V10.B16
 	WORD $0x4e6ac4cb // fmaxnm v11.2d, v6.2d, v10.2d
 	WORD $0x4e6ac52a // fmaxnm v10.2d, v9.2d, v10.2d
-	FMOVQ 2400(R0), F12
+	FMOVQ 2464(R0), F12
 	WORD $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
 	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
-	FMOVQ 800(R0), F12
+	FMOVQ 864(R0), F12
 	VMOV V11.B16, V13.B16
 	VMOV V10.B16, V14.B16
 	WORD $0x4e6ccc8d // fmla v13.2d, v4.2d, v12.2d
@@ -9429,12 +9429,12 @@ l151:
 	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
 	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
 	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
+	FMOVQ 1248(R0), F4
 	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
 	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
 	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
 	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
-	FMOVQ 1920(R0), F4
+	FMOVQ 1984(R0), F4
 	VMOV V11.B16, V5.B16
 	VMOV V10.B16, V12.B16
 	WORD $0x4e64cda5 // fmla v5.2d, v13.2d, v4.2d
@@ -9446,12 +9446,12 @@ l151:
 	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
 	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
 	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
+	FMOVQ 1248(R0), F4
 	WORD $0x6e64e4ad // fcmge v13.2d, v5.2d, v4.2d
 	WORD $0x6e64e584 // fcmge v4.2d, v12.2d, v4.2d
 	WORD $0x6eed8463 // sub v3.2d, v3.2d, v13.2d
 	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
-	FMOVQ 4000(R0), F4
+	FMOVQ 4064(R0), F4
 	VMOV V11.B16, V13.B16
 	VMOV V10.B16, V14.B16
 	WORD $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
@@ -9463,7 +9463,7 @@ l151:
 	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
 	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
 	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
+	FMOVQ 1248(R0), F4
 	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
 	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
 	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
@@ -9472,7 +9472,7 @@ l151:
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	FMOVD F5, R16
 	CBZ R16, l155
-	FMOVQ 3232(R0), F4
+	FMOVQ 3296(R0), F4
 	VMOV V11.B16, V5.B16
 	VMOV V10.B16, V12.B16
 	WORD $0x4e64cda5 // fmla v5.2d, v13.2d, v4.2d
@@ -9484,12 +9484,12 @@ l151:
 	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
 	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
 	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
+	FMOVQ 1248(R0), F4
 	WORD $0x6e64e4ad // fcmge v13.2d, v5.2d, v4.2d
 	WORD $0x6e64e584 // fcmge v4.2d, v12.2d, v4.2d
 	WORD $0x6eed8463 // sub v3.2d, v3.2d, v13.2d
 	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
-	FMOVQ 4032(R0), F4
+	FMOVQ 4096(R0), F4
 	VMOV V11.B16, V15.B16
 	VMOV V10.B16, V16.B16
 	WORD $0x4e64ccaf // fmla v15.2d, v5.2d, v4.2d
@@ -9501,12 +9501,12 @@ l151:
 	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
 	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
 	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
+	FMOVQ 1248(R0), F4
 	WORD $0x6e64e5e5 // fcmge v5.2d, v15.2d, v4.2d
 	WORD $0x6e64e604 // fcmge v4.2d, v16.2d, v4.2d
 	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
 	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
-	FMOVQ 1824(R0), F4
+	FMOVQ 1888(R0), F4
 	VMOV V11.B16, V13.B16
 	VMOV V10.B16, V14.B16
 	WORD $0x4e64cded // fmla v13.2d, v15.2d, v4.2d
@@ -9518,7 +9518,7 @@ l151:
 	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
 	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
 	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
+	FMOVQ 1248(R0), F4
 	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
 	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
 	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
@@ -9527,7 +9527,7 @@ l151:
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	FMOVD F5, R16
 	CBZ R16, l156
-	FMOVQ 1792(R0), F4
+	FMOVQ 1856(R0), F4
 	VMOV V11.B16, V5.B16
 	VMOV V10.B16, V12.B16
 	WORD $0x4e64cda5 // fmla v5.2d, v13.2d, v4.2d
@@ -9539,12 +9539,12 @@ l151:
 	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
 	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
 	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
+	FMOVQ 1248(R0), F4
 	WORD $0x6e64e4ad // fcmge v13.2d, v5.2d, v4.2d
 	WORD $0x6e64e584 // fcmge v4.2d, v12.2d, v4.2d
 	WORD $0x6eed8463 // sub v3.2d, v3.2d, v13.2d
 	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
-	FMOVQ 1440(R0), F4
+	FMOVQ 1504(R0), F4
 	VMOV V11.B16, V15.B16
 	VMOV V10.B16, V16.B16
 	WORD $0x4e64ccaf // fmla v15.2d, v5.2d, v4.2d
@@ -9556,12 +9556,12 @@ l151:
 	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
 	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
 	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
+	FMOVQ 1248(R0), F4
 	WORD $0x6e64e5e5 // fcmge v5.2d, v15.2d, v4.2d
 	WORD $0x6e64e604 // fcmge v4.2d, v16.2d, v4.2d
 	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
 	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
-	FMOVQ 4064(R0), F4
+	FMOVQ 4128(R0), F4
 	VMOV V11.B16, V13.B16
 	VMOV V10.B16, V14.B16
 	WORD $0x4e64cded // fmla v13.2d, v15.2d, v4.2d
@@ -9573,7 +9573,7 @@ l151:
 	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
 	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
 	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
+	FMOVQ 1248(R0), F4
 	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
 	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
 	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
@@ -9582,10 +9582,10 @@ l151:
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	FMOVD F5, R16
 	CBZ R16, l157
-	FMOVQ 4064(R0), F4
+	FMOVQ 4128(R0), F4
 
 l158:
-	FMOVQ 800(R0), F5
+	FMOVQ 864(R0), F5
 	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
 	VMOV V11.B16, V5.B16
 	VMOV V10.B16, V12.B16
@@ -9598,12 +9598,12 @@ l158:
 	WORD $0x4e6dc52d // fmaxnm v13.2d, v9.2d, v13.2d
 	WORD $0x6e6edd6b // fmul v11.2d, v11.2d, v14.2d
 	WORD $0x6e6ddd4a // fmul v10.2d, v10.2d, v13.2d
-	FMOVQ 1184(R0), F13
+	FMOVQ 1248(R0), F13
 	WORD $0x6e6de4ae // fcmge v14.2d, v5.2d, v13.2d
 	WORD $0x6e6de58d // fcmge v13.2d, v12.2d, v13.2d
 	WORD $0x6eee8463 // sub v3.2d, v3.2d, v14.2d
 	WORD $0x6eed8400 // sub v0.2d, v0.2d, v13.2d
-	FMOVQ 4096(R0), F15
+	FMOVQ 4160(R0), F15
 	WORD $0x6ee4e5ef // fcmgt v15.2d, v15.2d, v4.2d
 	WORD $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
 	WORD $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
@@ -9619,14 +9619,14 @@ l157:
 l156:
 
 l155:
-	FMOVQ 672(R0), F4
+	FMOVQ 736(R0), F4
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
 
 l150:
 	FLDPQ 0(R15), (F4, F5)
 	FLDPQ 32(R15), (F6, F7)
-	FMOVQ 1824(R0), F8
+	FMOVQ 1888(R0), F8
 	WORD $0x6e68e484 // fcmge v4.2d, v4.2d, v8.2d
 	WORD $0x6e68e4a5 // fcmge v5.2d, v5.2d, v8.2d
 	WORD $0x6e68e4c6 // fcmge v6.2d, v6.2d, v8.2d
@@ -9638,7 +9638,7 @@ l150:
 	FMOVD F4, R16
 	CBZ R16, l159
 	FLDPQ 0(R14), (F4, F5)
-	FMOVQ 800(R0), F6
+	FMOVQ 864(R0), F6
 	FLDPQ 0(R12), (F7, F8)
 	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
@@ -9647,25 +9647,25 @@ l150:
 	FLDPQ 0(R12), (F8, F9)
 	WORD $0x6e68dce8 // fmul v8.2d, v7.2d, v8.2d
 	WORD $0x6e69dcc9 // fmul v9.2d, v6.2d, v9.2d
-	FMOVQ 4128(R0), F10
+	FMOVQ 4192(R0), F10
 	ADD $4096, R0, R16
-	FLDPQ 64(R16), (F11, F12)
+	FLDPQ 128(R16), (F11, F12)
 	WORD $0x4e64cd4b // fmla v11.2d, v10.2d, v4.2d
 	WORD $0x4e65cd4c // fmla v12.2d, v10.2d, v5.2d
-	FLDPQ 96(R16), (F10, F13)
+	FLDPQ 160(R16), (F10, F13)
 	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
 	WORD $0x4e65cd8d // fmla v13.2d, v12.2d, v5.2d
-	FMOVQ 1920(R0), F11
+	FMOVQ 1984(R0), F11
 	WORD $0x4e6bd50c // fadd v12.2d, v8.2d, v11.2d
 	WORD $0x4e6bd52b // fadd v11.2d, v9.2d, v11.2d
 	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
 	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
-	FMOVQ 4224(R0), F11
-	FLDPQ 160(R16), (F12, F14)
+	FMOVQ 4288(R0), F11
+	FLDPQ 224(R16), (F12, F14)
 	WORD $0x4e64cd6c // fmla v12.2d, v11.2d, v4.2d
 	WORD $0x4e65cd6e // fmla v14.2d, v11.2d, v5.2d
-	FMOVQ 4288(R0), F11
-	FLDPQ 128(R16), (F15, F16)
+	FMOVQ 4352(R0), F11
+	FLDPQ 192(R16), (F15, F16)
 	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
 	WORD $0x4e65cd70 // fmla v16.2d, v11.2d, v5.2d
 	WORD $0x4e6ccd0f // fmla v15.2d, v8.2d, v12.2d
@@ -9678,13 +9678,13 @@ l150:
 	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
 	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
 	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
-	FMOVQ 4320(R0), F11
+	FMOVQ 4384(R0), F11
 	ADD $2048, R0, R17
-	FLDPQ 320(R17), (F12, F14)
+	FLDPQ 384(R17), (F12, F14)
 	WORD $0x4e64cd6c // fmla v12.2d, v11.2d, v4.2d
 	WORD $0x4e65cd6e // fmla v14.2d, v11.2d, v5.2d
 	ADD $1024, R0, R19
-	FLDPQ 736(R19), (F11, F17)
+	FLDPQ 800(R19), (F11, F17)
 	WORD $0x4e6ccd0b // fmla v11.2d, v8.2d, v12.2d
 	WORD $0x4e6ecd31 // fmla v17.2d, v9.2d, v14.2d
 	FLDPQ 0(R15), (F8, F9)
@@ -9693,7 +9693,7 @@ l150:
 	FLDPQ 0(R15), (F8, F9)
 	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
 	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
-	FMOVQ 800(R0), F8
+	FMOVQ 864(R0), F8
 	WORD $0x6e67fd09 // fdiv v9.2d, v8.2d, v7.2d
 	WORD $0x6e66fd08 // fdiv v8.2d, v8.2d, v6.2d
 	WORD $0x6ee1f8e7 // fsqrt v7.2d, v7.2d
@@ -9705,15 +9705,15 @@ l150:
 	WORD $0x4e68cdb1 // fmla v17.2d, v13.2d, v8.2d
 	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
 	WORD $0x4e66cdd1 // fmla v17.2d, v14.2d, v6.2d
-	FLDPQ 800(R0), (F10, F12)
+	FLDPQ 864(R0), (F10, F12)
 	WORD $0x4e64cc8a // fmla v10.2d, v4.2d, v4.2d
 	WORD $0x4e65ccac // fmla v12.2d, v5.2d, v5.2d
-	FMOVQ 2784(R0), F4
+	FMOVQ 2848(R0), F4
 	WORD $0x6e64dd25 // fmul v5.2d, v9.2d, v4.2d
 	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
 	WORD $0x6e65dd4a // fmul v10.2d, v10.2d, v5.2d
 	WORD $0x6e64dd8c // fmul v12.2d, v12.2d, v4.2d
-	FLDPQ 256(R16), (F4, F5)
+	FLDPQ 320(R16), (F4, F5)
 	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
 	WORD $0x4e68cd85 // fmla v5.2d, v12.2d, v8.2d
 	WORD $0x6e67dc88 // fmul v8.2d, v4.2d, v7.2d
@@ -9735,7 +9735,7 @@ l150:
 	WORD $0x6e6be508 // fcmge v8.2d, v8.2d, v11.2d
 	WORD $0x6e71e529 // fcmge v9.2d, v9.2d, v17.2d
 	FLDPQ 0(R15), (F4, F5)
-	FMOVQ 1824(R0), F6
+	FMOVQ 1888(R0), F6
 	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
 	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
 	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
@@ -9743,7 +9743,7 @@ l150:
 	WORD $0x6ea81d61 // bit v1.16b, v11.16b, v8.16b
 	WORD $0x6ea91e22 // bit v2.16b, v17.16b, v9.16b
 	FLDPQ 32(R14), (F4, F5)
-	FMOVQ 800(R0), F6
+	FMOVQ 864(R0), F6
 	FLDPQ 32(R12), (F7, F8)
 	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
@@ -9752,24 +9752,24 @@ l150:
 	FLDPQ 32(R12), (F8, F9)
 	WORD $0x6e68dce8 // fmul v8.2d, v7.2d, v8.2d
 	WORD $0x6e69dcc9 // fmul v9.2d, v6.2d, v9.2d
-	FMOVQ 4128(R0), F10
-	FLDPQ 64(R16), (F11, F12)
+	FMOVQ 4192(R0), F10
+	FLDPQ 128(R16), (F11, F12)
 	WORD $0x4e64cd4b // fmla v11.2d, v10.2d, v4.2d
 	WORD $0x4e65cd4c // fmla v12.2d, v10.2d, v5.2d
-	FLDPQ 96(R16), (F10, F13)
+	FLDPQ 160(R16), (F10, F13)
 	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
 	WORD $0x4e65cd8d // fmla v13.2d, v12.2d, v5.2d
-	FMOVQ 1920(R0), F11
+	FMOVQ 1984(R0), F11
 	WORD $0x4e6bd50c // fadd v12.2d, v8.2d, v11.2d
 	WORD $0x4e6bd52b // fadd v11.2d, v9.2d, v11.2d
 	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
 	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
-	FMOVQ 4224(R0), F11
-	FLDPQ 160(R16), (F12, F14)
+	FMOVQ 4288(R0), F11
+	FLDPQ 224(R16), (F12, F14)
 	WORD $0x4e64cd6c // fmla v12.2d, v11.2d, v4.2d
 	WORD $0x4e65cd6e // fmla v14.2d, v11.2d, v5.2d
-	FMOVQ 4288(R0), F11
-	FLDPQ 128(R16), (F15, F16)
+	FMOVQ 4352(R0), F11
+	FLDPQ 192(R16), (F15, F16)
 	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
 	WORD $0x4e65cd70 // fmla v16.2d, v11.2d, v5.2d
 	WORD $0x4e6ccd0f // fmla v15.2d, v8.2d, v12.2d
@@ -9782,11 +9782,11 @@ l150:
 	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
 	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
 	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
-	FMOVQ 4320(R0), F11
-	FLDPQ 320(R17), (F12, F14)
+	FMOVQ 4384(R0), F11
+	FLDPQ 384(R17), (F12, F14)
 	WORD $0x4e64cd6c // fmla v12.2d, v11.2d, v4.2d
 	WORD $0x4e65cd6e // fmla v14.2d, v11.2d, v5.2d
-	FLDPQ 736(R19), (F11, F17)
+	FLDPQ 800(R19), (F11, F17)
 	WORD $0x4e6ccd0b // fmla v11.2d, v8.2d, v12.2d
 	WORD $0x4e6ecd31 // fmla v17.2d, v9.2d, v14.2d
 	FLDPQ 32(R15), (F8, F9)
@@ -9795,7 +9795,7 @@ l150:
 	FLDPQ 32(R15), (F8, F9)
 	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
 	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
-	FMOVQ 800(R0), F8
+	FMOVQ 864(R0), F8
 	WORD $0x6e67fd09 // fdiv v9.2d, v8.2d, v7.2d
 	WORD $0x6e66fd08 // fdiv v8.2d, v8.2d, v6.2d
 	WORD $0x6ee1f8e7 // fsqrt v7.2d, v7.2d
@@ -9807,15 +9807,15 @@ l150:
 	WORD $0x4e68cdb1 // fmla v17.2d, v13.2d, v8.2d
 	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
 	WORD $0x4e66cdd1 // fmla v17.2d, v14.2d, v6.2d
-	FLDPQ 800(R0), (F10, F12)
+	FLDPQ 864(R0), (F10, F12)
 	WORD $0x4e64cc8a // fmla v10.2d, v4.2d, v4.2d
 	WORD $0x4e65ccac // fmla v12.2d, v5.2d, v5.2d
-	FMOVQ 2784(R0), F4
+	FMOVQ 2848(R0), F4
 	WORD $0x6e64dd25 // fmul v5.2d, v9.2d, v4.2d
 	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
 	WORD $0x6e65dd4a // fmul v10.2d, v10.2d, v5.2d
 	WORD $0x6e64dd8c // fmul v12.2d, v12.2d, v4.2d
-	FLDPQ 256(R16), (F4, F5)
+	FLDPQ 320(R16), (F4, F5)
 	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
 	WORD $0x4e68cd85 // fmla v5.2d, v12.2d, v8.2d
 	WORD $0x6e67dc88 // fmul v8.2d, v4.2d, v7.2d
@@ -9837,7 +9837,7 @@ l150:
 	WORD $0x6e6be508 // fcmge v8.2d, v8.2d, v11.2d
 	WORD $0x6e71e529 // fcmge v9.2d, v9.2d, v17.2d
 	FLDPQ 32(R15), (F4, F5)
-	FMOVQ 1824(R0), F6
+	FMOVQ 1888(R0), F6
 	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
 	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
 	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
@@ -9885,7 +9885,7 @@ l162:
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	FMOVQ 1184(R0), F4
+	FMOVQ 1248(R0), F4
 	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
 	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
 	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
@@ -9903,12 +9903,12 @@ l162:
 	WORD $0x6e61fcc6 // fdiv v6.2d, v6.2d, v1.2d
 	WORD $0x6e62fce7 // fdiv v7.2d, v7.2d, v2.2d
 	WORD $0x6e64fc63 // fdiv v3.2d, v3.2d, v4.2d
-	FMOVQ 4384(R0), F0
+	FMOVQ 4448(R0), F0
 	WORD $0x6e60e508 // fcmge v8.2d, v8.2d, v0.2d
 	WORD $0x6e60e529 // fcmge v9.2d, v9.2d, v0.2d
 	WORD $0x6e60e54a // fcmge v10.2d, v10.2d, v0.2d
 	WORD $0x6e60e56b // fcmge v11.2d, v11.2d, v0.2d
-	FMOVQ 1344(R0), F0
+	FMOVQ 1408(R0), F0
 	WORD $0x6e601ca8 // bsl v8.16b, v5.16b, v0.16b
 	WORD $0x6e601cc9 // bsl v9.16b, v6.16b, v0.16b
 	WORD $0x6e601cea // bsl v10.16b, v7.16b, v0.16b
@@ -9989,7 +9989,7 @@ l168:
 	ADD R12<<3, R1, R12
 	FLDPQ 0(R12), (F8, F9)
 	FLDPQ 32(R12), (F10, F11)
-	FMOVQ 800(R0), F12
+	FMOVQ 864(R0), F12
 	WORD $0x4e6cd40d // fadd v13.2d, v0.2d, v12.2d
 	WORD $0x4e6cd42e // fadd v14.2d, v1.2d, v12.2d
 	WORD $0x4e6cd44f // fadd v15.2d, v2.2d, v12.2d
@@ -10002,12 +10002,12 @@ l168:
 	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
 	WORD $0x6e72de52 // fmul v18.2d, v18.2d, v18.2d
 	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
-	FMOVQ 4416(R0), F20
+	FMOVQ 4480(R0), F20
 	ADD $4096, R0, R12
-	FLDPQ 352(R12), (F21, F22)
+	FLDPQ 416(R12), (F21, F22)
 	WORD $0x4e60ce95 // fmla v21.2d, v20.2d, v0.2d
 	WORD $0x4e61ce96 // fmla v22.2d, v20.2d, v1.2d
-	FLDPQ 352(R12), (F0, F1)
+	FLDPQ 416(R12), (F0, F1)
 	WORD $0x4e62ce80 // fmla v0.2d, v20.2d, v2.2d
 	WORD $0x4e63ce81 // fmla v1.2d, v20.2d, v3.2d
 	WORD $0x6e68deb5 // fmul v21.2d, v21.2d, v8.2d
@@ -10018,7 +10018,7 @@ l168:
 	WORD $0x6e76de31 // fmul v17.2d, v17.2d, v22.2d
 	WORD $0x6e60de52 // fmul v18.2d, v18.2d, v0.2d
 	WORD $0x6e61de73 // fmul v19.2d, v19.2d, v1.2d
-	FMOVQ 800(R0), F0
+	FMOVQ 864(R0), F0
 	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
 	WORD $0x4ee5d405 // fsub v5.2d, v0.2d, v5.2d
 	WORD $0x4ee6d406 // fsub v6.2d, v0.2d, v6.2d
@@ -10043,7 +10043,7 @@ l168:
 	WORD $0x6e6edc42 // fmul v2.2d, v2.2d, v14.2d
 	WORD $0x6e6fdc63 // fmul v3.2d, v3.2d, v15.2d
 	WORD $0x6e6cdce7 // fmul v7.2d, v7.2d, v12.2d
-	FMOVQ 1344(R0), F8
+	FMOVQ 1408(R0), F8
 	WORD $0x6e681c24 // bsl v4.16b, v1.16b, v8.16b
 	WORD $0x6e681c45 // bsl v5.16b, v2.16b, v8.16b
 	WORD $0x6e681c66 // bsl v6.16b, v3.16b, v8.16b
@@ -10169,13 +10169,13 @@ l3:
 	WORD $0x6f6d172d // usra v13.2d, v25.2d, #19
 	WORD $0x6f6d174e // usra v14.2d, v26.2d, #19
 	WORD $0x6f6d176f // usra v15.2d, v27.2d, #19
-	FLDPQ 800(R0), (F20, F21)
+	FLDPQ 864(R0), (F20, F21)
 	WORD $0x6f741614 // usra v20.2d, v16.2d, #12
 	WORD $0x6f741635 // usra v21.2d, v17.2d, #12
-	FLDPQ 800(R0), (F16, F17)
+	FLDPQ 864(R0), (F16, F17)
 	WORD $0x6f741650 // usra v16.2d, v18.2d, #12
 	WORD $0x6f741671 // usra v17.2d, v19.2d, #12
-	FMOVQ 4480(R0), F18
+	FMOVQ 4544(R0), F18
 	WORD $0x4ef2d694 // fsub v20.2d, v20.2d, v18.2d
 	WORD $0x4ef2d6b5 // fsub v21.2d, v21.2d, v18.2d
 	WORD $0x4ef2d610 // fsub v16.2d, v16.2d, v18.2d
@@ -10357,12 +10357,12 @@ l7:
 	ADD R9<<3, R5, R11
 	FLDPQ 0(R11), (F4, F5)
 	FLDPQ 32(R11), (F6, F7)
-	FMOVQ 4512(R0), F8
+	FMOVQ 4576(R0), F8
 	WORD $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
 	WORD $0x4ea89ca5 // mul v5.4s, v5.4s, v8.4s
 	WORD $0x4ea89cc6 // mul v6.4s, v6.4s, v8.4s
 	WORD $0x4ea89ce7 // mul v7.4s, v7.4s, v8.4s
-	FMOVQ 4544(R0), F8
+	FMOVQ 4608(R0), F8
 	WORD $0x4ea81c84 // orr v4.16b, v4.16b, v8.16b
 	WORD $0x4ea81ca5 // orr v5.16b, v5.16b, v8.16b
 	WORD $0x4ea81cc6 // orr v6.16b, v6.16b, v8.16b
@@ -10375,7 +10375,7 @@ l7:
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
 	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
-	FMOVQ 4576(R0), F8
+	FMOVQ 4640(R0), F8
 	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
 	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
 	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
@@ -10384,22 +10384,22 @@ l7:
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
 	WORD $0x4e22d4c6 // fadd v6.4s, v6.4s, v2.4s
 	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
-	FMOVQ 4608(R0), F0
+	FMOVQ 4672(R0), F0
 	WORD $0x4ee08484 // add v4.2d, v4.2d, v0.2d
 	WORD $0x4ee084a5 // add v5.2d, v5.2d, v0.2d
 	WORD $0x4ee084c6 // add v6.2d, v6.2d, v0.2d
 	WORD $0x4ee084e7 // add v7.2d, v7.2d, v0.2d
-	FMOVQ 4640(R0), F0
+	FMOVQ 4704(R0), F0
 	WORD $0x4e201c81 // and v1.16b, v4.16b, v0.16b
 	WORD $0x4e201ca2 // and v2.16b, v5.16b, v0.16b
 	WORD $0x4e201cc3 // and v3.16b, v6.16b, v0.16b
 	WORD $0x4e201ce0 // and v0.16b, v7.16b, v0.16b
-	FMOVQ 4672(R0), F8
+	FMOVQ 4736(R0), F8
 	WORD $0x4ee88421 // add v1.2d, v1.2d, v8.2d
 	WORD $0x4ee88442 // add v2.2d, v2.2d, v8.2d
 	WORD $0x4ee88463 // add v3.2d, v3.2d, v8.2d
 	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
-	FMOVQ 4704(R0), F8
+	FMOVQ 4768(R0), F8
 	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
 	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
 	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
@@ -10408,27 +10408,27 @@ l7:
 	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	FMOVQ 4736(R0), F8
+	FMOVQ 4800(R0), F8
 	WORD $0x4ea8d484 // fsub v4.4s, v4.4s, v8.4s
 	WORD $0x4ea8d4a5 // fsub v5.4s, v5.4s, v8.4s
 	WORD $0x4ea8d4c6 // fsub v6.4s, v6.4s, v8.4s
 	WORD $0x4ea8d4e7 // fsub v7.4s, v7.4s, v8.4s
-	FMOVQ 4768(R0), F8
+	FMOVQ 4832(R0), F8
 	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
 	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
 	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	FMOVQ 4800(R0), F8
+	FMOVQ 4864(R0), F8
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
-	FMOVQ 4832(R0), F8
+	FMOVQ 4896(R0), F8
 	WORD $0x4ea8d429 // fsub v9.4s, v1.4s, v8.4s
 	WORD $0x4ea8d44a // fsub v10.4s, v2.4s, v8.4s
 	WORD $0x4ea8d46b // fsub v11.4s, v3.4s, v8.4s
 	WORD $0x4ea8d408 // fsub v8.4s, v0.4s, v8.4s
-	FMOVQ 4832(R0), F12
+	FMOVQ 4896(R0), F12
 	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
 	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
 	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
@@ -10441,12 +10441,12 @@ l7:
 	WORD $0x6e2add41 // fmul v1.4s, v10.4s, v10.4s
 	WORD $0x6e2bdd62 // fmul v2.4s, v11.4s, v11.4s
 	WORD $0x6e28dd03 // fmul v3.4s, v8.4s, v8.4s
-	FMOVQ 4864(R0), F12
+	FMOVQ 4928(R0), F12
 	WORD $0x6e2cdc0d // fmul v13.4s, v0.4s, v12.4s
 	WORD $0x6e2cdc2e // fmul v14.4s, v1.4s, v12.4s
 	WORD $0x6e2cdc4f // fmul v15.4s, v2.4s, v12.4s
 	WORD $0x6e2cdc6c // fmul v12.4s, v3.4s, v12.4s
-	FMOVQ 4896(R0), F16
+	FMOVQ 4960(R0), F16
 	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
 	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
 	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
@@ -10455,7 +10455,7 @@ l7:
 	WORD $0x6e2edc2e // fmul v14.4s, v1.4s, v14.4s
 	WORD $0x6e2fdc4f // fmul v15.4s, v2.4s, v15.4s
 	WORD $0x6e2cdc6c // fmul v12.4s, v3.4s, v12.4s
-	FMOVQ 4928(R0), F16
+	FMOVQ 4992(R0), F16
 	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
 	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
 	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
@@ -10464,7 +10464,7 @@ l7:
 	WORD $0x6e2edc21 // fmul v1.4s, v1.4s, v14.4s
 	WORD $0x6e2fdc42 // fmul v2.4s, v2.4s, v15.4s
 	WORD $0x6e2cdc63 // fmul v3.4s, v3.4s, v12.4s
-	FMOVQ 4960(R0), F12
+	FMOVQ 5024(R0), F12
 	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
 	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
 	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
@@ -10499,22 +10499,22 @@ l9:
 	ADD R9<<3, R5, R11
 	FLDPQ 0(R11), (F4, F5)
 	FLDPQ 32(R11), (F6, F7)
-	FMOVQ 4640(R0), F8
+	FMOVQ 4704(R0), F8
 	WORD $0x4e281c89 // and v9.16b, v4.16b, v8.16b
 	WORD $0x4e281caa // and v10.16b, v5.16b, v8.16b
 	WORD $0x4e281ccb // and v11.16b, v6.16b, v8.16b
 	WORD $0x4e281ce8 // and v8.16b, v7.16b, v8.16b
-	FMOVQ 4832(R0), F12
+	FMOVQ 4896(R0), F12
 	WORD $0x4eac1d29 // orr v9.16b, v9.16b, v12.16b
 	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
 	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
 	WORD $0x4eac1d08 // orr v8.16b, v8.16b, v12.16b
-	FMOVQ 4992(R0), F12
+	FMOVQ 5056(R0), F12
 	WORD $0x4eacd529 // fsub v9.4s, v9.4s, v12.4s
 	WORD $0x4eacd54a // fsub v10.4s, v10.4s, v12.4s
 	WORD $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
 	WORD $0x4eacd508 // fsub v8.4s, v8.4s, v12.4s
-	FMOVQ 4832(R0), F12
+	FMOVQ 4896(R0), F12
 	WORD $0x4ea9d58d // fsub v13.4s, v12.4s, v9.4s
 	WORD $0x4eaad58e // fsub v14.4s, v12.4s, v10.4s
 	WORD $0x4eabd58f // fsub v15.4s, v12.4s, v11.4s
@@ -10523,30 +10523,30 @@ l9:
 	WORD $0x6e2add51 // fmul v17.4s, v10.4s, v10.4s
 	WORD $0x6e2bdd72 // fmul v18.4s, v11.4s, v11.4s
 	WORD $0x6e28dd13 // fmul v19.4s, v8.4s, v8.4s
-	FMOVQ 5024(R0), F20
+	FMOVQ 5088(R0), F20
 	WORD $0x6e34de15 // fmul v21.4s, v16.4s, v20.4s
 	WORD $0x6e34de36 // fmul v22.4s, v17.4s, v20.4s
 	WORD $0x6e34de57 // fmul v23.4s, v18.4s, v20.4s
 	WORD $0x6e34de74 // fmul v20.4s, v19.4s, v20.4s
-	FMOVQ 5056(R0), F24
-	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
-	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
-	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
-	WORD $0x6e35de15 // fmul v21.4s, v16.4s, v21.4s
-	WORD $0x6e36de36 // fmul v22.4s, v17.4s, v22.4s
-	WORD $0x6e37de57 // fmul v23.4s, v18.4s, v23.4s
-	WORD $0x6e34de74 // fmul v20.4s, v19.4s, v20.4s
-	FMOVQ 5088(R0), F24
-	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
-	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
-	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
-	WORD $0x6e35de15 // fmul v21.4s, v16.4s, v21.4s
-	WORD $0x6e36de36 // fmul v22.4s, v17.4s, v22.4s
-	WORD $0x6e37de57 // fmul v23.4s, v18.4s, v23.4s
-	WORD $0x6e34de74 // fmul v20.4s, v19.4s, v20.4s
 	FMOVQ 5120(R0), F24
+	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x6e35de15 // fmul v21.4s, v16.4s, v21.4s
+	WORD $0x6e36de36 // fmul v22.4s, v17.4s, v22.4s
+	WORD $0x6e37de57 // fmul v23.4s, v18.4s, v23.4s
+	WORD $0x6e34de74 // fmul v20.4s, v19.4s, v20.4s
+	FMOVQ 5152(R0), F24
+	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD $0x6e35de15 // fmul v21.4s, v16.4s, v21.4s
+	WORD $0x6e36de36 // fmul v22.4s, v17.4s, v22.4s
+	WORD $0x6e37de57 // fmul v23.4s, v18.4s, v23.4s
+	WORD $0x6e34de74 // fmul v20.4s, v19.4s, v20.4s
+	FMOVQ 5184(R0), F24
 	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
 	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
 	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
@@ -10555,7 +10555,7 @@ l9:
 	WORD $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
 	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
 	WORD $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
-	FMOVQ 5152(R0), F20
+	FMOVQ 5216(R0), F20
 	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
 	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
 	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
@@ -10568,12 +10568,12 @@ l9:
 	WORD $0x6e2ade31 // fmul v17.4s, v17.4s, v10.4s
 	WORD $0x6e2bde52 // fmul v18.4s, v18.4s, v11.4s
 	WORD $0x6e28de73 // fmul v19.4s, v19.4s, v8.4s
-	FMOVQ 5184(R0), F8
+	FMOVQ 5248(R0), F8
 	WORD $0x4e281c89 // and v9.16b, v4.16b, v8.16b
 	WORD $0x4e281caa // and v10.16b, v5.16b, v8.16b
 	WORD $0x4e281ccb // and v11.16b, v6.16b, v8.16b
 	WORD $0x4e281ce8 // and v8.16b, v7.16b, v8.16b
-	FMOVQ 5216(R0), F20
+	FMOVQ 5280(R0), F20
 	WORD $0x4eb41d29 // orr v9.16b, v9.16b, v20.16b
 	WORD $0x4eb41d4a // orr v10.16b, v10.16b, v20.16b
 	WORD $0x4eb41d6b // orr v11.16b, v11.16b, v20.16b
@@ -10592,12 +10592,12 @@ l9:
 	WORD $0x4f6054a9 // shl v9.2d, v5.2d, #32
 	WORD $0x4f6054ca // shl v10.2d, v6.2d, #32
 	WORD $0x4f6054eb // shl v11.2d, v7.2d, #32
-	FMOVQ 5184(R0), F20
+	FMOVQ 5248(R0), F20
 	WORD $0x4e341d08 // and v8.16b, v8.16b, v20.16b
 	WORD $0x4e341d29 // and v9.16b, v9.16b, v20.16b
 	WORD $0x4e341d4a // and v10.16b, v10.16b, v20.16b
 	WORD $0x4e341d6b // and v11.16b, v11.16b, v20.16b
-	FMOVQ 5216(R0), F20
+	FMOVQ 5280(R0), F20
 	WORD $0x4eb41d08 // orr v8.16b, v8.16b, v20.16b
 	WORD $0x4eb41d29 // orr v9.16b, v9.16b, v20.16b
 	WORD $0x4eb41d4a // orr v10.16b, v10.16b, v20.16b
@@ -10612,30 +10612,30 @@ l9:
 	WORD $0x6e2eddc9 // fmul v9.4s, v14.4s, v14.4s
 	WORD $0x6e2fddea // fmul v10.4s, v15.4s, v15.4s
 	WORD $0x6e2cdd8b // fmul v11.4s, v12.4s, v12.4s
-	FMOVQ 5024(R0), F16
+	FMOVQ 5088(R0), F16
 	WORD $0x6e30dd11 // fmul v17.4s, v8.4s, v16.4s
 	WORD $0x6e30dd32 // fmul v18.4s, v9.4s, v16.4s
 	WORD $0x6e30dd53 // fmul v19.4s, v10.4s, v16.4s
 	WORD $0x6e30dd70 // fmul v16.4s, v11.4s, v16.4s
-	FMOVQ 5056(R0), F20
-	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
-	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
-	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
-	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
-	WORD $0x6e31dd11 // fmul v17.4s, v8.4s, v17.4s
-	WORD $0x6e32dd32 // fmul v18.4s, v9.4s, v18.4s
-	WORD $0x6e33dd53 // fmul v19.4s, v10.4s, v19.4s
-	WORD $0x6e30dd70 // fmul v16.4s, v11.4s, v16.4s
-	FMOVQ 5088(R0), F20
-	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
-	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
-	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
-	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
-	WORD $0x6e31dd11 // fmul v17.4s, v8.4s, v17.4s
-	WORD $0x6e32dd32 // fmul v18.4s, v9.4s, v18.4s
-	WORD $0x6e33dd53 // fmul v19.4s, v10.4s, v19.4s
-	WORD $0x6e30dd70 // fmul v16.4s, v11.4s, v16.4s
 	FMOVQ 5120(R0), F20
+	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x6e31dd11 // fmul v17.4s, v8.4s, v17.4s
+	WORD $0x6e32dd32 // fmul v18.4s, v9.4s, v18.4s
+	WORD $0x6e33dd53 // fmul v19.4s, v10.4s, v19.4s
+	WORD $0x6e30dd70 // fmul v16.4s, v11.4s, v16.4s
+	FMOVQ 5152(R0), F20
+	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
+	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x6e31dd11 // fmul v17.4s, v8.4s, v17.4s
+	WORD $0x6e32dd32 // fmul v18.4s, v9.4s, v18.4s
+	WORD $0x6e33dd53 // fmul v19.4s, v10.4s, v19.4s
+	WORD $0x6e30dd70 // fmul v16.4s, v11.4s, v16.4s
+	FMOVQ 5184(R0), F20
 	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
 	WORD $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
 	WORD $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
@@ -10644,7 +10644,7 @@ l9:
 	WORD $0x6e32dd29 // fmul v9.4s, v9.4s, v18.4s
 	WORD $0x6e33dd4a // fmul v10.4s, v10.4s, v19.4s
 	WORD $0x6e30dd6b // fmul v11.4s, v11.4s, v16.4s
-	FMOVQ 5152(R0), F16
+	FMOVQ 5216(R0), F16
 	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
 	WORD $0x4e30d529 // fadd v9.4s, v9.4s, v16.4s
 	WORD $0x4e30d54a // fadd v10.4s, v10.4s, v16.4s
@@ -10661,12 +10661,12 @@ l9:
 	WORD $0x4f4154a1 // shl v1.2d, v5.2d, #1
 	WORD $0x4f4154c2 // shl v2.2d, v6.2d, #1
 	WORD $0x4f4154e3 // shl v3.2d, v7.2d, #1
-	FMOVQ 5184(R0), F12
+	FMOVQ 5248(R0), F12
 	WORD $0x4e2c1c00 // and v0.16b, v0.16b, v12.16b
 	WORD $0x4e2c1c21 // and v1.16b, v1.16b, v12.16b
 	WORD $0x4e2c1c42 // and v2.16b, v2.16b, v12.16b
 	WORD $0x4e2c1c63 // and v3.16b, v3.16b, v12.16b
-	FMOVQ 5216(R0), F12
+	FMOVQ 5280(R0), F12
 	WORD $0x4eac1c00 // orr v0.16b, v0.16b, v12.16b
 	WORD $0x4eac1c21 // orr v1.16b, v1.16b, v12.16b
 	WORD $0x4eac1c42 // orr v2.16b, v2.16b, v12.16b
@@ -10686,12 +10686,12 @@ l9:
 	WORD $0x4f6154a5 // shl v5.2d, v5.2d, #33
 	WORD $0x4f6154c6 // shl v6.2d, v6.2d, #33
 	WORD $0x4f6154e7 // shl v7.2d, v7.2d, #33
-	FMOVQ 5184(R0), F0
+	FMOVQ 5248(R0), F0
 	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
 	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
 	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
 	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	FMOVQ 5216(R0), F0
+	FMOVQ 5280(R0), F0
 	WORD $0x4ea01c84 // orr v4.16b, v4.16b, v0.16b
 	WORD $0x4ea01ca5 // orr v5.16b, v5.16b, v0.16b
 	WORD $0x4ea01cc6 // orr v6.16b, v6.16b, v0.16b
@@ -10788,24 +10788,24 @@ l7:
 	WORD $0x4ee1d529 // fsub v9.2d, v9.2d, v1.2d
 	WORD $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
 	WORD $0x4ee3d56b // fsub v11.2d, v11.2d, v3.2d
-	FMOVQ 5248(R0), F12
+	FMOVQ 5312(R0), F12
 	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
 	WORD $0x4e69f589 // fmax v9.2d, v12.2d, v9.2d
 	WORD $0x4e6af58a // fmax v10.2d, v12.2d, v10.2d
 	WORD $0x4e6bf58c // fmax v12.2d, v12.2d, v11.2d
-	FMOVQ 64(R0), F11
-	FLDPQ 96(R0), (F13, F14)
+	FMOVQ 128(R0), F11
+	FLDPQ 160(R0), (F13, F14)
 	WORD $0x4e68cd6d // fmla v13.2d, v11.2d, v8.2d
 	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
-	FLDPQ 96(R0), (F15, F16)
+	FLDPQ 160(R0), (F15, F16)
 	WORD $0x4e6acd6f // fmla v15.2d, v11.2d, v10.2d
 	WORD $0x4e6ccd70 // fmla v16.2d, v11.2d, v12.2d
-	FMOVQ 96(R0), F11
+	FMOVQ 160(R0), F11
 	WORD $0x4eedd571 // fsub v17.2d, v11.2d, v13.2d
 	WORD $0x4eeed572 // fsub v18.2d, v11.2d, v14.2d
 	WORD $0x4eefd573 // fsub v19.2d, v11.2d, v15.2d
 	WORD $0x4ef0d56b // fsub v11.2d, v11.2d, v16.2d
-	FMOVQ 64(R0), F20
+	FMOVQ 128(R0), F20
 	WORD $0x4e74cd11 // fmla v17.2d, v8.2d, v20.2d
 	WORD $0x4e74cd32 // fmla v18.2d, v9.2d, v20.2d
 	WORD $0x4e74cd53 // fmla v19.2d, v10.2d, v20.2d
@@ -10814,36 +10814,36 @@ l7:
 	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
 	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
 	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	FMOVQ 5280(R0), F8
+	FMOVQ 5344(R0), F8
 	ADD $5120, R0, R11
-	FLDPQ 192(R11), (F9, F10)
+	FLDPQ 256(R11), (F9, F10)
 	WORD $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
 	WORD $0x4e72cd0a // fmla v10.2d, v8.2d, v18.2d
-	FLDPQ 192(R11), (F12, F20)
+	FLDPQ 256(R11), (F12, F20)
 	WORD $0x4e73cd0c // fmla v12.2d, v8.2d, v19.2d
 	WORD $0x4e6bcd14 // fmla v20.2d, v8.2d, v11.2d
-	FLDPQ 224(R11), (F8, F21)
+	FLDPQ 288(R11), (F8, F21)
 	WORD $0x4e71cd28 // fmla v8.2d, v9.2d, v17.2d
 	WORD $0x4e72cd55 // fmla v21.2d, v10.2d, v18.2d
-	FLDPQ 224(R11), (F9, F10)
+	FLDPQ 288(R11), (F9, F10)
 	WORD $0x4e73cd89 // fmla v9.2d, v12.2d, v19.2d
 	WORD $0x4e6bce8a // fmla v10.2d, v20.2d, v11.2d
-	FLDPQ 256(R11), (F12, F20)
+	FLDPQ 320(R11), (F12, F20)
 	WORD $0x4e71cd0c // fmla v12.2d, v8.2d, v17.2d
 	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	FLDPQ 256(R11), (F8, F21)
+	FLDPQ 320(R11), (F8, F21)
 	WORD $0x4e73cd28 // fmla v8.2d, v9.2d, v19.2d
 	WORD $0x4e6bcd55 // fmla v21.2d, v10.2d, v11.2d
-	FLDPQ 288(R11), (F9, F10)
+	FLDPQ 352(R11), (F9, F10)
 	WORD $0x4e71cd89 // fmla v9.2d, v12.2d, v17.2d
 	WORD $0x4e72ce8a // fmla v10.2d, v20.2d, v18.2d
-	FLDPQ 288(R11), (F12, F20)
+	FLDPQ 352(R11), (F12, F20)
 	WORD $0x4e73cd0c // fmla v12.2d, v8.2d, v19.2d
 	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FLDPQ 800(R0), (F8, F21)
+	FLDPQ 864(R0), (F8, F21)
 	WORD $0x4e71cd28 // fmla v8.2d, v9.2d, v17.2d
 	WORD $0x4e72cd55 // fmla v21.2d, v10.2d, v18.2d
-	FLDPQ 800(R0), (F9, F10)
+	FLDPQ 864(R0), (F9, F10)
 	WORD $0x4e73cd89 // fmla v9.2d, v12.2d, v19.2d
 	WORD $0x4e6bce8a // fmla v10.2d, v20.2d, v11.2d
 	WORD $0x6e6ddd08 // fmul v8.2d, v8.2d, v13.2d
@@ -10983,24 +10983,24 @@ l7:
 	WORD $0x4ee0d54a // fsub v10.2d, v10.2d, v0.2d
 	WORD $0x4ee0d56b // fsub v11.2d, v11.2d, v0.2d
 	WORD $0x4ee0d58c // fsub v12.2d, v12.2d, v0.2d
-	FMOVQ 5248(R0), F13
+	FMOVQ 5312(R0), F13
 	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
 	WORD $0x4e6af5aa // fmax v10.2d, v13.2d, v10.2d
 	WORD $0x4e6bf5ab // fmax v11.2d, v13.2d, v11.2d
 	WORD $0x4e6cf5ad // fmax v13.2d, v13.2d, v12.2d
-	FMOVQ 64(R0), F12
-	FLDPQ 96(R0), (F14, F15)
+	FMOVQ 128(R0), F12
+	FLDPQ 160(R0), (F14, F15)
 	WORD $0x4e69cd8e // fmla v14.2d, v12.2d, v9.2d
 	WORD $0x4e6acd8f // fmla v15.2d, v12.2d, v10.2d
-	FLDPQ 96(R0), (F16, F17)
+	FLDPQ 160(R0), (F16, F17)
 	WORD $0x4e6bcd90 // fmla v16.2d, v12.2d, v11.2d
 	WORD $0x4e6dcd91 // fmla v17.2d, v12.2d, v13.2d
-	FMOVQ 96(R0), F12
+	FMOVQ 160(R0), F12
 	WORD $0x4eeed592 // fsub v18.2d, v12.2d, v14.2d
 	WORD $0x4eefd593 // fsub v19.2d, v12.2d, v15.2d
 	WORD $0x4ef0d594 // fsub v20.2d, v12.2d, v16.2d
 	WORD $0x4ef1d58c // fsub v12.2d, v12.2d, v17.2d
-	FMOVQ 64(R0), F21
+	FMOVQ 128(R0), F21
 	WORD $0x4e75cd32 // fmla v18.2d, v9.2d, v21.2d
 	WORD $0x4e75cd53 // fmla v19.2d, v10.2d, v21.2d
 	WORD $0x4e75cd74 // fmla v20.2d, v11.2d, v21.2d
@@ -11009,36 +11009,36 @@ l7:
 	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
 	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
 	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
-	FMOVQ 5280(R0), F9
+	FMOVQ 5344(R0), F9
 	ADD $5120, R0, R11
-	FLDPQ 192(R11), (F10, F11)
+	FLDPQ 256(R11), (F10, F11)
 	WORD $0x4e72cd2a // fmla v10.2d, v9.2d, v18.2d
 	WORD $0x4e73cd2b // fmla v11.2d, v9.2d, v19.2d
-	FLDPQ 192(R11), (F13, F21)
+	FLDPQ 256(R11), (F13, F21)
 	WORD $0x4e74cd2d // fmla v13.2d, v9.2d, v20.2d
 	WORD $0x4e6ccd35 // fmla v21.2d, v9.2d, v12.2d
-	FLDPQ 224(R11), (F9, F22)
+	FLDPQ 288(R11), (F9, F22)
 	WORD $0x4e72cd49 // fmla v9.2d, v10.2d, v18.2d
 	WORD $0x4e73cd76 // fmla v22.2d, v11.2d, v19.2d
-	FLDPQ 224(R11), (F10, F11)
+	FLDPQ 288(R11), (F10, F11)
 	WORD $0x4e74cdaa // fmla v10.2d, v13.2d, v20.2d
 	WORD $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
-	FLDPQ 256(R11), (F13, F21)
+	FLDPQ 320(R11), (F13, F21)
 	WORD $0x4e72cd2d // fmla v13.2d, v9.2d, v18.2d
 	WORD $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
-	FLDPQ 256(R11), (F9, F22)
+	FLDPQ 320(R11), (F9, F22)
 	WORD $0x4e74cd49 // fmla v9.2d, v10.2d, v20.2d
 	WORD $0x4e6ccd76 // fmla v22.2d, v11.2d, v12.2d
-	FLDPQ 288(R11), (F10, F11)
+	FLDPQ 352(R11), (F10, F11)
 	WORD $0x4e72cdaa // fmla v10.2d, v13.2d, v18.2d
 	WORD $0x4e73ceab // fmla v11.2d, v21.2d, v19.2d
-	FLDPQ 288(R11), (F13, F21)
+	FLDPQ 352(R11), (F13, F21)
 	WORD $0x4e74cd2d // fmla v13.2d, v9.2d, v20.2d
 	WORD $0x4e6cced5 // fmla v21.2d, v22.2d, v12.2d
-	FLDPQ 800(R0), (F9, F22)
+	FLDPQ 864(R0), (F9, F22)
 	WORD $0x4e72cd49 // fmla v9.2d, v10.2d, v18.2d
 	WORD $0x4e73cd76 // fmla v22.2d, v11.2d, v19.2d
-	FLDPQ 800(R0), (F10, F11)
+	FLDPQ 864(R0), (F10, F11)
 	WORD $0x4e74cdaa // fmla v10.2d, v13.2d, v20.2d
 	WORD $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
 	WORD $0x6e6edd29 // fmul v9.2d, v9.2d, v14.2d
@@ -11099,13 +11099,13 @@ l9:
 	ADD R1<<3, R3, R5
 	FLDPQ 0(R5), (F2, F3)
 	FLDPQ 32(R5), (F4, F5)
-	FLDPQ 672(R0), (F6, F7)
+	FLDPQ 736(R0), (F6, F7)
 	WORD $0x4e60cc46 // fmla v6.2d, v2.2d, v0.2d
 	WORD $0x4e60cc67 // fmla v7.2d, v3.2d, v0.2d
-	FLDPQ 672(R0), (F2, F3)
+	FLDPQ 736(R0), (F2, F3)
 	WORD $0x4e60cc82 // fmla v2.2d, v4.2d, v0.2d
 	WORD $0x4e60cca3 // fmla v3.2d, v5.2d, v0.2d
-	FMOVQ 672(R0), F4
+	FMOVQ 736(R0), F4
 	WORD $0x6ee484c6 // sub v6.2d, v6.2d, v4.2d
 	WORD $0x6ee484e7 // sub v7.2d, v7.2d, v4.2d
 	WORD $0x6ee48442 // sub v2.2d, v2.2d, v4.2d
@@ -11213,24 +11213,24 @@ l7:
 	WORD $0x4ee1d529 // fsub v9.2d, v9.2d, v1.2d
 	WORD $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
 	WORD $0x4ee3d56b // fsub v11.2d, v11.2d, v3.2d
-	FMOVQ 5248(R0), F12
+	FMOVQ 5312(R0), F12
 	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
 	WORD $0x4e69f589 // fmax v9.2d, v12.2d, v9.2d
 	WORD $0x4e6af58a // fmax v10.2d, v12.2d, v10.2d
 	WORD $0x4e6bf58c // fmax v12.2d, v12.2d, v11.2d
-	FMOVQ 64(R0), F11
-	FLDPQ 96(R0), (F13, F14)
+	FMOVQ 128(R0), F11
+	FLDPQ 160(R0), (F13, F14)
 	WORD $0x4e68cd6d // fmla v13.2d, v11.2d, v8.2d
 	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
-	FLDPQ 96(R0), (F15, F16)
+	FLDPQ 160(R0), (F15, F16)
 	WORD $0x4e6acd6f // fmla v15.2d, v11.2d, v10.2d
 	WORD $0x4e6ccd70 // fmla v16.2d, v11.2d, v12.2d
-	FMOVQ 96(R0), F11
+	FMOVQ 160(R0), F11
 	WORD $0x4eedd571 // fsub v17.2d, v11.2d, v13.2d
 	WORD $0x4eeed572 // fsub v18.2d, v11.2d, v14.2d
 	WORD $0x4eefd573 // fsub v19.2d, v11.2d, v15.2d
 	WORD $0x4ef0d56b // fsub v11.2d, v11.2d, v16.2d
-	FMOVQ 64(R0), F20
+	FMOVQ 128(R0), F20
 	WORD $0x4e74cd11 // fmla v17.2d, v8.2d, v20.2d
 	WORD $0x4e74cd32 // fmla v18.2d, v9.2d, v20.2d
 	WORD $0x4e74cd53 // fmla v19.2d, v10.2d, v20.2d
@@ -11243,68 +11243,68 @@ l7:
 	WORD $0x6e72de49 // fmul v9.2d, v18.2d, v18.2d
 	WORD $0x6e73de6a // fmul v10.2d, v19.2d, v19.2d
 	WORD $0x6e6bdd6c // fmul v12.2d, v11.2d, v11.2d
-	FMOVQ 5440(R0), F20
-	FMOVQ 5472(R0), F21
+	FMOVQ 5504(R0), F20
+	FMOVQ 5536(R0), F21
 	ADD $5120, R0, R11
-	FLDPQ 384(R11), (F22, F23)
+	FLDPQ 448(R11), (F22, F23)
 	WORD $0x4e68ce96 // fmla v22.2d, v20.2d, v8.2d
 	WORD $0x4e69ce97 // fmla v23.2d, v20.2d, v9.2d
-	FLDPQ 384(R11), (F24, F25)
+	FLDPQ 448(R11), (F24, F25)
 	WORD $0x4e6ace98 // fmla v24.2d, v20.2d, v10.2d
 	WORD $0x4e6cce99 // fmla v25.2d, v20.2d, v12.2d
-	FLDPQ 416(R11), (F20, F26)
+	FLDPQ 480(R11), (F20, F26)
 	WORD $0x4e68ceb4 // fmla v20.2d, v21.2d, v8.2d
 	WORD $0x4e69ceba // fmla v26.2d, v21.2d, v9.2d
-	FLDPQ 416(R11), (F27, F28)
+	FLDPQ 480(R11), (F27, F28)
 	WORD $0x4e6acebb // fmla v27.2d, v21.2d, v10.2d
 	WORD $0x4e6ccebc // fmla v28.2d, v21.2d, v12.2d
-	FLDPQ 448(R11), (F21, F29)
+	FLDPQ 512(R11), (F21, F29)
 	WORD $0x4e68ced5 // fmla v21.2d, v22.2d, v8.2d
 	WORD $0x4e69cefd // fmla v29.2d, v23.2d, v9.2d
-	FLDPQ 448(R11), (F22, F23)
+	FLDPQ 512(R11), (F22, F23)
 	WORD $0x4e6acf16 // fmla v22.2d, v24.2d, v10.2d
 	WORD $0x4e6ccf37 // fmla v23.2d, v25.2d, v12.2d
-	FLDPQ 480(R11), (F24, F25)
+	FLDPQ 544(R11), (F24, F25)
 	WORD $0x4e68ce98 // fmla v24.2d, v20.2d, v8.2d
 	WORD $0x4e69cf59 // fmla v25.2d, v26.2d, v9.2d
-	FLDPQ 480(R11), (F20, F26)
+	FLDPQ 544(R11), (F20, F26)
 	WORD $0x4e6acf74 // fmla v20.2d, v27.2d, v10.2d
 	WORD $0x4e6ccf9a // fmla v26.2d, v28.2d, v12.2d
-	FLDPQ 512(R11), (F27, F28)
+	FLDPQ 576(R11), (F27, F28)
 	WORD $0x4e68cebb // fmla v27.2d, v21.2d, v8.2d
 	WORD $0x4e69cfbc // fmla v28.2d, v29.2d, v9.2d
-	FLDPQ 512(R11), (F21, F29)
+	FLDPQ 576(R11), (F21, F29)
 	WORD $0x4e6aced5 // fmla v21.2d, v22.2d, v10.2d
 	WORD $0x4e6ccefd // fmla v29.2d, v23.2d, v12.2d
-	FLDPQ 544(R11), (F22, F23)
+	FLDPQ 608(R11), (F22, F23)
 	WORD $0x4e68cf16 // fmla v22.2d, v24.2d, v8.2d
 	WORD $0x4e69cf37 // fmla v23.2d, v25.2d, v9.2d
-	FLDPQ 544(R11), (F24, F25)
+	FLDPQ 608(R11), (F24, F25)
 	WORD $0x4e6ace98 // fmla v24.2d, v20.2d, v10.2d
 	WORD $0x4e6ccf59 // fmla v25.2d, v26.2d, v12.2d
-	FLDPQ 576(R11), (F20, F26)
+	FLDPQ 640(R11), (F20, F26)
 	WORD $0x4e68cf74 // fmla v20.2d, v27.2d, v8.2d
 	WORD $0x4e69cf9a // fmla v26.2d, v28.2d, v9.2d
-	FLDPQ 576(R11), (F27, F28)
+	FLDPQ 640(R11), (F27, F28)
 	WORD $0x4e6acebb // fmla v27.2d, v21.2d, v10.2d
 	WORD $0x4e6ccfbc // fmla v28.2d, v29.2d, v12.2d
-	FLDPQ 608(R11), (F21, F29)
+	FLDPQ 672(R11), (F21, F29)
 	WORD $0x4e68ced5 // fmla v21.2d, v22.2d, v8.2d
 	WORD $0x4e69cefd // fmla v29.2d, v23.2d, v9.2d
-	FLDPQ 608(R11), (F22, F23)
+	FLDPQ 672(R11), (F22, F23)
 	WORD $0x4e6acf16 // fmla v22.2d, v24.2d, v10.2d
 	WORD $0x4e6ccf37 // fmla v23.2d, v25.2d, v12.2d
 	ADD $3072, R0, R11
-	FLDPQ 480(R11), (F24, F25)
+	FLDPQ 544(R11), (F24, F25)
 	WORD $0x4e68ce98 // fmla v24.2d, v20.2d, v8.2d
 	WORD $0x4e69cf59 // fmla v25.2d, v26.2d, v9.2d
-	FLDPQ 480(R11), (F20, F26)
+	FLDPQ 544(R11), (F20, F26)
 	WORD $0x4e6acf74 // fmla v20.2d, v27.2d, v10.2d
 	WORD $0x4e6ccf9a // fmla v26.2d, v28.2d, v12.2d
-	FLDPQ 800(R0), (F27, F28)
+	FLDPQ 864(R0), (F27, F28)
 	WORD $0x4e68cebb // fmla v27.2d, v21.2d, v8.2d
 	WORD $0x4e69cfbc // fmla v28.2d, v29.2d, v9.2d
-	FLDPQ 800(R0), (F8, F9)
+	FLDPQ 864(R0), (F8, F9)
 	WORD $0x4e6acec8 // fmla v8.2d, v22.2d, v10.2d
 	WORD $0x4e6ccee9 // fmla v9.2d, v23.2d, v12.2d
 	WORD $0x4e71cf1b // fmla v27.2d, v24.2d, v17.2d
@@ -11448,24 +11448,24 @@ l7:
 	WORD $0x4ee0d54a // fsub v10.2d, v10.2d, v0.2d
 	WORD $0x4ee0d56b // fsub v11.2d, v11.2d, v0.2d
 	WORD $0x4ee0d58c // fsub v12.2d, v12.2d, v0.2d
-	FMOVQ 5248(R0), F13
+	FMOVQ 5312(R0), F13
 	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
 	WORD $0x4e6af5aa // fmax v10.2d, v13.2d, v10.2d
 	WORD $0x4e6bf5ab // fmax v11.2d, v13.2d, v11.2d
 	WORD $0x4e6cf5ad // fmax v13.2d, v13.2d, v12.2d
-	FMOVQ 64(R0), F12
-	FLDPQ 96(R0), (F14, F15)
+	FMOVQ 128(R0), F12
+	FLDPQ 160(R0), (F14, F15)
 	WORD $0x4e69cd8e // fmla v14.2d, v12.2d, v9.2d
 	WORD $0x4e6acd8f // fmla v15.2d, v12.2d, v10.2d
-	FLDPQ 96(R0), (F16, F17)
+	FLDPQ 160(R0), (F16, F17)
 	WORD $0x4e6bcd90 // fmla v16.2d, v12.2d, v11.2d
 	WORD $0x4e6dcd91 // fmla v17.2d, v12.2d, v13.2d
-	FMOVQ 96(R0), F12
+	FMOVQ 160(R0), F12
 	WORD $0x4eeed592 // fsub v18.2d, v12.2d, v14.2d
 	WORD $0x4eefd593 // fsub v19.2d, v12.2d, v15.2d
 	WORD $0x4ef0d594 // fsub v20.2d, v12.2d, v16.2d
 	WORD $0x4ef1d58c // fsub v12.2d, v12.2d, v17.2d
-	FMOVQ 64(R0), F21
+	FMOVQ 128(R0), F21
 	WORD $0x4e75cd32 // fmla v18.2d, v9.2d, v21.2d
 	WORD $0x4e75cd53 // fmla v19.2d, v10.2d, v21.2d
 	WORD $0x4e75cd74 // fmla v20.2d, v11.2d, v21.2d
@@ -11478,68 +11478,68 @@ l7:
 	WORD $0x6e73de6a // fmul v10.2d, v19.2d, v19.2d
 	WORD $0x6e74de8b // fmul v11.2d, v20.2d, v20.2d
 	WORD $0x6e6cdd8d // fmul v13.2d, v12.2d, v12.2d
-	FMOVQ 5440(R0), F21
-	FMOVQ 5472(R0), F22
+	FMOVQ 5504(R0), F21
+	FMOVQ 5536(R0), F22
 	ADD $5120, R0, R11
-	FLDPQ 384(R11), (F23, F24)
+	FLDPQ 448(R11), (F23, F24)
 	WORD $0x4e69ceb7 // fmla v23.2d, v21.2d, v9.2d
 	WORD $0x4e6aceb8 // fmla v24.2d, v21.2d, v10.2d
-	FLDPQ 384(R11), (F25, F26)
+	FLDPQ 448(R11), (F25, F26)
 	WORD $0x4e6bceb9 // fmla v25.2d, v21.2d, v11.2d
 	WORD $0x4e6dceba // fmla v26.2d, v21.2d, v13.2d
-	FLDPQ 416(R11), (F21, F27)
+	FLDPQ 480(R11), (F21, F27)
 	WORD $0x4e69ced5 // fmla v21.2d, v22.2d, v9.2d
 	WORD $0x4e6acedb // fmla v27.2d, v22.2d, v10.2d
-	FLDPQ 416(R11), (F28, F29)
+	FLDPQ 480(R11), (F28, F29)
 	WORD $0x4e6bcedc // fmla v28.2d, v22.2d, v11.2d
 	WORD $0x4e6dcedd // fmla v29.2d, v22.2d, v13.2d
-	FLDPQ 448(R11), (F22, F30)
+	FLDPQ 512(R11), (F22, F30)
 	WORD $0x4e69cef6 // fmla v22.2d, v23.2d, v9.2d
 	WORD $0x4e6acf1e // fmla v30.2d, v24.2d, v10.2d
-	FLDPQ 448(R11), (F23, F24)
+	FLDPQ 512(R11), (F23, F24)
 	WORD $0x4e6bcf37 // fmla v23.2d, v25.2d, v11.2d
 	WORD $0x4e6dcf58 // fmla v24.2d, v26.2d, v13.2d
-	FLDPQ 480(R11), (F25, F26)
+	FLDPQ 544(R11), (F25, F26)
 	WORD $0x4e69ceb9 // fmla v25.2d, v21.2d, v9.2d
 	WORD $0x4e6acf7a // fmla v26.2d, v27.2d, v10.2d
-	FLDPQ 480(R11), (F21, F27)
+	FLDPQ 544(R11), (F21, F27)
 	WORD $0x4e6bcf95 // fmla v21.2d, v28.2d, v11.2d
 	WORD $0x4e6dcfbb // fmla v27.2d, v29.2d, v13.2d
-	FLDPQ 512(R11), (F28, F29)
+	FLDPQ 576(R11), (F28, F29)
 	WORD $0x4e69cedc // fmla v28.2d, v22.2d, v9.2d
 	WORD $0x4e6acfdd // fmla v29.2d, v30.2d, v10.2d
-	FLDPQ 512(R11), (F22, F30)
+	FLDPQ 576(R11), (F22, F30)
 	WORD $0x4e6bcef6 // fmla v22.2d, v23.2d, v11.2d
 	WORD $0x4e6dcf1e // fmla v30.2d, v24.2d, v13.2d
-	FLDPQ 544(R11), (F23, F24)
+	FLDPQ 608(R11), (F23, F24)
 	WORD $0x4e69cf37 // fmla v23.2d, v25.2d, v9.2d
 	WORD $0x4e6acf58 // fmla v24.2d, v26.2d, v10.2d
-	FLDPQ 544(R11), (F25, F26)
+	FLDPQ 608(R11), (F25, F26)
 	WORD $0x4e6bceb9 // fmla v25.2d, v21.2d, v11.2d
 	WORD $0x4e6dcf7a // fmla v26.2d, v27.2d, v13.2d
-	FLDPQ 576(R11), (F21, F27)
+	FLDPQ 640(R11), (F21, F27)
 	WORD $0x4e69cf95 // fmla v21.2d, v28.2d, v9.2d
 	WORD $0x4e6acfbb // fmla v27.2d, v29.2d, v10.2d
-	FLDPQ 576(R11), (F28, F29)
+	FLDPQ 640(R11), (F28, F29)
 	WORD $0x4e6bcedc // fmla v28.2d, v22.2d, v11.2d
 	WORD $0x4e6dcfdd // fmla v29.2d, v30.2d, v13.2d
-	FLDPQ 608(R11), (F22, F30)
+	FLDPQ 672(R11), (F22, F30)
 	WORD $0x4e69cef6 // fmla v22.2d, v23.2d, v9.2d
 	WORD $0x4e6acf1e // fmla v30.2d, v24.2d, v10.2d
-	FLDPQ 608(R11), (F23, F24)
+	FLDPQ 672(R11), (F23, F24)
 	WORD $0x4e6bcf37 // fmla v23.2d, v25.2d, v11.2d
 	WORD $0x4e6dcf58 // fmla v24.2d, v26.2d, v13.2d
 	ADD $3072, R0, R11
-	FLDPQ 480(R11), (F25, F26)
+	FLDPQ 544(R11), (F25, F26)
 	WORD $0x4e69ceb9 // fmla v25.2d, v21.2d, v9.2d
 	WORD $0x4e6acf7a // fmla v26.2d, v27.2d, v10.2d
-	FLDPQ 480(R11), (F21, F27)
+	FLDPQ 544(R11), (F21, F27)
 	WORD $0x4e6bcf95 // fmla v21.2d, v28.2d, v11.2d
 	WORD $0x4e6dcfbb // fmla v27.2d, v29.2d, v13.2d
-	FLDPQ 800(R0), (F28, F29)
+	FLDPQ 864(R0), (F28, F29)
 	WORD $0x4e69cedc // fmla v28.2d, v22.2d, v9.2d
 	WORD $0x4e6acfdd // fmla v29.2d, v30.2d, v10.2d
-	FLDPQ 800(R0), (F9, F10)
+	FLDPQ 864(R0), (F9, F10)
 	WORD $0x4e6bcee9 // fmla v9.2d, v23.2d, v11.2d
 	WORD $0x4e6dcf0a // fmla v10.2d, v24.2d, v13.2d
 	WORD $0x4e72cf3c // fmla v28.2d, v25.2d, v18.2d
@@ -11604,13 +11604,13 @@ l9:
 	ADD R1<<3, R3, R5
 	FLDPQ 0(R5), (F2, F3)
 	FLDPQ 32(R5), (F4, F5)
-	FLDPQ 672(R0), (F6, F7)
+	FLDPQ 736(R0), (F6, F7)
 	WORD $0x4e60cc46 // fmla v6.2d, v2.2d, v0.2d
 	WORD $0x4e60cc67 // fmla v7.2d, v3.2d, v0.2d
-	FLDPQ 672(R0), (F2, F3)
+	FLDPQ 736(R0), (F2, F3)
 	WORD $0x4e60cc82 // fmla v2.2d, v4.2d, v0.2d
 	WORD $0x4e60cca3 // fmla v3.2d, v5.2d, v0.2d
-	FMOVQ 672(R0), F4
+	FMOVQ 736(R0), F4
 	WORD $0x6ee484c6 // sub v6.2d, v6.2d, v4.2d
 	WORD $0x6ee484e7 // sub v7.2d, v7.2d, v4.2d
 	WORD $0x6ee48442 // sub v2.2d, v2.2d, v4.2d
@@ -11887,7 +11887,7 @@ l4:
 	WORD $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	MOVD R9, R11
 	ADD $5120, R0, R12
-	FLDPQ 640(R12), (F9, F10)
+	FLDPQ 704(R12), (F9, F10)
 	VMOVI $0, V11.B16
 	VMOVI $0, V12.B16
 	VMOVI $0, V13.B16
@@ -12110,7 +12110,7 @@ l5:
 	WORD $0x6e6edd6b // fmul v11.2d, v11.2d, v14.2d
 	WORD $0x6e6edd8c // fmul v12.2d, v12.2d, v14.2d
 	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
-	FMOVQ 4480(R0), F14
+	FMOVQ 4544(R0), F14
 	WORD $0x4eeec54a // fminnm v10.2d, v10.2d, v14.2d
 	WORD $0x4eeec56b // fminnm v11.2d, v11.2d, v14.2d
 	WORD $0x4eeec58c // fminnm v12.2d, v12.2d, v14.2d
@@ -12347,7 +12347,7 @@ l4:
 	WORD $0x4e6199e1 // frintm v1.2d, v15.2d
 	WORD $0x4e619a02 // frintm v2.2d, v16.2d
 	WORD $0x4e619a23 // frintm v3.2d, v17.2d
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	WORD $0x4ee4d4a5 // fsub v5.2d, v5.2d, v4.2d
 	WORD $0x6ee0e4a4 // fcmgt v4.2d, v5.2d, v0.2d
 	WORD $0x6ee1e4a6 // fcmgt v6.2d, v5.2d, v1.2d
@@ -12361,19 +12361,19 @@ l4:
 	WORD $0x4ee6d5ef // fsub v15.2d, v15.2d, v6.2d
 	WORD $0x4ee7d610 // fsub v16.2d, v16.2d, v7.2d
 	WORD $0x4ee8d631 // fsub v17.2d, v17.2d, v8.2d
-	FMOVQ 4480(R0), F0
+	FMOVQ 4544(R0), F0
 	WORD $0x4ee0c5ce // fminnm v14.2d, v14.2d, v0.2d
 	WORD $0x4ee0c5ef // fminnm v15.2d, v15.2d, v0.2d
 	WORD $0x4ee0c610 // fminnm v16.2d, v16.2d, v0.2d
 	WORD $0x4ee0c631 // fminnm v17.2d, v17.2d, v0.2d
 	FSTPQ (F14, F15), 0(R11)
 	FSTPQ (F16, F17), 32(R11)
-	FMOVQ 672(R0), F0
+	FMOVQ 736(R0), F0
 	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
 	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
 	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
 	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
-	FMOVQ 5792(R0), F0
+	FMOVQ 5856(R0), F0
 	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
 	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
 	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
@@ -12434,13 +12434,13 @@ l1:
 	ADD R2<<3, R1, R5
 	FLDPQ 0(R5), (F3, F4)
 	FLDPQ 32(R5), (F5, F6)
-	FLDPQ 672(R0), (F7, F8)
+	FLDPQ 736(R0), (F7, F8)
 	WORD $0x4e61cc67 // fmla v7.2d, v3.2d, v1.2d
 	WORD $0x4e61cc88 // fmla v8.2d, v4.2d, v1.2d
-	FLDPQ 672(R0), (F3, F4)
+	FLDPQ 736(R0), (F3, F4)
 	WORD $0x4e61cca3 // fmla v3.2d, v5.2d, v1.2d
 	WORD $0x4e61ccc4 // fmla v4.2d, v6.2d, v1.2d
-	FMOVQ 672(R0), F5
+	FMOVQ 736(R0), F5
 	WORD $0x6ee584e7 // sub v7.2d, v7.2d, v5.2d
 	WORD $0x6ee58508 // sub v8.2d, v8.2d, v5.2d
 	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
@@ -12533,46 +12533,59 @@ l2:
 generic:
 	JMP ·runningMaximaGeneric(SB)
 
-// func locate(ends, u, total, points, out unsafe.Pointer, count, n int)
-TEXT ·locate(SB), NOSPLIT, $0-56
+// func locate(ends, u, points, out unsafe.Pointer, count, n int)
+TEXT ·locate(SB), NOSPLIT, $0-48
 	MOVD ·tier(SB), R0
 	CBZ R0, generic
 	MOVD $constants<>(SB), R0
 	MOVD ends+0(FP), R1
 	MOVD u+8(FP), R2
-	MOVD total+16(FP), R3
-	MOVD points+24(FP), R4
-	MOVD out+32(FP), R5
-	MOVD count+40(FP), R6
-	MOVD n+48(FP), R7
-	MOVD $0, R8
-	CMP R7, R8
+	MOVD points+16(FP), R3
+	MOVD out+24(FP), R4
+	MOVD count+32(FP), R5
+	MOVD n+40(FP), R6
+	MOVD $0, R7
+	CMP R6, R7
 	BGE l2
 
 l1:
-	ADD R8<<3, R2, R9
-	VLD1R (R3), [V0.D2]
-	FLDPQ 0(R9), (F1, F2)
-	FLDPQ 32(R9), (F3, F4)
-	FLDPQ 672(R0), (F5, F6)
+	ADD R5<<3, R1, R8
+	ADD $-8, R8, R8
+	VLD1R (R8), [V0.D2]
+	FMOVQ 5888(R0), F1
+	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
+	ADD R7<<3, R2, R8
+	FLDPQ 0(R8), (F1, F2)
+	FLDPQ 32(R8), (F3, F4)
+	FLDPQ 736(R0), (F5, F6)
 	WORD $0x4e60cc25 // fmla v5.2d, v1.2d, v0.2d
 	WORD $0x4e60cc46 // fmla v6.2d, v2.2d, v0.2d
-	FLDPQ 672(R0), (F1, F2)
+	FLDPQ 736(R0), (F1, F2)
 	WORD $0x4e60cc61 // fmla v1.2d, v3.2d, v0.2d
 	WORD $0x4e60cc82 // fmla v2.2d, v4.2d, v0.2d
-	ADD R8<<3, R4, R9
-	FSTPQ (F5, F6), 0(R9)
-	FSTPQ (F1, F2), 32(R9)
-	MOVD $0, R9
+	ADD R7<<3, R3, R8
+	FSTPQ (F5, F6), 0(R8)
+	FSTPQ (F1, F2), 32(R8)
+	MOVD $0, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V7.B16
-	CMP R6, R9
+	CMP R5, R8
 	BGE l4
 
 l3:
-	ADD R9<<3, R1, R10
+	ADD R8<<3, R1, R9
+	VLD1R (R9), [V8.D2]
+	WORD $0x6e68e4a9 // fcmge v9.2d, v5.2d, v8.2d
+	WORD $0x6e68e4ca // fcmge v10.2d, v6.2d, v8.2d
+	WORD $0x6e68e42b // fcmge v11.2d, v1.2d, v8.2d
+	WORD $0x6e68e448 // fcmge v8.2d, v2.2d, v8.2d
+	WORD $0x6ee98400 // sub v0.2d, v0.2d, v9.2d
+	WORD $0x6eea8463 // sub v3.2d, v3.2d, v10.2d
+	WORD $0x6eeb8484 // sub v4.2d, v4.2d, v11.2d
+	WORD $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
+	ADD $8, R9, R10
 	VLD1R (R10), [V8.D2]
 	WORD $0x6e68e4a9 // fcmge v9.2d, v5.2d, v8.2d
 	WORD $0x6e68e4ca // fcmge v10.2d, v6.2d, v8.2d
@@ -12582,67 +12595,7 @@ l3:
 	WORD $0x6eea8463 // sub v3.2d, v3.2d, v10.2d
 	WORD $0x6eeb8484 // sub v4.2d, v4.2d, v11.2d
 	WORD $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
-	ADD $8, R10, R11
-	VLD1R (R11), [V8.D2]
-	WORD $0x6e68e4a9 // fcmge v9.2d, v5.2d, v8.2d
-	WORD $0x6e68e4ca // fcmge v10.2d, v6.2d, v8.2d
-	WORD $0x6e68e42b // fcmge v11.2d, v1.2d, v8.2d
-	WORD $0x6e68e448 // fcmge v8.2d, v2.2d, v8.2d
-	WORD $0x6ee98400 // sub v0.2d, v0.2d, v9.2d
-	WORD $0x6eea8463 // sub v3.2d, v3.2d, v10.2d
-	WORD $0x6eeb8484 // sub v4.2d, v4.2d, v11.2d
-	WORD $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
-	ADD $16, R10, R11
-	VLD1R (R11), [V8.D2]
-	WORD $0x6e68e4a9 // fcmge v9.2d, v5.2d, v8.2d
-	WORD $0x6e68e4ca // fcmge v10.2d, v6.2d, v8.2d
-	WORD $0x6e68e42b // fcmge v11.2d, v1.2d, v8.2d
-	WORD $0x6e68e448 // fcmge v8.2d, v2.2d, v8.2d
-	WORD $0x6ee98400 // sub v0.2d, v0.2d, v9.2d
-	WORD $0x6eea8463 // sub v3.2d, v3.2d, v10.2d
-	WORD $0x6eeb8484 // sub v4.2d, v4.2d, v11.2d
-	WORD $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
-	ADD $24, R10, R11
-	VLD1R (R11), [V8.D2]
-	WORD $0x6e68e4a9 // fcmge v9.2d, v5.2d, v8.2d
-	WORD $0x6e68e4ca // fcmge v10.2d, v6.2d, v8.2d
-	WORD $0x6e68e42b // fcmge v11.2d, v1.2d, v8.2d
-	WORD $0x6e68e448 // fcmge v8.2d, v2.2d, v8.2d
-	WORD $0x6ee98400 // sub v0.2d, v0.2d, v9.2d
-	WORD $0x6eea8463 // sub v3.2d, v3.2d, v10.2d
-	WORD $0x6eeb8484 // sub v4.2d, v4.2d, v11.2d
-	WORD $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
-	ADD $32, R10, R11
-	VLD1R (R11), [V8.D2]
-	WORD $0x6e68e4a9 // fcmge v9.2d, v5.2d, v8.2d
-	WORD $0x6e68e4ca // fcmge v10.2d, v6.2d, v8.2d
-	WORD $0x6e68e42b // fcmge v11.2d, v1.2d, v8.2d
-	WORD $0x6e68e448 // fcmge v8.2d, v2.2d, v8.2d
-	WORD $0x6ee98400 // sub v0.2d, v0.2d, v9.2d
-	WORD $0x6eea8463 // sub v3.2d, v3.2d, v10.2d
-	WORD $0x6eeb8484 // sub v4.2d, v4.2d, v11.2d
-	WORD $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
-	ADD $40, R10, R11
-	VLD1R (R11), [V8.D2]
-	WORD $0x6e68e4a9 // fcmge v9.2d, v5.2d, v8.2d
-	WORD $0x6e68e4ca // fcmge v10.2d, v6.2d, v8.2d
-	WORD $0x6e68e42b // fcmge v11.2d, v1.2d, v8.2d
-	WORD $0x6e68e448 // fcmge v8.2d, v2.2d, v8.2d
-	WORD $0x6ee98400 // sub v0.2d, v0.2d, v9.2d
-	WORD $0x6eea8463 // sub v3.2d, v3.2d, v10.2d
-	WORD $0x6eeb8484 // sub v4.2d, v4.2d, v11.2d
-	WORD $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
-	ADD $48, R10, R11
-	VLD1R (R11), [V8.D2]
-	WORD $0x6e68e4a9 // fcmge v9.2d, v5.2d, v8.2d
-	WORD $0x6e68e4ca // fcmge v10.2d, v6.2d, v8.2d
-	WORD $0x6e68e42b // fcmge v11.2d, v1.2d, v8.2d
-	WORD $0x6e68e448 // fcmge v8.2d, v2.2d, v8.2d
-	WORD $0x6ee98400 // sub v0.2d, v0.2d, v9.2d
-	WORD $0x6eea8463 // sub v3.2d, v3.2d, v10.2d
-	WORD $0x6eeb8484 // sub v4.2d, v4.2d, v11.2d
-	WORD $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
-	ADD $56, R10, R10
+	ADD $16, R9, R10
 	VLD1R (R10), [V8.D2]
 	WORD $0x6e68e4a9 // fcmge v9.2d, v5.2d, v8.2d
 	WORD $0x6e68e4ca // fcmge v10.2d, v6.2d, v8.2d
@@ -12652,16 +12605,66 @@ l3:
 	WORD $0x6eea8463 // sub v3.2d, v3.2d, v10.2d
 	WORD $0x6eeb8484 // sub v4.2d, v4.2d, v11.2d
 	WORD $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
-	ADD $8, R9, R9
-	CMP R6, R9
+	ADD $24, R9, R10
+	VLD1R (R10), [V8.D2]
+	WORD $0x6e68e4a9 // fcmge v9.2d, v5.2d, v8.2d
+	WORD $0x6e68e4ca // fcmge v10.2d, v6.2d, v8.2d
+	WORD $0x6e68e42b // fcmge v11.2d, v1.2d, v8.2d
+	WORD $0x6e68e448 // fcmge v8.2d, v2.2d, v8.2d
+	WORD $0x6ee98400 // sub v0.2d, v0.2d, v9.2d
+	WORD $0x6eea8463 // sub v3.2d, v3.2d, v10.2d
+	WORD $0x6eeb8484 // sub v4.2d, v4.2d, v11.2d
+	WORD $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
+	ADD $32, R9, R10
+	VLD1R (R10), [V8.D2]
+	WORD $0x6e68e4a9 // fcmge v9.2d, v5.2d, v8.2d
+	WORD $0x6e68e4ca // fcmge v10.2d, v6.2d, v8.2d
+	WORD $0x6e68e42b // fcmge v11.2d, v1.2d, v8.2d
+	WORD $0x6e68e448 // fcmge v8.2d, v2.2d, v8.2d
+	WORD $0x6ee98400 // sub v0.2d, v0.2d, v9.2d
+	WORD $0x6eea8463 // sub v3.2d, v3.2d, v10.2d
+	WORD $0x6eeb8484 // sub v4.2d, v4.2d, v11.2d
+	WORD $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
+	ADD $40, R9, R10
+	VLD1R (R10), [V8.D2]
+	WORD $0x6e68e4a9 // fcmge v9.2d, v5.2d, v8.2d
+	WORD $0x6e68e4ca // fcmge v10.2d, v6.2d, v8.2d
+	WORD $0x6e68e42b // fcmge v11.2d, v1.2d, v8.2d
+	WORD $0x6e68e448 // fcmge v8.2d, v2.2d, v8.2d
+	WORD $0x6ee98400 // sub v0.2d, v0.2d, v9.2d
+	WORD $0x6eea8463 // sub v3.2d, v3.2d, v10.2d
+	WORD $0x6eeb8484 // sub v4.2d, v4.2d, v11.2d
+	WORD $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
+	ADD $48, R9, R10
+	VLD1R (R10), [V8.D2]
+	WORD $0x6e68e4a9 // fcmge v9.2d, v5.2d, v8.2d
+	WORD $0x6e68e4ca // fcmge v10.2d, v6.2d, v8.2d
+	WORD $0x6e68e42b // fcmge v11.2d, v1.2d, v8.2d
+	WORD $0x6e68e448 // fcmge v8.2d, v2.2d, v8.2d
+	WORD $0x6ee98400 // sub v0.2d, v0.2d, v9.2d
+	WORD $0x6eea8463 // sub v3.2d, v3.2d, v10.2d
+	WORD $0x6eeb8484 // sub v4.2d, v4.2d, v11.2d
+	WORD $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
+	ADD $56, R9, R9
+	VLD1R (R9), [V8.D2]
+	WORD $0x6e68e4a9 // fcmge v9.2d, v5.2d, v8.2d
+	WORD $0x6e68e4ca // fcmge v10.2d, v6.2d, v8.2d
+	WORD $0x6e68e42b // fcmge v11.2d, v1.2d, v8.2d
+	WORD $0x6e68e448 // fcmge v8.2d, v2.2d, v8.2d
+	WORD $0x6ee98400 // sub v0.2d, v0.2d, v9.2d
+	WORD $0x6eea8463 // sub v3.2d, v3.2d, v10.2d
+	WORD $0x6eeb8484 // sub v4.2d, v4.2d, v11.2d
+	WORD $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
+	ADD $8, R8, R8
+	CMP R5, R8
 	BLT l3
 
 l4:
-	ADD R8<<3, R5, R9
-	FSTPQ (F0, F3), 0(R9)
-	FSTPQ (F4, F7), 32(R9)
-	ADD $8, R8, R8
-	CMP R7, R8
+	ADD R7<<3, R4, R8
+	FSTPQ (F0, F3), 0(R8)
+	FSTPQ (F4, F7), 32(R8)
+	ADD $8, R7, R7
+	CMP R6, R7
 	BLT l1
 
 l2:
@@ -12754,6 +12757,46 @@ l2:
 
 generic:
 	JMP ·gatherGeneric(SB)
+
+// func gatherEach(values, indices, out unsafe.Pointer, n int)
+TEXT ·gatherEach(SB), NOSPLIT, $0-32
+	MOVD ·tier(SB), R0
+	CBZ R0, generic
+	MOVD values+0(FP), R0
+	MOVD indices+8(FP), R1
+	MOVD out+16(FP), R2
+	MOVD n+24(FP), R3
+	MOVD $0, R4
+	CMP R3, R4
+	BGE l2
+
+l1:
+	MOVD (R1)(R4<<3), R5
+	MOVD (R0)(R5<<3), R5
+	MOVD R5, (R2)(R4<<3)
+	ADD $1, R4, R4
+	CMP R3, R4
+	BLT l1
+
+l2:
+	RET
+
+generic:
+	JMP ·gatherEachGeneric(SB)
+
+// func spread(value, out unsafe.Pointer)
+TEXT ·spread(SB), NOSPLIT, $0-16
+	MOVD ·tier(SB), R0
+	CBZ R0, generic
+	MOVD value+0(FP), R0
+	MOVD out+8(FP), R1
+	VLD1R (R0), [V0.D2]
+	FSTPQ (F0, F0), 0(R1)
+	FSTPQ (F0, F0), 32(R1)
+	RET
+
+generic:
+	JMP ·spreadGeneric(SB)
 
 // func scatter(values, indices, out unsafe.Pointer, n int)
 TEXT ·scatter(SB), NOSPLIT, $0-32
@@ -13095,7 +13138,7 @@ l1:
 	WORD $0x6ee1f96b // fsqrt v11.2d, v11.2d
 	FSTPQ (F8, F9), 0(R6)
 	FSTPQ (F10, F11), 32(R6)
-	FMOVQ 5824(R0), F12
+	FMOVQ 5920(R0), F12
 	WORD $0x6ee8e58d // fcmgt v13.2d, v12.2d, v8.2d
 	WORD $0x6ee9e58e // fcmgt v14.2d, v12.2d, v9.2d
 	WORD $0x6eeae58f // fcmgt v15.2d, v12.2d, v10.2d
@@ -13104,7 +13147,7 @@ l1:
 	WORD $0x6e69fc21 // fdiv v1.2d, v1.2d, v9.2d
 	WORD $0x6e6afc42 // fdiv v2.2d, v2.2d, v10.2d
 	WORD $0x6e6bfc63 // fdiv v3.2d, v3.2d, v11.2d
-	FMOVQ 800(R0), F16
+	FMOVQ 864(R0), F16
 	WORD $0x6ead1e00 // bit v0.16b, v16.16b, v13.16b
 	WORD $0x6eae1e01 // bit v1.16b, v16.16b, v14.16b
 	WORD $0x6eaf1e02 // bit v2.16b, v16.16b, v15.16b
@@ -13267,9 +13310,9 @@ TEXT ·play(SB), NOSPLIT, $0-40
 l1:
 	ADD R2<<3, R1, R6
 	MOVD 0(R6), R7
-	CMP $24, R7
+	CMP $26, R7
 	BHS l3
-	CMP $12, R7
+	CMP $13, R7
 	BHS l5
 	CMP $6, R7
 	BHS l7
@@ -13617,19 +13660,19 @@ l39:
 	ADD R11<<3, R10, R11
 	FLDPQ 0(R11), (F0, F1)
 	FLDPQ 32(R11), (F2, F3)
-	FMOVQ 64(R0), F4
-	FLDPQ 96(R0), (F5, F6)
+	FMOVQ 128(R0), F4
+	FLDPQ 160(R0), (F5, F6)
 	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
 	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
-	FLDPQ 96(R0), (F7, F8)
+	FLDPQ 160(R0), (F7, F8)
 	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
 	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
-	FMOVQ 96(R0), F4
+	FMOVQ 160(R0), F4
 	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
 	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
 	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
 	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
-	FMOVQ 128(R0), F12
+	FMOVQ 192(R0), F12
 	VMOV V0.B16, V13.B16
 	VMOV V1.B16, V14.B16
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
@@ -13638,7 +13681,7 @@ l39:
 	VMOV V3.B16, V16.B16
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 160(R0), F12
+	FMOVQ 224(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
@@ -13647,54 +13690,54 @@ l39:
 	WORD $0x6e6eddc9 // fmul v9.2d, v14.2d, v14.2d
 	WORD $0x6e6fddea // fmul v10.2d, v15.2d, v15.2d
 	WORD $0x6e70de0b // fmul v11.2d, v16.2d, v16.2d
-	FMOVQ 192(R0), F12
-	FMOVQ 224(R0), F17
-	FLDPQ 256(R0), (F18, F19)
+	FMOVQ 256(R0), F12
+	FMOVQ 288(R0), F17
+	FLDPQ 320(R0), (F18, F19)
 	WORD $0x4e64cd92 // fmla v18.2d, v12.2d, v4.2d
 	WORD $0x4e69cd93 // fmla v19.2d, v12.2d, v9.2d
-	FLDPQ 256(R0), (F20, F21)
+	FLDPQ 320(R0), (F20, F21)
 	WORD $0x4e6acd94 // fmla v20.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd95 // fmla v21.2d, v12.2d, v11.2d
-	FLDPQ 288(R0), (F12, F22)
+	FLDPQ 352(R0), (F12, F22)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce36 // fmla v22.2d, v17.2d, v9.2d
-	FLDPQ 288(R0), (F23, F24)
+	FLDPQ 352(R0), (F23, F24)
 	WORD $0x4e6ace37 // fmla v23.2d, v17.2d, v10.2d
 	WORD $0x4e6bce38 // fmla v24.2d, v17.2d, v11.2d
-	FLDPQ 320(R0), (F17, F25)
+	FLDPQ 384(R0), (F17, F25)
 	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
 	WORD $0x4e69ce79 // fmla v25.2d, v19.2d, v9.2d
-	FLDPQ 320(R0), (F18, F19)
+	FLDPQ 384(R0), (F18, F19)
 	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
 	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
-	FLDPQ 352(R0), (F20, F21)
+	FLDPQ 416(R0), (F20, F21)
 	WORD $0x4e64cd94 // fmla v20.2d, v12.2d, v4.2d
 	WORD $0x4e69ced5 // fmla v21.2d, v22.2d, v9.2d
-	FLDPQ 352(R0), (F12, F22)
+	FLDPQ 416(R0), (F12, F22)
 	WORD $0x4e6aceec // fmla v12.2d, v23.2d, v10.2d
 	WORD $0x4e6bcf16 // fmla v22.2d, v24.2d, v11.2d
-	FLDPQ 384(R0), (F23, F24)
+	FLDPQ 448(R0), (F23, F24)
 	WORD $0x4e64ce37 // fmla v23.2d, v17.2d, v4.2d
 	WORD $0x4e69cf38 // fmla v24.2d, v25.2d, v9.2d
-	FLDPQ 384(R0), (F17, F25)
+	FLDPQ 448(R0), (F17, F25)
 	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
 	WORD $0x4e6bce79 // fmla v25.2d, v19.2d, v11.2d
-	FLDPQ 416(R0), (F18, F19)
+	FLDPQ 480(R0), (F18, F19)
 	WORD $0x4e64ce92 // fmla v18.2d, v20.2d, v4.2d
 	WORD $0x4e69ceb3 // fmla v19.2d, v21.2d, v9.2d
-	FLDPQ 416(R0), (F20, F21)
+	FLDPQ 480(R0), (F20, F21)
 	WORD $0x4e6acd94 // fmla v20.2d, v12.2d, v10.2d
 	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
-	FLDPQ 448(R0), (F12, F22)
+	FLDPQ 512(R0), (F12, F22)
 	WORD $0x4e64ceec // fmla v12.2d, v23.2d, v4.2d
 	WORD $0x4e69cf16 // fmla v22.2d, v24.2d, v9.2d
-	FLDPQ 448(R0), (F23, F24)
+	FLDPQ 512(R0), (F23, F24)
 	WORD $0x4e6ace37 // fmla v23.2d, v17.2d, v10.2d
 	WORD $0x4e6bcf38 // fmla v24.2d, v25.2d, v11.2d
-	FLDPQ 480(R0), (F17, F25)
+	FLDPQ 544(R0), (F17, F25)
 	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
 	WORD $0x4e69ce79 // fmla v25.2d, v19.2d, v9.2d
-	FLDPQ 480(R0), (F18, F19)
+	FLDPQ 544(R0), (F18, F19)
 	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
 	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
 	WORD $0x4e6dcd91 // fmla v17.2d, v12.2d, v13.2d
@@ -13713,7 +13756,7 @@ l39:
 	WORD $0x4e66cdc6 // fmla v6.2d, v14.2d, v6.2d
 	WORD $0x4e67cde7 // fmla v7.2d, v15.2d, v7.2d
 	WORD $0x4e68ce08 // fmla v8.2d, v16.2d, v8.2d
-	FMOVQ 512(R0), F4
+	FMOVQ 576(R0), F4
 	WORD $0x6e64ec00 // facge v0.2d, v0.2d, v4.2d
 	WORD $0x6e64ec21 // facge v1.2d, v1.2d, v4.2d
 	WORD $0x6e64ec42 // facge v2.2d, v2.2d, v4.2d
@@ -13724,52 +13767,52 @@ l39:
 	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
 	FMOVD F0, R12
 	CBZ R12, l41
-	FMOVQ 544(R0), F0
+	FMOVQ 608(R0), F0
 	FLDPQ 0(R11), (F1, F2)
 	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
 	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
-	FMOVQ 576(R0), F2
+	FMOVQ 640(R0), F2
 	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
 	WORD $0x4ee0f442 // fmin v2.2d, v2.2d, v0.2d
-	FMOVQ 64(R0), F0
-	FLDPQ 608(R0), (F3, F4)
+	FMOVQ 128(R0), F0
+	FLDPQ 672(R0), (F3, F4)
 	WORD $0x4e61cc03 // fmla v3.2d, v0.2d, v1.2d
 	WORD $0x4e62cc04 // fmla v4.2d, v0.2d, v2.2d
-	FMOVQ 608(R0), F0
+	FMOVQ 672(R0), F0
 	WORD $0x4ee0d469 // fsub v9.2d, v3.2d, v0.2d
 	WORD $0x4ee0d480 // fsub v0.2d, v4.2d, v0.2d
-	FMOVQ 128(R0), F10
+	FMOVQ 192(R0), F10
 	WORD $0x4e6acd21 // fmla v1.2d, v9.2d, v10.2d
 	WORD $0x4e6acc02 // fmla v2.2d, v0.2d, v10.2d
-	FMOVQ 160(R0), F10
+	FMOVQ 224(R0), F10
 	WORD $0x4e6acd21 // fmla v1.2d, v9.2d, v10.2d
 	WORD $0x4e6acc02 // fmla v2.2d, v0.2d, v10.2d
 	WORD $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
 	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
-	FMOVQ 192(R0), F10
-	FMOVQ 224(R0), F11
-	FLDPQ 256(R0), (F12, F13)
+	FMOVQ 256(R0), F10
+	FMOVQ 288(R0), F11
+	FLDPQ 320(R0), (F12, F13)
 	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
 	WORD $0x4e69cd4d // fmla v13.2d, v10.2d, v9.2d
-	FLDPQ 288(R0), (F10, F14)
+	FLDPQ 352(R0), (F10, F14)
 	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
 	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
-	FLDPQ 320(R0), (F11, F15)
+	FLDPQ 384(R0), (F11, F15)
 	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
-	FLDPQ 352(R0), (F12, F13)
+	FLDPQ 416(R0), (F12, F13)
 	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
 	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
-	FLDPQ 384(R0), (F10, F14)
+	FLDPQ 448(R0), (F10, F14)
 	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
 	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FLDPQ 416(R0), (F11, F15)
+	FLDPQ 480(R0), (F11, F15)
 	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
-	FLDPQ 448(R0), (F12, F13)
+	FLDPQ 512(R0), (F12, F13)
 	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
 	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
-	FLDPQ 480(R0), (F10, F14)
+	FLDPQ 544(R0), (F10, F14)
 	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
 	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
 	WORD $0x4e61cd8a // fmla v10.2d, v12.2d, v1.2d
@@ -13785,7 +13828,7 @@ l39:
 	WORD $0x4f745463 // shl v3.2d, v3.2d, #52
 	WORD $0x4f745484 // shl v4.2d, v4.2d, #52
 	FLDPQ 0(R11), (F0, F9)
-	FMOVQ 512(R0), F12
+	FMOVQ 576(R0), F12
 	WORD $0x6e6cec00 // facge v0.2d, v0.2d, v12.2d
 	WORD $0x6e6ced29 // facge v9.2d, v9.2d, v12.2d
 	WORD $0x4e6acc2a // fmla v10.2d, v1.2d, v10.2d
@@ -13794,52 +13837,52 @@ l39:
 	WORD $0x6e64dd6b // fmul v11.2d, v11.2d, v4.2d
 	WORD $0x6ea01d45 // bit v5.16b, v10.16b, v0.16b
 	WORD $0x6ea91d66 // bit v6.16b, v11.16b, v9.16b
-	FMOVQ 544(R0), F0
+	FMOVQ 608(R0), F0
 	FLDPQ 32(R11), (F1, F2)
 	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
 	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
-	FMOVQ 576(R0), F2
+	FMOVQ 640(R0), F2
 	WORD $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
 	WORD $0x4ee0f442 // fmin v2.2d, v2.2d, v0.2d
-	FMOVQ 64(R0), F0
-	FLDPQ 608(R0), (F3, F4)
+	FMOVQ 128(R0), F0
+	FLDPQ 672(R0), (F3, F4)
 	WORD $0x4e61cc03 // fmla v3.2d, v0.2d, v1.2d
 	WORD $0x4e62cc04 // fmla v4.2d, v0.2d, v2.2d
-	FMOVQ 608(R0), F0
+	FMOVQ 672(R0), F0
 	WORD $0x4ee0d469 // fsub v9.2d, v3.2d, v0.2d
 	WORD $0x4ee0d480 // fsub v0.2d, v4.2d, v0.2d
-	FMOVQ 128(R0), F10
+	FMOVQ 192(R0), F10
 	WORD $0x4e6acd21 // fmla v1.2d, v9.2d, v10.2d
 	WORD $0x4e6acc02 // fmla v2.2d, v0.2d, v10.2d
-	FMOVQ 160(R0), F10
+	FMOVQ 224(R0), F10
 	WORD $0x4e6acd21 // fmla v1.2d, v9.2d, v10.2d
 	WORD $0x4e6acc02 // fmla v2.2d, v0.2d, v10.2d
 	WORD $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
 	WORD $0x6e62dc49 // fmul v9.2d, v2.2d, v2.2d
-	FMOVQ 192(R0), F10
-	FMOVQ 224(R0), F11
-	FLDPQ 256(R0), (F12, F13)
+	FMOVQ 256(R0), F10
+	FMOVQ 288(R0), F11
+	FLDPQ 320(R0), (F12, F13)
 	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
 	WORD $0x4e69cd4d // fmla v13.2d, v10.2d, v9.2d
-	FLDPQ 288(R0), (F10, F14)
+	FLDPQ 352(R0), (F10, F14)
 	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
 	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
-	FLDPQ 320(R0), (F11, F15)
+	FLDPQ 384(R0), (F11, F15)
 	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
-	FLDPQ 352(R0), (F12, F13)
+	FLDPQ 416(R0), (F12, F13)
 	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
 	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
-	FLDPQ 384(R0), (F10, F14)
+	FLDPQ 448(R0), (F10, F14)
 	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
 	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FLDPQ 416(R0), (F11, F15)
+	FLDPQ 480(R0), (F11, F15)
 	WORD $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
-	FLDPQ 448(R0), (F12, F13)
+	FLDPQ 512(R0), (F12, F13)
 	WORD $0x4e60cd4c // fmla v12.2d, v10.2d, v0.2d
 	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
-	FLDPQ 480(R0), (F10, F14)
+	FLDPQ 544(R0), (F10, F14)
 	WORD $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
 	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
 	WORD $0x4e61cd8a // fmla v10.2d, v12.2d, v1.2d
@@ -13855,7 +13898,7 @@ l39:
 	WORD $0x4f745463 // shl v3.2d, v3.2d, #52
 	WORD $0x4f745484 // shl v4.2d, v4.2d, #52
 	FLDPQ 32(R11), (F0, F9)
-	FMOVQ 512(R0), F12
+	FMOVQ 576(R0), F12
 	WORD $0x6e6cec00 // facge v0.2d, v0.2d, v12.2d
 	WORD $0x6e6ced29 // facge v9.2d, v9.2d, v12.2d
 	WORD $0x4e6acc2a // fmla v10.2d, v1.2d, v10.2d
@@ -13907,19 +13950,19 @@ l42:
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	FMOVQ 64(R0), F4
-	FLDPQ 96(R0), (F5, F6)
+	FMOVQ 128(R0), F4
+	FLDPQ 160(R0), (F5, F6)
 	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
 	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
-	FLDPQ 96(R0), (F7, F8)
+	FLDPQ 160(R0), (F7, F8)
 	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
 	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
-	FMOVQ 96(R0), F4
+	FMOVQ 160(R0), F4
 	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
 	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
 	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
 	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
-	FMOVQ 128(R0), F12
+	FMOVQ 192(R0), F12
 	VMOV V0.B16, V13.B16
 	VMOV V1.B16, V14.B16
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
@@ -13928,7 +13971,7 @@ l42:
 	VMOV V3.B16, V16.B16
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 160(R0), F12
+	FMOVQ 224(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
@@ -13937,54 +13980,54 @@ l42:
 	WORD $0x6e6eddc9 // fmul v9.2d, v14.2d, v14.2d
 	WORD $0x6e6fddea // fmul v10.2d, v15.2d, v15.2d
 	WORD $0x6e70de0b // fmul v11.2d, v16.2d, v16.2d
-	FMOVQ 192(R0), F12
-	FMOVQ 224(R0), F17
-	FLDPQ 256(R0), (F18, F19)
+	FMOVQ 256(R0), F12
+	FMOVQ 288(R0), F17
+	FLDPQ 320(R0), (F18, F19)
 	WORD $0x4e64cd92 // fmla v18.2d, v12.2d, v4.2d
 	WORD $0x4e69cd93 // fmla v19.2d, v12.2d, v9.2d
-	FLDPQ 256(R0), (F20, F21)
+	FLDPQ 320(R0), (F20, F21)
 	WORD $0x4e6acd94 // fmla v20.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd95 // fmla v21.2d, v12.2d, v11.2d
-	FLDPQ 288(R0), (F12, F22)
+	FLDPQ 352(R0), (F12, F22)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce36 // fmla v22.2d, v17.2d, v9.2d
-	FLDPQ 288(R0), (F23, F24)
+	FLDPQ 352(R0), (F23, F24)
 	WORD $0x4e6ace37 // fmla v23.2d, v17.2d, v10.2d
 	WORD $0x4e6bce38 // fmla v24.2d, v17.2d, v11.2d
-	FLDPQ 320(R0), (F17, F25)
+	FLDPQ 384(R0), (F17, F25)
 	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
 	WORD $0x4e69ce79 // fmla v25.2d, v19.2d, v9.2d
-	FLDPQ 320(R0), (F18, F19)
+	FLDPQ 384(R0), (F18, F19)
 	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
 	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
-	FLDPQ 352(R0), (F20, F21)
+	FLDPQ 416(R0), (F20, F21)
 	WORD $0x4e64cd94 // fmla v20.2d, v12.2d, v4.2d
 	WORD $0x4e69ced5 // fmla v21.2d, v22.2d, v9.2d
-	FLDPQ 352(R0), (F12, F22)
+	FLDPQ 416(R0), (F12, F22)
 	WORD $0x4e6aceec // fmla v12.2d, v23.2d, v10.2d
 	WORD $0x4e6bcf16 // fmla v22.2d, v24.2d, v11.2d
-	FLDPQ 384(R0), (F23, F24)
+	FLDPQ 448(R0), (F23, F24)
 	WORD $0x4e64ce37 // fmla v23.2d, v17.2d, v4.2d
 	WORD $0x4e69cf38 // fmla v24.2d, v25.2d, v9.2d
-	FLDPQ 384(R0), (F17, F25)
+	FLDPQ 448(R0), (F17, F25)
 	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
 	WORD $0x4e6bce79 // fmla v25.2d, v19.2d, v11.2d
-	FLDPQ 416(R0), (F18, F19)
+	FLDPQ 480(R0), (F18, F19)
 	WORD $0x4e64ce92 // fmla v18.2d, v20.2d, v4.2d
 	WORD $0x4e69ceb3 // fmla v19.2d, v21.2d, v9.2d
-	FLDPQ 416(R0), (F20, F21)
+	FLDPQ 480(R0), (F20, F21)
 	WORD $0x4e6acd94 // fmla v20.2d, v12.2d, v10.2d
 	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
-	FLDPQ 448(R0), (F12, F22)
+	FLDPQ 512(R0), (F12, F22)
 	WORD $0x4e64ceec // fmla v12.2d, v23.2d, v4.2d
 	WORD $0x4e69cf16 // fmla v22.2d, v24.2d, v9.2d
-	FLDPQ 448(R0), (F23, F24)
+	FLDPQ 512(R0), (F23, F24)
 	WORD $0x4e6ace37 // fmla v23.2d, v17.2d, v10.2d
 	WORD $0x4e6bcf38 // fmla v24.2d, v25.2d, v11.2d
-	FLDPQ 480(R0), (F17, F25)
+	FLDPQ 544(R0), (F17, F25)
 	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
 	WORD $0x4e69ce79 // fmla v25.2d, v19.2d, v9.2d
-	FLDPQ 480(R0), (F18, F19)
+	FLDPQ 544(R0), (F18, F19)
 	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
 	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
 	WORD $0x4e6dcd91 // fmla v17.2d, v12.2d, v13.2d
@@ -14003,7 +14046,7 @@ l42:
 	WORD $0x4e66cdc6 // fmla v6.2d, v14.2d, v6.2d
 	WORD $0x4e67cde7 // fmla v7.2d, v15.2d, v7.2d
 	WORD $0x4e68ce08 // fmla v8.2d, v16.2d, v8.2d
-	FMOVQ 512(R0), F4
+	FMOVQ 576(R0), F4
 	WORD $0x6e64ec09 // facge v9.2d, v0.2d, v4.2d
 	WORD $0x6e64ec2a // facge v10.2d, v1.2d, v4.2d
 	WORD $0x6e64ec4b // facge v11.2d, v2.2d, v4.2d
@@ -14014,51 +14057,51 @@ l42:
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R13
 	CBZ R13, l44
-	FMOVQ 544(R0), F4
+	FMOVQ 608(R0), F4
 	WORD $0x4e60f489 // fmax v9.2d, v4.2d, v0.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
-	FMOVQ 576(R0), F10
+	FMOVQ 640(R0), F10
 	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
 	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
-	FMOVQ 64(R0), F4
-	FLDPQ 608(R0), (F11, F12)
+	FMOVQ 128(R0), F4
+	FLDPQ 672(R0), (F11, F12)
 	WORD $0x4e69cc8b // fmla v11.2d, v4.2d, v9.2d
 	WORD $0x4e6acc8c // fmla v12.2d, v4.2d, v10.2d
-	FMOVQ 608(R0), F4
+	FMOVQ 672(R0), F4
 	WORD $0x4ee4d56d // fsub v13.2d, v11.2d, v4.2d
 	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
-	FMOVQ 128(R0), F14
+	FMOVQ 192(R0), F14
 	WORD $0x4e6ecda9 // fmla v9.2d, v13.2d, v14.2d
 	WORD $0x4e6ecc8a // fmla v10.2d, v4.2d, v14.2d
-	FMOVQ 160(R0), F14
+	FMOVQ 224(R0), F14
 	WORD $0x4e6ecda9 // fmla v9.2d, v13.2d, v14.2d
 	WORD $0x4e6ecc8a // fmla v10.2d, v4.2d, v14.2d
 	WORD $0x6e69dd24 // fmul v4.2d, v9.2d, v9.2d
 	WORD $0x6e6add4d // fmul v13.2d, v10.2d, v10.2d
-	FMOVQ 192(R0), F14
-	FMOVQ 224(R0), F15
-	FLDPQ 256(R0), (F16, F17)
+	FMOVQ 256(R0), F14
+	FMOVQ 288(R0), F15
+	FLDPQ 320(R0), (F16, F17)
 	WORD $0x4e64cdd0 // fmla v16.2d, v14.2d, v4.2d
 	WORD $0x4e6dcdd1 // fmla v17.2d, v14.2d, v13.2d
-	FLDPQ 288(R0), (F14, F18)
+	FLDPQ 352(R0), (F14, F18)
 	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
 	WORD $0x4e6dcdf2 // fmla v18.2d, v15.2d, v13.2d
-	FLDPQ 320(R0), (F15, F19)
+	FLDPQ 384(R0), (F15, F19)
 	WORD $0x4e64ce0f // fmla v15.2d, v16.2d, v4.2d
 	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
-	FLDPQ 352(R0), (F16, F17)
+	FLDPQ 416(R0), (F16, F17)
 	WORD $0x4e64cdd0 // fmla v16.2d, v14.2d, v4.2d
 	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 384(R0), (F14, F18)
+	FLDPQ 448(R0), (F14, F18)
 	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
 	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
-	FLDPQ 416(R0), (F15, F19)
+	FLDPQ 480(R0), (F15, F19)
 	WORD $0x4e64ce0f // fmla v15.2d, v16.2d, v4.2d
 	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
-	FLDPQ 448(R0), (F16, F17)
+	FLDPQ 512(R0), (F16, F17)
 	WORD $0x4e64cdd0 // fmla v16.2d, v14.2d, v4.2d
 	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 480(R0), (F14, F18)
+	FLDPQ 544(R0), (F14, F18)
 	WORD $0x4e64cdee // fmla v14.2d, v15.2d, v4.2d
 	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
 	WORD $0x4e69ce0e // fmla v14.2d, v16.2d, v9.2d
@@ -14073,7 +14116,7 @@ l42:
 	WORD $0x6eed858c // sub v12.2d, v12.2d, v13.2d
 	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
-	FMOVQ 512(R0), F4
+	FMOVQ 576(R0), F4
 	WORD $0x6e64ec00 // facge v0.2d, v0.2d, v4.2d
 	WORD $0x6e64ec21 // facge v1.2d, v1.2d, v4.2d
 	WORD $0x4e6ecd2e // fmla v14.2d, v9.2d, v14.2d
@@ -14082,51 +14125,51 @@ l42:
 	WORD $0x6e6cddef // fmul v15.2d, v15.2d, v12.2d
 	WORD $0x6ea01dc5 // bit v5.16b, v14.16b, v0.16b
 	WORD $0x6ea11de6 // bit v6.16b, v15.16b, v1.16b
-	FMOVQ 544(R0), F0
+	FMOVQ 608(R0), F0
 	WORD $0x4e62f401 // fmax v1.2d, v0.2d, v2.2d
 	WORD $0x4e63f400 // fmax v0.2d, v0.2d, v3.2d
-	FMOVQ 576(R0), F4
+	FMOVQ 640(R0), F4
 	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
 	WORD $0x4ee0f484 // fmin v4.2d, v4.2d, v0.2d
-	FMOVQ 64(R0), F0
-	FLDPQ 608(R0), (F9, F10)
+	FMOVQ 128(R0), F0
+	FLDPQ 672(R0), (F9, F10)
 	WORD $0x4e61cc09 // fmla v9.2d, v0.2d, v1.2d
 	WORD $0x4e64cc0a // fmla v10.2d, v0.2d, v4.2d
-	FMOVQ 608(R0), F0
+	FMOVQ 672(R0), F0
 	WORD $0x4ee0d52b // fsub v11.2d, v9.2d, v0.2d
 	WORD $0x4ee0d540 // fsub v0.2d, v10.2d, v0.2d
-	FMOVQ 128(R0), F12
+	FMOVQ 192(R0), F12
 	WORD $0x4e6ccd61 // fmla v1.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc04 // fmla v4.2d, v0.2d, v12.2d
-	FMOVQ 160(R0), F12
+	FMOVQ 224(R0), F12
 	WORD $0x4e6ccd61 // fmla v1.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc04 // fmla v4.2d, v0.2d, v12.2d
 	WORD $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
 	WORD $0x6e64dc8b // fmul v11.2d, v4.2d, v4.2d
-	FMOVQ 192(R0), F12
-	FMOVQ 224(R0), F13
-	FLDPQ 256(R0), (F14, F15)
+	FMOVQ 256(R0), F12
+	FMOVQ 288(R0), F13
+	FLDPQ 320(R0), (F14, F15)
 	WORD $0x4e60cd8e // fmla v14.2d, v12.2d, v0.2d
 	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
-	FLDPQ 288(R0), (F12, F16)
+	FLDPQ 352(R0), (F12, F16)
 	WORD $0x4e60cdac // fmla v12.2d, v13.2d, v0.2d
 	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
-	FLDPQ 320(R0), (F13, F17)
+	FLDPQ 384(R0), (F13, F17)
 	WORD $0x4e60cdcd // fmla v13.2d, v14.2d, v0.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 352(R0), (F14, F15)
+	FLDPQ 416(R0), (F14, F15)
 	WORD $0x4e60cd8e // fmla v14.2d, v12.2d, v0.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 384(R0), (F12, F16)
+	FLDPQ 448(R0), (F12, F16)
 	WORD $0x4e60cdac // fmla v12.2d, v13.2d, v0.2d
 	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
-	FLDPQ 416(R0), (F13, F17)
+	FLDPQ 480(R0), (F13, F17)
 	WORD $0x4e60cdcd // fmla v13.2d, v14.2d, v0.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 448(R0), (F14, F15)
+	FLDPQ 512(R0), (F14, F15)
 	WORD $0x4e60cd8e // fmla v14.2d, v12.2d, v0.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 480(R0), (F12, F16)
+	FLDPQ 544(R0), (F12, F16)
 	WORD $0x4e60cdac // fmla v12.2d, v13.2d, v0.2d
 	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
 	WORD $0x4e61cdcc // fmla v12.2d, v14.2d, v1.2d
@@ -14141,7 +14184,7 @@ l42:
 	WORD $0x6eeb854a // sub v10.2d, v10.2d, v11.2d
 	WORD $0x4f745529 // shl v9.2d, v9.2d, #52
 	WORD $0x4f74554a // shl v10.2d, v10.2d, #52
-	FMOVQ 512(R0), F0
+	FMOVQ 576(R0), F0
 	WORD $0x6e60ec42 // facge v2.2d, v2.2d, v0.2d
 	WORD $0x6e60ec63 // facge v3.2d, v3.2d, v0.2d
 	WORD $0x4e6ccc2c // fmla v12.2d, v1.2d, v12.2d
@@ -14161,8 +14204,10 @@ l44:
 	B l4
 
 l31:
-	CMP $10, R7
+	CMP $11, R7
 	BHS l45
+	CMP $10, R7
+	BHS l47
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -14192,7 +14237,7 @@ l31:
 	CMP R7, R15
 	BGE l4
 
-l47:
+l49:
 	AND R8, R15, R17
 	ADD R17<<3, R10, R17
 	FLDPQ 0(R17), (F0, F1)
@@ -14211,19 +14256,19 @@ l47:
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	FMOVQ 64(R0), F4
-	FLDPQ 96(R0), (F5, F6)
+	FMOVQ 128(R0), F4
+	FLDPQ 160(R0), (F5, F6)
 	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
 	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
-	FLDPQ 96(R0), (F7, F12)
+	FLDPQ 160(R0), (F7, F12)
 	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
 	WORD $0x4e63cc8c // fmla v12.2d, v4.2d, v3.2d
-	FMOVQ 96(R0), F4
+	FMOVQ 160(R0), F4
 	WORD $0x4ee4d4ad // fsub v13.2d, v5.2d, v4.2d
 	WORD $0x4ee4d4ce // fsub v14.2d, v6.2d, v4.2d
 	WORD $0x4ee4d4ef // fsub v15.2d, v7.2d, v4.2d
 	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
-	FMOVQ 128(R0), F16
+	FMOVQ 192(R0), F16
 	VMOV V0.B16, V17.B16
 	VMOV V1.B16, V18.B16
 	WORD $0x4e70cdb1 // fmla v17.2d, v13.2d, v16.2d
@@ -14232,7 +14277,7 @@ l47:
 	VMOV V3.B16, V20.B16
 	WORD $0x4e70cdf3 // fmla v19.2d, v15.2d, v16.2d
 	WORD $0x4e70cc94 // fmla v20.2d, v4.2d, v16.2d
-	FMOVQ 160(R0), F16
+	FMOVQ 224(R0), F16
 	WORD $0x4e70cdb1 // fmla v17.2d, v13.2d, v16.2d
 	WORD $0x4e70cdd2 // fmla v18.2d, v14.2d, v16.2d
 	WORD $0x4e70cdf3 // fmla v19.2d, v15.2d, v16.2d
@@ -14241,54 +14286,54 @@ l47:
 	WORD $0x6e72de4d // fmul v13.2d, v18.2d, v18.2d
 	WORD $0x6e73de6e // fmul v14.2d, v19.2d, v19.2d
 	WORD $0x6e74de8f // fmul v15.2d, v20.2d, v20.2d
-	FMOVQ 192(R0), F16
-	FMOVQ 224(R0), F21
-	FLDPQ 256(R0), (F22, F23)
+	FMOVQ 256(R0), F16
+	FMOVQ 288(R0), F21
+	FLDPQ 320(R0), (F22, F23)
 	WORD $0x4e64ce16 // fmla v22.2d, v16.2d, v4.2d
 	WORD $0x4e6dce17 // fmla v23.2d, v16.2d, v13.2d
-	FLDPQ 256(R0), (F24, F25)
+	FLDPQ 320(R0), (F24, F25)
 	WORD $0x4e6ece18 // fmla v24.2d, v16.2d, v14.2d
 	WORD $0x4e6fce19 // fmla v25.2d, v16.2d, v15.2d
-	FLDPQ 288(R0), (F16, F26)
+	FLDPQ 352(R0), (F16, F26)
 	WORD $0x4e64ceb0 // fmla v16.2d, v21.2d, v4.2d
 	WORD $0x4e6dceba // fmla v26.2d, v21.2d, v13.2d
-	FLDPQ 288(R0), (F27, F28)
+	FLDPQ 352(R0), (F27, F28)
 	WORD $0x4e6ecebb // fmla v27.2d, v21.2d, v14.2d
 	WORD $0x4e6fcebc // fmla v28.2d, v21.2d, v15.2d
-	FLDPQ 320(R0), (F21, F29)
+	FLDPQ 384(R0), (F21, F29)
 	WORD $0x4e64ced5 // fmla v21.2d, v22.2d, v4.2d
 	WORD $0x4e6dcefd // fmla v29.2d, v23.2d, v13.2d
-	FLDPQ 320(R0), (F22, F23)
+	FLDPQ 384(R0), (F22, F23)
 	WORD $0x4e6ecf16 // fmla v22.2d, v24.2d, v14.2d
 	WORD $0x4e6fcf37 // fmla v23.2d, v25.2d, v15.2d
-	FLDPQ 352(R0), (F24, F25)
+	FLDPQ 416(R0), (F24, F25)
 	WORD $0x4e64ce18 // fmla v24.2d, v16.2d, v4.2d
 	WORD $0x4e6dcf59 // fmla v25.2d, v26.2d, v13.2d
-	FLDPQ 352(R0), (F16, F26)
+	FLDPQ 416(R0), (F16, F26)
 	WORD $0x4e6ecf70 // fmla v16.2d, v27.2d, v14.2d
 	WORD $0x4e6fcf9a // fmla v26.2d, v28.2d, v15.2d
-	FLDPQ 384(R0), (F27, F28)
+	FLDPQ 448(R0), (F27, F28)
 	WORD $0x4e64cebb // fmla v27.2d, v21.2d, v4.2d
 	WORD $0x4e6dcfbc // fmla v28.2d, v29.2d, v13.2d
-	FLDPQ 384(R0), (F21, F29)
+	FLDPQ 448(R0), (F21, F29)
 	WORD $0x4e6eced5 // fmla v21.2d, v22.2d, v14.2d
 	WORD $0x4e6fcefd // fmla v29.2d, v23.2d, v15.2d
-	FLDPQ 416(R0), (F22, F23)
+	FLDPQ 480(R0), (F22, F23)
 	WORD $0x4e64cf16 // fmla v22.2d, v24.2d, v4.2d
 	WORD $0x4e6dcf37 // fmla v23.2d, v25.2d, v13.2d
-	FLDPQ 416(R0), (F24, F25)
+	FLDPQ 480(R0), (F24, F25)
 	WORD $0x4e6ece18 // fmla v24.2d, v16.2d, v14.2d
 	WORD $0x4e6fcf59 // fmla v25.2d, v26.2d, v15.2d
-	FLDPQ 448(R0), (F16, F26)
+	FLDPQ 512(R0), (F16, F26)
 	WORD $0x4e64cf70 // fmla v16.2d, v27.2d, v4.2d
 	WORD $0x4e6dcf9a // fmla v26.2d, v28.2d, v13.2d
-	FLDPQ 448(R0), (F27, F28)
+	FLDPQ 512(R0), (F27, F28)
 	WORD $0x4e6ecebb // fmla v27.2d, v21.2d, v14.2d
 	WORD $0x4e6fcfbc // fmla v28.2d, v29.2d, v15.2d
-	FLDPQ 480(R0), (F21, F29)
+	FLDPQ 544(R0), (F21, F29)
 	WORD $0x4e64ced5 // fmla v21.2d, v22.2d, v4.2d
 	WORD $0x4e6dcefd // fmla v29.2d, v23.2d, v13.2d
-	FLDPQ 480(R0), (F22, F23)
+	FLDPQ 544(R0), (F22, F23)
 	WORD $0x4e6ecf16 // fmla v22.2d, v24.2d, v14.2d
 	WORD $0x4e6fcf37 // fmla v23.2d, v25.2d, v15.2d
 	WORD $0x4e71ce15 // fmla v21.2d, v16.2d, v17.2d
@@ -14307,7 +14352,7 @@ l47:
 	WORD $0x4e66ce46 // fmla v6.2d, v18.2d, v6.2d
 	WORD $0x4e67ce67 // fmla v7.2d, v19.2d, v7.2d
 	WORD $0x4e6cce8c // fmla v12.2d, v20.2d, v12.2d
-	FMOVQ 512(R0), F4
+	FMOVQ 576(R0), F4
 	WORD $0x6e64ec0d // facge v13.2d, v0.2d, v4.2d
 	WORD $0x6e64ec2e // facge v14.2d, v1.2d, v4.2d
 	WORD $0x6e64ec4f // facge v15.2d, v2.2d, v4.2d
@@ -14317,52 +14362,52 @@ l47:
 	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b
 	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
 	FMOVD F13, R19
-	CBZ R19, l49
-	FMOVQ 544(R0), F4
+	CBZ R19, l51
+	FMOVQ 608(R0), F4
 	WORD $0x4e60f48d // fmax v13.2d, v4.2d, v0.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
-	FMOVQ 576(R0), F14
+	FMOVQ 640(R0), F14
 	WORD $0x4eedf5cd // fmin v13.2d, v14.2d, v13.2d
 	WORD $0x4ee4f5ce // fmin v14.2d, v14.2d, v4.2d
-	FMOVQ 64(R0), F4
-	FLDPQ 608(R0), (F15, F16)
+	FMOVQ 128(R0), F4
+	FLDPQ 672(R0), (F15, F16)
 	WORD $0x4e6dcc8f // fmla v15.2d, v4.2d, v13.2d
 	WORD $0x4e6ecc90 // fmla v16.2d, v4.2d, v14.2d
-	FMOVQ 608(R0), F4
+	FMOVQ 672(R0), F4
 	WORD $0x4ee4d5f1 // fsub v17.2d, v15.2d, v4.2d
 	WORD $0x4ee4d604 // fsub v4.2d, v16.2d, v4.2d
-	FMOVQ 128(R0), F18
+	FMOVQ 192(R0), F18
 	WORD $0x4e72ce2d // fmla v13.2d, v17.2d, v18.2d
 	WORD $0x4e72cc8e // fmla v14.2d, v4.2d, v18.2d
-	FMOVQ 160(R0), F18
+	FMOVQ 224(R0), F18
 	WORD $0x4e72ce2d // fmla v13.2d, v17.2d, v18.2d
 	WORD $0x4e72cc8e // fmla v14.2d, v4.2d, v18.2d
 	WORD $0x6e6ddda4 // fmul v4.2d, v13.2d, v13.2d
 	WORD $0x6e6eddd1 // fmul v17.2d, v14.2d, v14.2d
-	FMOVQ 192(R0), F18
-	FMOVQ 224(R0), F19
-	FLDPQ 256(R0), (F20, F21)
+	FMOVQ 256(R0), F18
+	FMOVQ 288(R0), F19
+	FLDPQ 320(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
-	FLDPQ 288(R0), (F18, F22)
+	FLDPQ 352(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71ce76 // fmla v22.2d, v19.2d, v17.2d
-	FLDPQ 320(R0), (F19, F23)
+	FLDPQ 384(R0), (F19, F23)
 	WORD $0x4e64ce93 // fmla v19.2d, v20.2d, v4.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 352(R0), (F20, F21)
+	FLDPQ 416(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 384(R0), (F18, F22)
+	FLDPQ 448(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
-	FLDPQ 416(R0), (F19, F23)
+	FLDPQ 480(R0), (F19, F23)
 	WORD $0x4e64ce93 // fmla v19.2d, v20.2d, v4.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 448(R0), (F20, F21)
+	FLDPQ 512(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 480(R0), (F18, F22)
+	FLDPQ 544(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
 	WORD $0x4e6dce92 // fmla v18.2d, v20.2d, v13.2d
@@ -14377,7 +14422,7 @@ l47:
 	WORD $0x6ef18610 // sub v16.2d, v16.2d, v17.2d
 	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
 	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	FMOVQ 512(R0), F4
+	FMOVQ 576(R0), F4
 	WORD $0x6e64ec00 // facge v0.2d, v0.2d, v4.2d
 	WORD $0x6e64ec21 // facge v1.2d, v1.2d, v4.2d
 	WORD $0x4e72cdb2 // fmla v18.2d, v13.2d, v18.2d
@@ -14386,51 +14431,51 @@ l47:
 	WORD $0x6e70de73 // fmul v19.2d, v19.2d, v16.2d
 	WORD $0x6ea01e45 // bit v5.16b, v18.16b, v0.16b
 	WORD $0x6ea11e66 // bit v6.16b, v19.16b, v1.16b
-	FMOVQ 544(R0), F0
+	FMOVQ 608(R0), F0
 	WORD $0x4e62f401 // fmax v1.2d, v0.2d, v2.2d
 	WORD $0x4e63f400 // fmax v0.2d, v0.2d, v3.2d
-	FMOVQ 576(R0), F4
+	FMOVQ 640(R0), F4
 	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
 	WORD $0x4ee0f484 // fmin v4.2d, v4.2d, v0.2d
-	FMOVQ 64(R0), F0
-	FLDPQ 608(R0), (F13, F14)
+	FMOVQ 128(R0), F0
+	FLDPQ 672(R0), (F13, F14)
 	WORD $0x4e61cc0d // fmla v13.2d, v0.2d, v1.2d
 	WORD $0x4e64cc0e // fmla v14.2d, v0.2d, v4.2d
-	FMOVQ 608(R0), F0
+	FMOVQ 672(R0), F0
 	WORD $0x4ee0d5af // fsub v15.2d, v13.2d, v0.2d
 	WORD $0x4ee0d5c0 // fsub v0.2d, v14.2d, v0.2d
-	FMOVQ 128(R0), F16
+	FMOVQ 192(R0), F16
 	WORD $0x4e70cde1 // fmla v1.2d, v15.2d, v16.2d
 	WORD $0x4e70cc04 // fmla v4.2d, v0.2d, v16.2d
-	FMOVQ 160(R0), F16
+	FMOVQ 224(R0), F16
 	WORD $0x4e70cde1 // fmla v1.2d, v15.2d, v16.2d
 	WORD $0x4e70cc04 // fmla v4.2d, v0.2d, v16.2d
 	WORD $0x6e61dc20 // fmul v0.2d, v1.2d, v1.2d
 	WORD $0x6e64dc8f // fmul v15.2d, v4.2d, v4.2d
-	FMOVQ 192(R0), F16
-	FMOVQ 224(R0), F17
-	FLDPQ 256(R0), (F18, F19)
+	FMOVQ 256(R0), F16
+	FMOVQ 288(R0), F17
+	FLDPQ 320(R0), (F18, F19)
 	WORD $0x4e60ce12 // fmla v18.2d, v16.2d, v0.2d
 	WORD $0x4e6fce13 // fmla v19.2d, v16.2d, v15.2d
-	FLDPQ 288(R0), (F16, F20)
+	FLDPQ 352(R0), (F16, F20)
 	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
 	WORD $0x4e6fce34 // fmla v20.2d, v17.2d, v15.2d
-	FLDPQ 320(R0), (F17, F21)
+	FLDPQ 384(R0), (F17, F21)
 	WORD $0x4e60ce51 // fmla v17.2d, v18.2d, v0.2d
 	WORD $0x4e6fce75 // fmla v21.2d, v19.2d, v15.2d
-	FLDPQ 352(R0), (F18, F19)
+	FLDPQ 416(R0), (F18, F19)
 	WORD $0x4e60ce12 // fmla v18.2d, v16.2d, v0.2d
 	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	FLDPQ 384(R0), (F16, F20)
+	FLDPQ 448(R0), (F16, F20)
 	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
 	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
-	FLDPQ 416(R0), (F17, F21)
+	FLDPQ 480(R0), (F17, F21)
 	WORD $0x4e60ce51 // fmla v17.2d, v18.2d, v0.2d
 	WORD $0x4e6fce75 // fmla v21.2d, v19.2d, v15.2d
-	FLDPQ 448(R0), (F18, F19)
+	FLDPQ 512(R0), (F18, F19)
 	WORD $0x4e60ce12 // fmla v18.2d, v16.2d, v0.2d
 	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	FLDPQ 480(R0), (F16, F20)
+	FLDPQ 544(R0), (F16, F20)
 	WORD $0x4e60ce30 // fmla v16.2d, v17.2d, v0.2d
 	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
 	WORD $0x4e61ce50 // fmla v16.2d, v18.2d, v1.2d
@@ -14445,7 +14490,7 @@ l47:
 	WORD $0x6eef85ce // sub v14.2d, v14.2d, v15.2d
 	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
 	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
-	FMOVQ 512(R0), F0
+	FMOVQ 576(R0), F0
 	WORD $0x6e60ec42 // facge v2.2d, v2.2d, v0.2d
 	WORD $0x6e60ec63 // facge v3.2d, v3.2d, v0.2d
 	WORD $0x4e70cc30 // fmla v16.2d, v1.2d, v16.2d
@@ -14455,7 +14500,7 @@ l47:
 	WORD $0x6ea21e07 // bit v7.16b, v16.16b, v2.16b
 	WORD $0x6ea31e2c // bit v12.16b, v17.16b, v3.16b
 
-l49:
+l51:
 	FLDPQ 0(R17), (F0, F1)
 	WORD $0x4e68cca0 // fmla v0.2d, v5.2d, v8.2d
 	WORD $0x4e69ccc1 // fmla v1.2d, v6.2d, v9.2d
@@ -14467,12 +14512,10 @@ l49:
 	FSTPQ (F2, F3), 32(R17)
 	ADD $8, R15, R15
 	CMP R7, R15
-	BLT l47
+	BLT l49
 	B l4
 
-l45:
-	CMP $11, R7
-	BHS l50
+l47:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -14492,38 +14535,38 @@ l52:
 	ADD R11<<3, R10, R11
 	FLDPQ 0(R11), (F0, F1)
 	FLDPQ 32(R11), (F2, F3)
-	FMOVQ 640(R0), F4
+	FMOVQ 704(R0), F4
 	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
 	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
 	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
 	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
-	FLDPQ 672(R0), (F4, F5)
+	FLDPQ 736(R0), (F4, F5)
 	WORD $0x6f4c1404 // usra v4.2d, v0.2d, #52
 	WORD $0x6f4c1425 // usra v5.2d, v1.2d, #52
-	FLDPQ 672(R0), (F6, F7)
+	FLDPQ 736(R0), (F6, F7)
 	WORD $0x6f4c1446 // usra v6.2d, v2.2d, #52
 	WORD $0x6f4c1467 // usra v7.2d, v3.2d, #52
-	FMOVQ 704(R0), F8
+	FMOVQ 768(R0), F8
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
-	FMOVQ 736(R0), F8
+	FMOVQ 800(R0), F8
 	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
 	WORD $0x4e281c21 // and v1.16b, v1.16b, v8.16b
 	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
 	WORD $0x4e281c63 // and v3.16b, v3.16b, v8.16b
-	FMOVQ 768(R0), F8
+	FMOVQ 832(R0), F8
 	WORD $0x4ee88400 // add v0.2d, v0.2d, v8.2d
 	WORD $0x4ee88421 // add v1.2d, v1.2d, v8.2d
 	WORD $0x4ee88442 // add v2.2d, v2.2d, v8.2d
 	WORD $0x4ee88463 // add v3.2d, v3.2d, v8.2d
-	FMOVQ 800(R0), F8
+	FMOVQ 864(R0), F8
 	WORD $0x4ee8d400 // fsub v0.2d, v0.2d, v8.2d
 	WORD $0x4ee8d421 // fsub v1.2d, v1.2d, v8.2d
 	WORD $0x4ee8d442 // fsub v2.2d, v2.2d, v8.2d
 	WORD $0x4ee8d463 // fsub v3.2d, v3.2d, v8.2d
-	FMOVQ 832(R0), F8
+	FMOVQ 896(R0), F8
 	WORD $0x4ee0d509 // fsub v9.2d, v8.2d, v0.2d
 	WORD $0x4ee1d50a // fsub v10.2d, v8.2d, v1.2d
 	WORD $0x4ee2d50b // fsub v11.2d, v8.2d, v2.2d
@@ -14540,37 +14583,37 @@ l52:
 	WORD $0x6e6dddb1 // fmul v17.2d, v13.2d, v13.2d
 	WORD $0x6e6eddd2 // fmul v18.2d, v14.2d, v14.2d
 	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
-	FMOVQ 864(R0), F20
-	FMOVQ 896(R0), F21
-	FLDPQ 928(R0), (F22, F23)
+	FMOVQ 928(R0), F20
+	FMOVQ 960(R0), F21
+	FLDPQ 992(R0), (F22, F23)
 	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
 	WORD $0x4e71ce97 // fmla v23.2d, v20.2d, v17.2d
-	FLDPQ 928(R0), (F24, F25)
+	FLDPQ 992(R0), (F24, F25)
 	WORD $0x4e72ce98 // fmla v24.2d, v20.2d, v18.2d
 	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
-	FLDPQ 960(R0), (F20, F26)
+	ADD $1024, R0, R12
+	FLDPQ 0(R12), (F20, F26)
 	WORD $0x4e70ceb4 // fmla v20.2d, v21.2d, v16.2d
 	WORD $0x4e71ceba // fmla v26.2d, v21.2d, v17.2d
-	FLDPQ 960(R0), (F27, F28)
+	FLDPQ 0(R12), (F27, F28)
 	WORD $0x4e72cebb // fmla v27.2d, v21.2d, v18.2d
 	WORD $0x4e73cebc // fmla v28.2d, v21.2d, v19.2d
-	FLDPQ 992(R0), (F21, F29)
+	FLDPQ 32(R12), (F21, F29)
 	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
 	WORD $0x4e71cefd // fmla v29.2d, v23.2d, v17.2d
-	FLDPQ 992(R0), (F22, F23)
+	FLDPQ 32(R12), (F22, F23)
 	WORD $0x4e72cf16 // fmla v22.2d, v24.2d, v18.2d
 	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
-	ADD $1024, R0, R12
-	FLDPQ 0(R12), (F24, F25)
+	FLDPQ 64(R12), (F24, F25)
 	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
 	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
-	FLDPQ 0(R12), (F20, F26)
+	FLDPQ 64(R12), (F20, F26)
 	WORD $0x4e72cf74 // fmla v20.2d, v27.2d, v18.2d
 	WORD $0x4e73cf9a // fmla v26.2d, v28.2d, v19.2d
-	FLDPQ 32(R12), (F27, F28)
+	FLDPQ 96(R12), (F27, F28)
 	WORD $0x4e70cebb // fmla v27.2d, v21.2d, v16.2d
 	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
-	FLDPQ 32(R12), (F16, F17)
+	FLDPQ 96(R12), (F16, F17)
 	WORD $0x4e72ced0 // fmla v16.2d, v22.2d, v18.2d
 	WORD $0x4e73cef1 // fmla v17.2d, v23.2d, v19.2d
 	WORD $0x4e6ccf1b // fmla v27.2d, v24.2d, v12.2d
@@ -14589,17 +14632,17 @@ l52:
 	WORD $0x4e6ace61 // fmla v1.2d, v19.2d, v10.2d
 	WORD $0x4e6bcd82 // fmla v2.2d, v12.2d, v11.2d
 	WORD $0x4e68cda3 // fmla v3.2d, v13.2d, v8.2d
-	FMOVQ 1088(R0), F8
-	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
-	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
-	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
-	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
-	FMOVQ 1120(R0), F8
-	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
-	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
-	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
-	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
 	FMOVQ 1152(R0), F8
+	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
+	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
+	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
+	FMOVQ 1184(R0), F8
+	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
+	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
+	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
+	FMOVQ 1216(R0), F8
 	WORD $0x6e68ec84 // facge v4.2d, v4.2d, v8.2d
 	WORD $0x6e68eca5 // facge v5.2d, v5.2d, v8.2d
 	WORD $0x6e68ecc6 // facge v6.2d, v6.2d, v8.2d
@@ -14614,7 +14657,7 @@ l52:
 	VMOVI $0, V6.B16
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
 	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
-	FMOVQ 1184(R0), F6
+	FMOVQ 1248(R0), F6
 	FLDPQ 0(R11), (F7, F8)
 	WORD $0x6ee7e4c7 // fcmgt v7.2d, v6.2d, v7.2d
 	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
@@ -14625,31 +14668,31 @@ l52:
 	FMOVD F4, R13
 	CBZ R13, l55
 	FLDPQ 0(R11), (F4, F5)
-	FMOVQ 1216(R0), F6
+	FMOVQ 1280(R0), F6
 	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
 	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
-	FMOVQ 640(R0), F6
+	FMOVQ 704(R0), F6
 	WORD $0x4ee68484 // add v4.2d, v4.2d, v6.2d
 	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
-	FLDPQ 672(R0), (F6, F7)
+	FLDPQ 736(R0), (F6, F7)
 	WORD $0x6f4c1486 // usra v6.2d, v4.2d, #52
 	WORD $0x6f4c14a7 // usra v7.2d, v5.2d, #52
-	FMOVQ 704(R0), F8
-	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
-	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
-	FMOVQ 736(R0), F8
-	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
 	FMOVQ 768(R0), F8
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
-	FMOVQ 1248(R0), F8
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
 	FMOVQ 800(R0), F8
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
+	FMOVQ 832(R0), F8
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
+	FMOVQ 1312(R0), F8
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
+	FMOVQ 864(R0), F8
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
-	FMOVQ 832(R0), F8
+	FMOVQ 896(R0), F8
 	WORD $0x4ee4d509 // fsub v9.2d, v8.2d, v4.2d
 	WORD $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
 	WORD $0x6e69fc89 // fdiv v9.2d, v4.2d, v9.2d
@@ -14658,21 +14701,21 @@ l52:
 	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
 	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
 	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
-	FMOVQ 864(R0), F14
-	FMOVQ 896(R0), F15
-	FLDPQ 928(R0), (F16, F17)
+	FMOVQ 928(R0), F14
+	FMOVQ 960(R0), F15
+	FLDPQ 992(R0), (F16, F17)
 	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
 	WORD $0x4e6dcdd1 // fmla v17.2d, v14.2d, v13.2d
-	FLDPQ 960(R0), (F14, F18)
+	FLDPQ 0(R12), (F14, F18)
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
 	WORD $0x4e6dcdf2 // fmla v18.2d, v15.2d, v13.2d
-	FLDPQ 992(R0), (F15, F19)
+	FLDPQ 32(R12), (F15, F19)
 	WORD $0x4e6cce0f // fmla v15.2d, v16.2d, v12.2d
 	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
-	FLDPQ 0(R12), (F16, F17)
+	FLDPQ 64(R12), (F16, F17)
 	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
 	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 32(R12), (F14, F18)
+	FLDPQ 96(R12), (F14, F18)
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
 	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
 	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
@@ -14683,17 +14726,17 @@ l52:
 	WORD $0x4e6bce4d // fmla v13.2d, v18.2d, v11.2d
 	WORD $0x4e69cd84 // fmla v4.2d, v12.2d, v9.2d
 	WORD $0x4e68cda5 // fmla v5.2d, v13.2d, v8.2d
-	FMOVQ 1088(R0), F8
+	FMOVQ 1152(R0), F8
 	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
 	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
-	FMOVQ 1120(R0), F8
+	FMOVQ 1184(R0), F8
 	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
 	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
 	FLDPQ 0(R11), (F6, F7)
 	VMOVI $0, V8.B16
 	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
 	WORD $0x6ee8e4e7 // fcmgt v7.2d, v7.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	FLDPQ 0(R11), (F9, F10)
 	WORD $0x6ee9e509 // fcmgt v9.2d, v8.2d, v9.2d
 	WORD $0x6eeae508 // fcmgt v8.2d, v8.2d, v10.2d
@@ -14703,7 +14746,7 @@ l52:
 	WORD $0x6ea71ca1 // bit v1.16b, v5.16b, v7.16b
 
 l55:
-	FMOVQ 1280(R0), F4
+	FMOVQ 1344(R0), F4
 	FLDPQ 0(R11), (F5, F6)
 	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
@@ -14714,21 +14757,21 @@ l55:
 	VMOVI $0, V6.B16
 	WORD $0x4e66e400 // fcmeq v0.2d, v0.2d, v6.2d
 	WORD $0x4e66e421 // fcmeq v1.2d, v1.2d, v6.2d
-	FMOVQ 1312(R0), F6
+	FMOVQ 1376(R0), F6
 	WORD $0x6e651cc0 // bsl v0.16b, v6.16b, v5.16b
 	WORD $0x6e641cc1 // bsl v1.16b, v6.16b, v4.16b
 	VMOVI $0, V4.B16
 	FLDPQ 0(R11), (F5, F6)
 	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
-	FMOVQ 1344(R0), F6
+	FMOVQ 1408(R0), F6
 	WORD $0x6ea51cc0 // bit v0.16b, v6.16b, v5.16b
 	WORD $0x6ea41cc1 // bit v1.16b, v6.16b, v4.16b
 	FLDPQ 32(R11), (F4, F5)
 	VMOVI $0, V6.B16
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
 	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
-	FMOVQ 1184(R0), F6
+	FMOVQ 1248(R0), F6
 	FLDPQ 32(R11), (F7, F8)
 	WORD $0x6ee7e4c7 // fcmgt v7.2d, v6.2d, v7.2d
 	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
@@ -14739,31 +14782,31 @@ l55:
 	FMOVD F4, R13
 	CBZ R13, l56
 	FLDPQ 32(R11), (F4, F5)
-	FMOVQ 1216(R0), F6
+	FMOVQ 1280(R0), F6
 	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
 	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
-	FMOVQ 640(R0), F6
+	FMOVQ 704(R0), F6
 	WORD $0x4ee68484 // add v4.2d, v4.2d, v6.2d
 	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
-	FLDPQ 672(R0), (F6, F7)
+	FLDPQ 736(R0), (F6, F7)
 	WORD $0x6f4c1486 // usra v6.2d, v4.2d, #52
 	WORD $0x6f4c14a7 // usra v7.2d, v5.2d, #52
-	FMOVQ 704(R0), F8
-	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
-	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
-	FMOVQ 736(R0), F8
-	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
 	FMOVQ 768(R0), F8
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
-	FMOVQ 1248(R0), F8
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
 	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
 	FMOVQ 800(R0), F8
+	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
+	FMOVQ 832(R0), F8
+	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
+	FMOVQ 1312(R0), F8
+	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
+	WORD $0x4ee8d4e7 // fsub v7.2d, v7.2d, v8.2d
+	FMOVQ 864(R0), F8
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
-	FMOVQ 832(R0), F8
+	FMOVQ 896(R0), F8
 	WORD $0x4ee4d509 // fsub v9.2d, v8.2d, v4.2d
 	WORD $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
 	WORD $0x6e69fc89 // fdiv v9.2d, v4.2d, v9.2d
@@ -14772,21 +14815,21 @@ l55:
 	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
 	WORD $0x6e6add4c // fmul v12.2d, v10.2d, v10.2d
 	WORD $0x6e6bdd6d // fmul v13.2d, v11.2d, v11.2d
-	FMOVQ 864(R0), F14
-	FMOVQ 896(R0), F15
-	FLDPQ 928(R0), (F16, F17)
+	FMOVQ 928(R0), F14
+	FMOVQ 960(R0), F15
+	FLDPQ 992(R0), (F16, F17)
 	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
 	WORD $0x4e6dcdd1 // fmla v17.2d, v14.2d, v13.2d
-	FLDPQ 960(R0), (F14, F18)
+	FLDPQ 0(R12), (F14, F18)
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
 	WORD $0x4e6dcdf2 // fmla v18.2d, v15.2d, v13.2d
-	FLDPQ 992(R0), (F15, F19)
+	FLDPQ 32(R12), (F15, F19)
 	WORD $0x4e6cce0f // fmla v15.2d, v16.2d, v12.2d
 	WORD $0x4e6dce33 // fmla v19.2d, v17.2d, v13.2d
-	FLDPQ 0(R12), (F16, F17)
+	FLDPQ 64(R12), (F16, F17)
 	WORD $0x4e6ccdd0 // fmla v16.2d, v14.2d, v12.2d
 	WORD $0x4e6dce51 // fmla v17.2d, v18.2d, v13.2d
-	FLDPQ 32(R12), (F14, F18)
+	FLDPQ 96(R12), (F14, F18)
 	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
 	WORD $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
 	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
@@ -14797,17 +14840,17 @@ l55:
 	WORD $0x4e6bce4d // fmla v13.2d, v18.2d, v11.2d
 	WORD $0x4e69cd84 // fmla v4.2d, v12.2d, v9.2d
 	WORD $0x4e68cda5 // fmla v5.2d, v13.2d, v8.2d
-	FMOVQ 1088(R0), F8
+	FMOVQ 1152(R0), F8
 	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
 	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
-	FMOVQ 1120(R0), F8
+	FMOVQ 1184(R0), F8
 	WORD $0x4e68ccc4 // fmla v4.2d, v6.2d, v8.2d
 	WORD $0x4e68cce5 // fmla v5.2d, v7.2d, v8.2d
 	FLDPQ 32(R11), (F6, F7)
 	VMOVI $0, V8.B16
 	WORD $0x6ee8e4c6 // fcmgt v6.2d, v6.2d, v8.2d
 	WORD $0x6ee8e4e7 // fcmgt v7.2d, v7.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	FLDPQ 32(R11), (F9, F10)
 	WORD $0x6ee9e509 // fcmgt v9.2d, v8.2d, v9.2d
 	WORD $0x6eeae508 // fcmgt v8.2d, v8.2d, v10.2d
@@ -14817,7 +14860,7 @@ l55:
 	WORD $0x6ea71ca3 // bit v3.16b, v5.16b, v7.16b
 
 l56:
-	FMOVQ 1280(R0), F4
+	FMOVQ 1344(R0), F4
 	FLDPQ 32(R11), (F5, F6)
 	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
@@ -14828,14 +14871,14 @@ l56:
 	VMOVI $0, V6.B16
 	WORD $0x4e66e442 // fcmeq v2.2d, v2.2d, v6.2d
 	WORD $0x4e66e463 // fcmeq v3.2d, v3.2d, v6.2d
-	FMOVQ 1312(R0), F6
+	FMOVQ 1376(R0), F6
 	WORD $0x6e651cc2 // bsl v2.16b, v6.16b, v5.16b
 	WORD $0x6e641cc3 // bsl v3.16b, v6.16b, v4.16b
 	VMOVI $0, V4.B16
 	FLDPQ 32(R11), (F5, F6)
 	WORD $0x6ee5e485 // fcmgt v5.2d, v4.2d, v5.2d
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
-	FMOVQ 1344(R0), F6
+	FMOVQ 1408(R0), F6
 	WORD $0x6ea51cc2 // bit v2.16b, v6.16b, v5.16b
 	WORD $0x6ea41cc3 // bit v3.16b, v6.16b, v4.16b
 
@@ -14848,7 +14891,9 @@ l54:
 	BLT l52
 	B l4
 
-l50:
+l45:
+	CMP $12, R7
+	BHS l57
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -14863,43 +14908,43 @@ l50:
 	CMP R7, R8
 	BGE l4
 
-l57:
+l59:
 	AND R6, R8, R11
 	ADD R11<<3, R10, R11
 	FLDPQ 0(R11), (F0, F1)
 	FLDPQ 32(R11), (F2, F3)
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	WORD $0x4e64d405 // fadd v5.2d, v0.2d, v4.2d
 	WORD $0x4e64d426 // fadd v6.2d, v1.2d, v4.2d
 	WORD $0x4e64d447 // fadd v7.2d, v2.2d, v4.2d
 	WORD $0x4e64d464 // fadd v4.2d, v3.2d, v4.2d
-	FMOVQ 640(R0), F8
+	FMOVQ 704(R0), F8
 	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
 	WORD $0x4ee884c6 // add v6.2d, v6.2d, v8.2d
 	WORD $0x4ee884e7 // add v7.2d, v7.2d, v8.2d
 	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	FLDPQ 672(R0), (F8, F9)
+	FLDPQ 736(R0), (F8, F9)
 	WORD $0x6f4c14a8 // usra v8.2d, v5.2d, #52
 	WORD $0x6f4c14c9 // usra v9.2d, v6.2d, #52
-	FLDPQ 672(R0), (F10, F11)
+	FLDPQ 736(R0), (F10, F11)
 	WORD $0x6f4c14ea // usra v10.2d, v7.2d, #52
 	WORD $0x6f4c148b // usra v11.2d, v4.2d, #52
-	FMOVQ 704(R0), F12
+	FMOVQ 768(R0), F12
 	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
 	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
-	FMOVQ 736(R0), F12
+	FMOVQ 800(R0), F12
 	WORD $0x4e2c1ca5 // and v5.16b, v5.16b, v12.16b
 	WORD $0x4e2c1cc6 // and v6.16b, v6.16b, v12.16b
 	WORD $0x4e2c1ce7 // and v7.16b, v7.16b, v12.16b
 	WORD $0x4e2c1c84 // and v4.16b, v4.16b, v12.16b
-	FMOVQ 768(R0), F12
+	FMOVQ 832(R0), F12
 	WORD $0x4eec84a5 // add v5.2d, v5.2d, v12.2d
 	WORD $0x4eec84c6 // add v6.2d, v6.2d, v12.2d
 	WORD $0x4eec84e7 // add v7.2d, v7.2d, v12.2d
 	WORD $0x4eec8484 // add v4.2d, v4.2d, v12.2d
-	FMOVQ 800(R0), F12
+	FMOVQ 864(R0), F12
 	WORD $0x4e6cd40d // fadd v13.2d, v0.2d, v12.2d
 	WORD $0x4e6cd42e // fadd v14.2d, v1.2d, v12.2d
 	WORD $0x4e6cd44f // fadd v15.2d, v2.2d, v12.2d
@@ -14908,12 +14953,12 @@ l57:
 	WORD $0x6eee84c6 // sub v6.2d, v6.2d, v14.2d
 	WORD $0x6eef84e7 // sub v7.2d, v7.2d, v15.2d
 	WORD $0x6eec8484 // sub v4.2d, v4.2d, v12.2d
-	FMOVQ 800(R0), F12
+	FMOVQ 864(R0), F12
 	WORD $0x4eec84a5 // add v5.2d, v5.2d, v12.2d
 	WORD $0x4eec84c6 // add v6.2d, v6.2d, v12.2d
 	WORD $0x4eec84e7 // add v7.2d, v7.2d, v12.2d
 	WORD $0x4eec8484 // add v4.2d, v4.2d, v12.2d
-	FMOVQ 800(R0), F12
+	FMOVQ 864(R0), F12
 	WORD $0x4eecd4ad // fsub v13.2d, v5.2d, v12.2d
 	WORD $0x4eecd4ce // fsub v14.2d, v6.2d, v12.2d
 	WORD $0x4eecd4ef // fsub v15.2d, v7.2d, v12.2d
@@ -14922,7 +14967,7 @@ l57:
 	WORD $0x4e66cc2e // fmla v14.2d, v1.2d, v6.2d
 	WORD $0x4e67cc4f // fmla v15.2d, v2.2d, v7.2d
 	WORD $0x4e64cc6c // fmla v12.2d, v3.2d, v4.2d
-	FMOVQ 832(R0), F0
+	FMOVQ 896(R0), F0
 	WORD $0x4eedd401 // fsub v1.2d, v0.2d, v13.2d
 	WORD $0x4eeed402 // fsub v2.2d, v0.2d, v14.2d
 	WORD $0x4eefd403 // fsub v3.2d, v0.2d, v15.2d
@@ -14939,37 +14984,37 @@ l57:
 	WORD $0x6e65dcb1 // fmul v17.2d, v5.2d, v5.2d
 	WORD $0x6e66dcd2 // fmul v18.2d, v6.2d, v6.2d
 	WORD $0x6e67dcf3 // fmul v19.2d, v7.2d, v7.2d
-	FMOVQ 864(R0), F20
-	FMOVQ 896(R0), F21
-	FLDPQ 928(R0), (F22, F23)
+	FMOVQ 928(R0), F20
+	FMOVQ 960(R0), F21
+	FLDPQ 992(R0), (F22, F23)
 	WORD $0x4e70ce96 // fmla v22.2d, v20.2d, v16.2d
 	WORD $0x4e71ce97 // fmla v23.2d, v20.2d, v17.2d
-	FLDPQ 928(R0), (F24, F25)
+	FLDPQ 992(R0), (F24, F25)
 	WORD $0x4e72ce98 // fmla v24.2d, v20.2d, v18.2d
 	WORD $0x4e73ce99 // fmla v25.2d, v20.2d, v19.2d
-	FLDPQ 960(R0), (F20, F26)
+	ADD $1024, R0, R12
+	FLDPQ 0(R12), (F20, F26)
 	WORD $0x4e70ceb4 // fmla v20.2d, v21.2d, v16.2d
 	WORD $0x4e71ceba // fmla v26.2d, v21.2d, v17.2d
-	FLDPQ 960(R0), (F27, F28)
+	FLDPQ 0(R12), (F27, F28)
 	WORD $0x4e72cebb // fmla v27.2d, v21.2d, v18.2d
 	WORD $0x4e73cebc // fmla v28.2d, v21.2d, v19.2d
-	FLDPQ 992(R0), (F21, F29)
+	FLDPQ 32(R12), (F21, F29)
 	WORD $0x4e70ced5 // fmla v21.2d, v22.2d, v16.2d
 	WORD $0x4e71cefd // fmla v29.2d, v23.2d, v17.2d
-	FLDPQ 992(R0), (F22, F23)
+	FLDPQ 32(R12), (F22, F23)
 	WORD $0x4e72cf16 // fmla v22.2d, v24.2d, v18.2d
 	WORD $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
-	ADD $1024, R0, R12
-	FLDPQ 0(R12), (F24, F25)
+	FLDPQ 64(R12), (F24, F25)
 	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
 	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
-	FLDPQ 0(R12), (F20, F26)
+	FLDPQ 64(R12), (F20, F26)
 	WORD $0x4e72cf74 // fmla v20.2d, v27.2d, v18.2d
 	WORD $0x4e73cf9a // fmla v26.2d, v28.2d, v19.2d
-	FLDPQ 32(R12), (F27, F28)
+	FLDPQ 96(R12), (F27, F28)
 	WORD $0x4e70cebb // fmla v27.2d, v21.2d, v16.2d
 	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
-	FLDPQ 32(R12), (F16, F17)
+	FLDPQ 96(R12), (F16, F17)
 	WORD $0x4e72ced0 // fmla v16.2d, v22.2d, v18.2d
 	WORD $0x4e73cef1 // fmla v17.2d, v23.2d, v19.2d
 	WORD $0x4e64cf1b // fmla v27.2d, v24.2d, v4.2d
@@ -14988,17 +15033,17 @@ l57:
 	WORD $0x4e62ce6e // fmla v14.2d, v19.2d, v2.2d
 	WORD $0x4e63cc8f // fmla v15.2d, v4.2d, v3.2d
 	WORD $0x4e60ccac // fmla v12.2d, v5.2d, v0.2d
-	FMOVQ 1088(R0), F0
-	WORD $0x4e60cd0d // fmla v13.2d, v8.2d, v0.2d
-	WORD $0x4e60cd2e // fmla v14.2d, v9.2d, v0.2d
-	WORD $0x4e60cd4f // fmla v15.2d, v10.2d, v0.2d
-	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
-	FMOVQ 1120(R0), F0
-	WORD $0x4e60cd0d // fmla v13.2d, v8.2d, v0.2d
-	WORD $0x4e60cd2e // fmla v14.2d, v9.2d, v0.2d
-	WORD $0x4e60cd4f // fmla v15.2d, v10.2d, v0.2d
-	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
 	FMOVQ 1152(R0), F0
+	WORD $0x4e60cd0d // fmla v13.2d, v8.2d, v0.2d
+	WORD $0x4e60cd2e // fmla v14.2d, v9.2d, v0.2d
+	WORD $0x4e60cd4f // fmla v15.2d, v10.2d, v0.2d
+	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
+	FMOVQ 1184(R0), F0
+	WORD $0x4e60cd0d // fmla v13.2d, v8.2d, v0.2d
+	WORD $0x4e60cd2e // fmla v14.2d, v9.2d, v0.2d
+	WORD $0x4e60cd4f // fmla v15.2d, v10.2d, v0.2d
+	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
+	FMOVQ 1216(R0), F0
 	WORD $0x6e60ed08 // facge v8.2d, v8.2d, v0.2d
 	WORD $0x6e60ed29 // facge v9.2d, v9.2d, v0.2d
 	WORD $0x6e60ed4a // facge v10.2d, v10.2d, v0.2d
@@ -15008,27 +15053,27 @@ l57:
 	WORD $0x4eaa1d08 // orr v8.16b, v8.16b, v10.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	FMOVD F8, R13
-	CBZ R13, l59
+	CBZ R13, l61
 	FLDPQ 0(R11), (F0, F1)
-	FMOVQ 640(R0), F2
+	FMOVQ 704(R0), F2
 	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	FLDPQ 672(R0), (F2, F3)
+	FLDPQ 736(R0), (F2, F3)
 	WORD $0x6f4c1402 // usra v2.2d, v0.2d, #52
 	WORD $0x6f4c1423 // usra v3.2d, v1.2d, #52
-	FMOVQ 704(R0), F4
+	FMOVQ 768(R0), F4
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	FMOVQ 736(R0), F4
+	FMOVQ 800(R0), F4
 	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
 	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	FMOVQ 768(R0), F4
+	FMOVQ 832(R0), F4
 	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
 	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
 	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
-	FMOVQ 832(R0), F4
+	FMOVQ 896(R0), F4
 	WORD $0x4ee0d485 // fsub v5.2d, v4.2d, v0.2d
 	WORD $0x4ee1d484 // fsub v4.2d, v4.2d, v1.2d
 	WORD $0x6e65fc05 // fdiv v5.2d, v0.2d, v5.2d
@@ -15037,21 +15082,21 @@ l57:
 	WORD $0x6e64dc87 // fmul v7.2d, v4.2d, v4.2d
 	WORD $0x6e66dcc8 // fmul v8.2d, v6.2d, v6.2d
 	WORD $0x6e67dce9 // fmul v9.2d, v7.2d, v7.2d
-	FMOVQ 864(R0), F10
-	FMOVQ 896(R0), F11
-	FLDPQ 928(R0), (F16, F17)
+	FMOVQ 928(R0), F10
+	FMOVQ 960(R0), F11
+	FLDPQ 992(R0), (F16, F17)
 	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
 	WORD $0x4e69cd51 // fmla v17.2d, v10.2d, v9.2d
-	FLDPQ 960(R0), (F10, F18)
+	FLDPQ 0(R12), (F10, F18)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cd72 // fmla v18.2d, v11.2d, v9.2d
-	FLDPQ 992(R0), (F11, F19)
+	FLDPQ 32(R12), (F11, F19)
 	WORD $0x4e68ce0b // fmla v11.2d, v16.2d, v8.2d
 	WORD $0x4e69ce33 // fmla v19.2d, v17.2d, v9.2d
-	FLDPQ 0(R12), (F16, F17)
+	FLDPQ 64(R12), (F16, F17)
 	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
 	WORD $0x4e69ce51 // fmla v17.2d, v18.2d, v9.2d
-	FLDPQ 32(R12), (F10, F18)
+	FLDPQ 96(R12), (F10, F18)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69ce72 // fmla v18.2d, v19.2d, v9.2d
 	WORD $0x4e66ce0a // fmla v10.2d, v16.2d, v6.2d
@@ -15062,23 +15107,23 @@ l57:
 	WORD $0x4e67ce49 // fmla v9.2d, v18.2d, v7.2d
 	WORD $0x4e65cd00 // fmla v0.2d, v8.2d, v5.2d
 	WORD $0x4e64cd21 // fmla v1.2d, v9.2d, v4.2d
-	FMOVQ 1088(R0), F4
+	FMOVQ 1152(R0), F4
 	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
 	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
-	FMOVQ 1120(R0), F4
+	FMOVQ 1184(R0), F4
 	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
 	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
 	FLDPQ 0(R11), (F2, F3)
-	FMOVQ 1376(R0), F4
+	FMOVQ 1440(R0), F4
 	WORD $0x6ee4e442 // fcmgt v2.2d, v2.2d, v4.2d
 	WORD $0x6ee4e463 // fcmgt v3.2d, v3.2d, v4.2d
 	WORD $0x6e6d1c02 // bsl v2.16b, v0.16b, v13.16b
 	WORD $0x6e6e1c23 // bsl v3.16b, v1.16b, v14.16b
 	FLDPQ 0(R11), (F0, F1)
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	FMOVQ 1280(R0), F4
+	FMOVQ 1344(R0), F4
 	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
 	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
 	WORD $0x6e601c45 // bsl v5.16b, v2.16b, v0.16b
@@ -15086,37 +15131,37 @@ l57:
 	VMOVI $0, V2.B16
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
 	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
-	FMOVQ 1312(R0), F6
+	FMOVQ 1376(R0), F6
 	WORD $0x6e651cc3 // bsl v3.16b, v6.16b, v5.16b
 	WORD $0x6e641cc2 // bsl v2.16b, v6.16b, v4.16b
 	VMOVI $0, V4.B16
 	WORD $0x6ee0e480 // fcmgt v0.2d, v4.2d, v0.2d
 	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
-	FMOVQ 1344(R0), F1
+	FMOVQ 1408(R0), F1
 	VMOV V0.B16, V13.B16
 	WORD $0x6e631c2d // bsl v13.16b, v1.16b, v3.16b
 	VMOV V4.B16, V14.B16
 	WORD $0x6e621c2e // bsl v14.16b, v1.16b, v2.16b
 	FLDPQ 32(R11), (F0, F1)
-	FMOVQ 640(R0), F2
+	FMOVQ 704(R0), F2
 	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
 	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	FLDPQ 672(R0), (F2, F3)
+	FLDPQ 736(R0), (F2, F3)
 	WORD $0x6f4c1402 // usra v2.2d, v0.2d, #52
 	WORD $0x6f4c1423 // usra v3.2d, v1.2d, #52
-	FMOVQ 704(R0), F4
+	FMOVQ 768(R0), F4
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	FMOVQ 736(R0), F4
+	FMOVQ 800(R0), F4
 	WORD $0x4e241c00 // and v0.16b, v0.16b, v4.16b
 	WORD $0x4e241c21 // and v1.16b, v1.16b, v4.16b
-	FMOVQ 768(R0), F4
+	FMOVQ 832(R0), F4
 	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
 	WORD $0x4ee48421 // add v1.2d, v1.2d, v4.2d
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
 	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
-	FMOVQ 832(R0), F4
+	FMOVQ 896(R0), F4
 	WORD $0x4ee0d485 // fsub v5.2d, v4.2d, v0.2d
 	WORD $0x4ee1d484 // fsub v4.2d, v4.2d, v1.2d
 	WORD $0x6e65fc05 // fdiv v5.2d, v0.2d, v5.2d
@@ -15125,21 +15170,21 @@ l57:
 	WORD $0x6e64dc87 // fmul v7.2d, v4.2d, v4.2d
 	WORD $0x6e66dcc8 // fmul v8.2d, v6.2d, v6.2d
 	WORD $0x6e67dce9 // fmul v9.2d, v7.2d, v7.2d
-	FMOVQ 864(R0), F10
-	FMOVQ 896(R0), F11
-	FLDPQ 928(R0), (F16, F17)
+	FMOVQ 928(R0), F10
+	FMOVQ 960(R0), F11
+	FLDPQ 992(R0), (F16, F17)
 	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
 	WORD $0x4e69cd51 // fmla v17.2d, v10.2d, v9.2d
-	FLDPQ 960(R0), (F10, F18)
+	FLDPQ 0(R12), (F10, F18)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cd72 // fmla v18.2d, v11.2d, v9.2d
-	FLDPQ 992(R0), (F11, F19)
+	FLDPQ 32(R12), (F11, F19)
 	WORD $0x4e68ce0b // fmla v11.2d, v16.2d, v8.2d
 	WORD $0x4e69ce33 // fmla v19.2d, v17.2d, v9.2d
-	FLDPQ 0(R12), (F16, F17)
+	FLDPQ 64(R12), (F16, F17)
 	WORD $0x4e68cd50 // fmla v16.2d, v10.2d, v8.2d
 	WORD $0x4e69ce51 // fmla v17.2d, v18.2d, v9.2d
-	FLDPQ 32(R12), (F10, F18)
+	FLDPQ 96(R12), (F10, F18)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69ce72 // fmla v18.2d, v19.2d, v9.2d
 	WORD $0x4e66ce0a // fmla v10.2d, v16.2d, v6.2d
@@ -15150,23 +15195,23 @@ l57:
 	WORD $0x4e67ce49 // fmla v9.2d, v18.2d, v7.2d
 	WORD $0x4e65cd00 // fmla v0.2d, v8.2d, v5.2d
 	WORD $0x4e64cd21 // fmla v1.2d, v9.2d, v4.2d
-	FMOVQ 1088(R0), F4
+	FMOVQ 1152(R0), F4
 	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
 	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
-	FMOVQ 1120(R0), F4
+	FMOVQ 1184(R0), F4
 	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
 	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
 	FLDPQ 32(R11), (F2, F3)
-	FMOVQ 1376(R0), F4
+	FMOVQ 1440(R0), F4
 	WORD $0x6ee4e442 // fcmgt v2.2d, v2.2d, v4.2d
 	WORD $0x6ee4e463 // fcmgt v3.2d, v3.2d, v4.2d
 	WORD $0x6e6f1c02 // bsl v2.16b, v0.16b, v15.16b
 	WORD $0x6e6c1c23 // bsl v3.16b, v1.16b, v12.16b
 	FLDPQ 32(R11), (F0, F1)
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
-	FMOVQ 1280(R0), F4
+	FMOVQ 1344(R0), F4
 	WORD $0x6ee0e485 // fcmgt v5.2d, v4.2d, v0.2d
 	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
 	WORD $0x6e601c45 // bsl v5.16b, v2.16b, v0.16b
@@ -15174,34 +15219,28 @@ l57:
 	VMOVI $0, V2.B16
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
 	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
-	FMOVQ 1312(R0), F6
+	FMOVQ 1376(R0), F6
 	WORD $0x6e651cc3 // bsl v3.16b, v6.16b, v5.16b
 	WORD $0x6e641cc2 // bsl v2.16b, v6.16b, v4.16b
 	VMOVI $0, V4.B16
 	WORD $0x6ee0e480 // fcmgt v0.2d, v4.2d, v0.2d
 	WORD $0x6ee1e484 // fcmgt v4.2d, v4.2d, v1.2d
-	FMOVQ 1344(R0), F1
+	FMOVQ 1408(R0), F1
 	VMOV V0.B16, V15.B16
 	WORD $0x6e631c2f // bsl v15.16b, v1.16b, v3.16b
 	VMOV V4.B16, V12.B16
 	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
 
-l59:
+l61:
 	ADD R8<<3, R9, R11
 	FSTPQ (F13, F14), 0(R11)
 	FSTPQ (F15, F12), 32(R11)
 	ADD $8, R8, R8
 	CMP R7, R8
-	BLT l57
+	BLT l59
 	B l4
 
-l5:
-	CMP $18, R7
-	BHS l60
-	CMP $15, R7
-	BHS l62
-	CMP $13, R7
-	BHS l64
+l57:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -15216,24 +15255,24 @@ l5:
 	CMP R7, R8
 	BGE l4
 
-l66:
+l62:
 	AND R6, R8, R11
 	ADD R11<<3, R10, R11
 	FLDPQ 0(R11), (F0, F1)
 	FLDPQ 32(R11), (F2, F3)
-	FMOVQ 64(R0), F4
-	FLDPQ 96(R0), (F5, F6)
+	FMOVQ 128(R0), F4
+	FLDPQ 160(R0), (F5, F6)
 	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
 	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
-	FLDPQ 96(R0), (F7, F8)
+	FLDPQ 160(R0), (F7, F8)
 	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
 	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
-	FMOVQ 96(R0), F4
+	FMOVQ 160(R0), F4
 	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
 	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
 	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
 	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
-	FMOVQ 128(R0), F12
+	FMOVQ 192(R0), F12
 	VMOV V0.B16, V13.B16
 	VMOV V1.B16, V14.B16
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
@@ -15242,7 +15281,7 @@ l66:
 	VMOV V3.B16, V16.B16
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 160(R0), F12
+	FMOVQ 224(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
@@ -15251,54 +15290,54 @@ l66:
 	WORD $0x6e6eddc9 // fmul v9.2d, v14.2d, v14.2d
 	WORD $0x6e6fddea // fmul v10.2d, v15.2d, v15.2d
 	WORD $0x6e70de0b // fmul v11.2d, v16.2d, v16.2d
-	FMOVQ 192(R0), F12
-	FMOVQ 224(R0), F17
-	FLDPQ 256(R0), (F18, F19)
+	FMOVQ 256(R0), F12
+	FMOVQ 288(R0), F17
+	FLDPQ 320(R0), (F18, F19)
 	WORD $0x4e64cd92 // fmla v18.2d, v12.2d, v4.2d
 	WORD $0x4e69cd93 // fmla v19.2d, v12.2d, v9.2d
-	FLDPQ 256(R0), (F20, F21)
+	FLDPQ 320(R0), (F20, F21)
 	WORD $0x4e6acd94 // fmla v20.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd95 // fmla v21.2d, v12.2d, v11.2d
-	FLDPQ 288(R0), (F12, F22)
+	FLDPQ 352(R0), (F12, F22)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce36 // fmla v22.2d, v17.2d, v9.2d
-	FLDPQ 288(R0), (F23, F24)
+	FLDPQ 352(R0), (F23, F24)
 	WORD $0x4e6ace37 // fmla v23.2d, v17.2d, v10.2d
 	WORD $0x4e6bce38 // fmla v24.2d, v17.2d, v11.2d
-	FLDPQ 320(R0), (F17, F25)
+	FLDPQ 384(R0), (F17, F25)
 	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
 	WORD $0x4e69ce79 // fmla v25.2d, v19.2d, v9.2d
-	FLDPQ 320(R0), (F18, F19)
+	FLDPQ 384(R0), (F18, F19)
 	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
 	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
-	FLDPQ 352(R0), (F20, F21)
+	FLDPQ 416(R0), (F20, F21)
 	WORD $0x4e64cd94 // fmla v20.2d, v12.2d, v4.2d
 	WORD $0x4e69ced5 // fmla v21.2d, v22.2d, v9.2d
-	FLDPQ 352(R0), (F12, F22)
+	FLDPQ 416(R0), (F12, F22)
 	WORD $0x4e6aceec // fmla v12.2d, v23.2d, v10.2d
 	WORD $0x4e6bcf16 // fmla v22.2d, v24.2d, v11.2d
-	FLDPQ 384(R0), (F23, F24)
+	FLDPQ 448(R0), (F23, F24)
 	WORD $0x4e64ce37 // fmla v23.2d, v17.2d, v4.2d
 	WORD $0x4e69cf38 // fmla v24.2d, v25.2d, v9.2d
-	FLDPQ 384(R0), (F17, F25)
+	FLDPQ 448(R0), (F17, F25)
 	WORD $0x4e6ace51 // fmla v17.2d, v18.2d, v10.2d
 	WORD $0x4e6bce79 // fmla v25.2d, v19.2d, v11.2d
-	FLDPQ 416(R0), (F18, F19)
+	FLDPQ 480(R0), (F18, F19)
 	WORD $0x4e64ce92 // fmla v18.2d, v20.2d, v4.2d
 	WORD $0x4e69ceb3 // fmla v19.2d, v21.2d, v9.2d
-	FLDPQ 416(R0), (F20, F21)
+	FLDPQ 480(R0), (F20, F21)
 	WORD $0x4e6acd94 // fmla v20.2d, v12.2d, v10.2d
 	WORD $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
-	FLDPQ 448(R0), (F12, F22)
+	FLDPQ 512(R0), (F12, F22)
 	WORD $0x4e64ceec // fmla v12.2d, v23.2d, v4.2d
 	WORD $0x4e69cf16 // fmla v22.2d, v24.2d, v9.2d
-	FLDPQ 448(R0), (F23, F24)
+	FLDPQ 512(R0), (F23, F24)
 	WORD $0x4e6ace37 // fmla v23.2d, v17.2d, v10.2d
 	WORD $0x4e6bcf38 // fmla v24.2d, v25.2d, v11.2d
-	FLDPQ 480(R0), (F17, F25)
+	FLDPQ 544(R0), (F17, F25)
 	WORD $0x4e64ce51 // fmla v17.2d, v18.2d, v4.2d
 	WORD $0x4e69ce79 // fmla v25.2d, v19.2d, v9.2d
-	FLDPQ 480(R0), (F18, F19)
+	FLDPQ 544(R0), (F18, F19)
 	WORD $0x4e6ace92 // fmla v18.2d, v20.2d, v10.2d
 	WORD $0x4e6bceb3 // fmla v19.2d, v21.2d, v11.2d
 	WORD $0x4e6dcd91 // fmla v17.2d, v12.2d, v13.2d
@@ -15317,7 +15356,7 @@ l66:
 	WORD $0x4e66cdc6 // fmla v6.2d, v14.2d, v6.2d
 	WORD $0x4e67cde7 // fmla v7.2d, v15.2d, v7.2d
 	WORD $0x4e68ce08 // fmla v8.2d, v16.2d, v8.2d
-	FMOVQ 512(R0), F4
+	FMOVQ 576(R0), F4
 	WORD $0x6e64ec09 // facge v9.2d, v0.2d, v4.2d
 	WORD $0x6e64ec2a // facge v10.2d, v1.2d, v4.2d
 	WORD $0x6e64ec4b // facge v11.2d, v2.2d, v4.2d
@@ -15327,53 +15366,53 @@ l66:
 	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R12
-	CBZ R12, l68
-	FMOVQ 544(R0), F4
+	CBZ R12, l64
+	FMOVQ 608(R0), F4
 	FLDPQ 0(R11), (F9, F10)
 	WORD $0x4e69f489 // fmax v9.2d, v4.2d, v9.2d
 	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
-	FMOVQ 576(R0), F10
+	FMOVQ 640(R0), F10
 	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
 	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
-	FMOVQ 64(R0), F4
-	FLDPQ 608(R0), (F11, F12)
+	FMOVQ 128(R0), F4
+	FLDPQ 672(R0), (F11, F12)
 	WORD $0x4e69cc8b // fmla v11.2d, v4.2d, v9.2d
 	WORD $0x4e6acc8c // fmla v12.2d, v4.2d, v10.2d
-	FMOVQ 608(R0), F4
+	FMOVQ 672(R0), F4
 	WORD $0x4ee4d571 // fsub v17.2d, v11.2d, v4.2d
 	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
-	FMOVQ 128(R0), F18
+	FMOVQ 192(R0), F18
 	WORD $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
 	WORD $0x4e72cc8a // fmla v10.2d, v4.2d, v18.2d
-	FMOVQ 160(R0), F18
+	FMOVQ 224(R0), F18
 	WORD $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
 	WORD $0x4e72cc8a // fmla v10.2d, v4.2d, v18.2d
 	WORD $0x6e69dd24 // fmul v4.2d, v9.2d, v9.2d
 	WORD $0x6e6add51 // fmul v17.2d, v10.2d, v10.2d
-	FMOVQ 192(R0), F18
-	FMOVQ 224(R0), F19
-	FLDPQ 256(R0), (F20, F21)
+	FMOVQ 256(R0), F18
+	FMOVQ 288(R0), F19
+	FLDPQ 320(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
-	FLDPQ 288(R0), (F18, F22)
+	FLDPQ 352(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71ce76 // fmla v22.2d, v19.2d, v17.2d
-	FLDPQ 320(R0), (F19, F23)
+	FLDPQ 384(R0), (F19, F23)
 	WORD $0x4e64ce93 // fmla v19.2d, v20.2d, v4.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 352(R0), (F20, F21)
+	FLDPQ 416(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 384(R0), (F18, F22)
+	FLDPQ 448(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
-	FLDPQ 416(R0), (F19, F23)
+	FLDPQ 480(R0), (F19, F23)
 	WORD $0x4e64ce93 // fmla v19.2d, v20.2d, v4.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 448(R0), (F20, F21)
+	FLDPQ 512(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 480(R0), (F18, F22)
+	FLDPQ 544(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
 	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
@@ -15389,7 +15428,7 @@ l66:
 	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
 	FLDPQ 0(R11), (F4, F17)
-	FMOVQ 512(R0), F20
+	FMOVQ 576(R0), F20
 	WORD $0x6e74ec84 // facge v4.2d, v4.2d, v20.2d
 	WORD $0x6e74ee31 // facge v17.2d, v17.2d, v20.2d
 	WORD $0x4e72cd32 // fmla v18.2d, v9.2d, v18.2d
@@ -15398,52 +15437,52 @@ l66:
 	WORD $0x6e6cde73 // fmul v19.2d, v19.2d, v12.2d
 	WORD $0x6ea41e45 // bit v5.16b, v18.16b, v4.16b
 	WORD $0x6eb11e66 // bit v6.16b, v19.16b, v17.16b
-	FMOVQ 544(R0), F4
+	FMOVQ 608(R0), F4
 	FLDPQ 32(R11), (F9, F10)
 	WORD $0x4e69f489 // fmax v9.2d, v4.2d, v9.2d
 	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
-	FMOVQ 576(R0), F10
+	FMOVQ 640(R0), F10
 	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
 	WORD $0x4ee4f54a // fmin v10.2d, v10.2d, v4.2d
-	FMOVQ 64(R0), F4
-	FLDPQ 608(R0), (F11, F12)
+	FMOVQ 128(R0), F4
+	FLDPQ 672(R0), (F11, F12)
 	WORD $0x4e69cc8b // fmla v11.2d, v4.2d, v9.2d
 	WORD $0x4e6acc8c // fmla v12.2d, v4.2d, v10.2d
-	FMOVQ 608(R0), F4
+	FMOVQ 672(R0), F4
 	WORD $0x4ee4d571 // fsub v17.2d, v11.2d, v4.2d
 	WORD $0x4ee4d584 // fsub v4.2d, v12.2d, v4.2d
-	FMOVQ 128(R0), F18
+	FMOVQ 192(R0), F18
 	WORD $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
 	WORD $0x4e72cc8a // fmla v10.2d, v4.2d, v18.2d
-	FMOVQ 160(R0), F18
+	FMOVQ 224(R0), F18
 	WORD $0x4e72ce29 // fmla v9.2d, v17.2d, v18.2d
 	WORD $0x4e72cc8a // fmla v10.2d, v4.2d, v18.2d
 	WORD $0x6e69dd24 // fmul v4.2d, v9.2d, v9.2d
 	WORD $0x6e6add51 // fmul v17.2d, v10.2d, v10.2d
-	FMOVQ 192(R0), F18
-	FMOVQ 224(R0), F19
-	FLDPQ 256(R0), (F20, F21)
+	FMOVQ 256(R0), F18
+	FMOVQ 288(R0), F19
+	FLDPQ 320(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
-	FLDPQ 288(R0), (F18, F22)
+	FLDPQ 352(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71ce76 // fmla v22.2d, v19.2d, v17.2d
-	FLDPQ 320(R0), (F19, F23)
+	FLDPQ 384(R0), (F19, F23)
 	WORD $0x4e64ce93 // fmla v19.2d, v20.2d, v4.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 352(R0), (F20, F21)
+	FLDPQ 416(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 384(R0), (F18, F22)
+	FLDPQ 448(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
-	FLDPQ 416(R0), (F19, F23)
+	FLDPQ 480(R0), (F19, F23)
 	WORD $0x4e64ce93 // fmla v19.2d, v20.2d, v4.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 448(R0), (F20, F21)
+	FLDPQ 512(R0), (F20, F21)
 	WORD $0x4e64ce54 // fmla v20.2d, v18.2d, v4.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 480(R0), (F18, F22)
+	FLDPQ 544(R0), (F18, F22)
 	WORD $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
 	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
@@ -15459,7 +15498,7 @@ l66:
 	WORD $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
 	FLDPQ 32(R11), (F4, F17)
-	FMOVQ 512(R0), F20
+	FMOVQ 576(R0), F20
 	WORD $0x6e74ec84 // facge v4.2d, v4.2d, v20.2d
 	WORD $0x6e74ee31 // facge v17.2d, v17.2d, v20.2d
 	WORD $0x4e72cd32 // fmla v18.2d, v9.2d, v18.2d
@@ -15469,13 +15508,13 @@ l66:
 	WORD $0x6ea41e47 // bit v7.16b, v18.16b, v4.16b
 	WORD $0x6eb11e68 // bit v8.16b, v19.16b, v17.16b
 
-l68:
-	FMOVQ 1408(R0), F4
+l64:
+	FMOVQ 1472(R0), F4
 	WORD $0x6ee0ec80 // facgt v0.2d, v4.2d, v0.2d
 	WORD $0x6ee1ec81 // facgt v1.2d, v4.2d, v1.2d
 	WORD $0x6ee2ec82 // facgt v2.2d, v4.2d, v2.2d
 	WORD $0x6ee3ec84 // facgt v4.2d, v4.2d, v3.2d
-	FMOVQ 800(R0), F3
+	FMOVQ 864(R0), F3
 	WORD $0x4ee3d4a5 // fsub v5.2d, v5.2d, v3.2d
 	WORD $0x4ee3d4c6 // fsub v6.2d, v6.2d, v3.2d
 	WORD $0x4ee3d4e7 // fsub v7.2d, v7.2d, v3.2d
@@ -15489,10 +15528,14 @@ l68:
 	FSTPQ (F2, F4), 32(R11)
 	ADD $8, R8, R8
 	CMP R7, R8
-	BLT l66
+	BLT l62
 	B l4
 
-l64:
+l5:
+	CMP $19, R7
+	BHS l65
+	CMP $16, R7
+	BHS l67
 	CMP $14, R7
 	BHS l69
 	MOVD 8(R6), R7
@@ -15513,69 +15556,69 @@ l71:
 	AND R6, R8, R11
 	ADD R11<<3, R10, R11
 	FLDPQ 0(R11), (F0, F1)
-	FMOVQ 1440(R0), F2
+	FMOVQ 1504(R0), F2
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	FMOVQ 1440(R0), F4
+	FMOVQ 1504(R0), F4
 	WORD $0x4e64d405 // fadd v5.2d, v0.2d, v4.2d
 	WORD $0x4e64d424 // fadd v4.2d, v1.2d, v4.2d
 	WORD $0x6e601ca3 // bsl v3.16b, v5.16b, v0.16b
 	WORD $0x6e611c82 // bsl v2.16b, v4.16b, v1.16b
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	WORD $0x6e63fc85 // fdiv v5.2d, v4.2d, v3.2d
 	WORD $0x6e62fc84 // fdiv v4.2d, v4.2d, v2.2d
 	WORD $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
 	WORD $0x6e64dc87 // fmul v7.2d, v4.2d, v4.2d
 	WORD $0x6e66dcc8 // fmul v8.2d, v6.2d, v6.2d
 	WORD $0x6e67dce9 // fmul v9.2d, v7.2d, v7.2d
-	FMOVQ 1472(R0), F10
-	FMOVQ 1504(R0), F11
+	FMOVQ 1536(R0), F10
+	FMOVQ 1568(R0), F11
 	ADD $1024, R0, R11
-	FLDPQ 512(R11), (F12, F13)
+	FLDPQ 576(R11), (F12, F13)
 	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	WORD $0x4e69cd4d // fmla v13.2d, v10.2d, v9.2d
-	FLDPQ 544(R11), (F10, F14)
+	FLDPQ 608(R11), (F10, F14)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
-	FLDPQ 576(R11), (F11, F15)
+	FLDPQ 640(R11), (F11, F15)
 	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
-	FLDPQ 608(R11), (F12, F13)
+	FLDPQ 672(R11), (F12, F13)
 	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
-	FLDPQ 640(R11), (F10, F14)
+	FLDPQ 704(R11), (F10, F14)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FLDPQ 672(R11), (F11, F15)
+	FLDPQ 736(R11), (F11, F15)
 	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
 	WORD $0x4e66cd4b // fmla v11.2d, v10.2d, v6.2d
 	WORD $0x4e67cdcf // fmla v15.2d, v14.2d, v7.2d
-	FLDPQ 704(R11), (F6, F7)
+	FLDPQ 768(R11), (F6, F7)
 	WORD $0x4e65cd66 // fmla v6.2d, v11.2d, v5.2d
 	WORD $0x4e64cde7 // fmla v7.2d, v15.2d, v4.2d
-	FMOVQ 1760(R0), F4
+	FMOVQ 1824(R0), F4
 	WORD $0x4ee4d465 // fsub v5.2d, v3.2d, v4.2d
 	WORD $0x4ee4d444 // fsub v4.2d, v2.2d, v4.2d
-	FMOVQ 640(R0), F8
+	FMOVQ 704(R0), F8
 	WORD $0x4ee88469 // add v9.2d, v3.2d, v8.2d
 	WORD $0x4ee88448 // add v8.2d, v2.2d, v8.2d
-	FLDPQ 672(R0), (F10, F11)
+	FLDPQ 736(R0), (F10, F11)
 	WORD $0x6f4c152a // usra v10.2d, v9.2d, #52
 	WORD $0x6f4c150b // usra v11.2d, v8.2d, #52
-	FMOVQ 704(R0), F12
+	FMOVQ 768(R0), F12
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
-	FMOVQ 736(R0), F12
+	FMOVQ 800(R0), F12
 	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
 	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
-	FMOVQ 768(R0), F12
+	FMOVQ 832(R0), F12
 	WORD $0x4eec8529 // add v9.2d, v9.2d, v12.2d
 	WORD $0x4eec8508 // add v8.2d, v8.2d, v12.2d
-	FMOVQ 800(R0), F12
+	FMOVQ 864(R0), F12
 	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
 	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
-	FMOVQ 832(R0), F12
+	FMOVQ 896(R0), F12
 	WORD $0x4ee9d58d // fsub v13.2d, v12.2d, v9.2d
 	WORD $0x4ee8d58c // fsub v12.2d, v12.2d, v8.2d
 	WORD $0x6e6dfd2d // fdiv v13.2d, v9.2d, v13.2d
@@ -15584,21 +15627,21 @@ l71:
 	WORD $0x6e6cdd8f // fmul v15.2d, v12.2d, v12.2d
 	WORD $0x6e6eddd0 // fmul v16.2d, v14.2d, v14.2d
 	WORD $0x6e6fddf1 // fmul v17.2d, v15.2d, v15.2d
-	FMOVQ 864(R0), F18
-	FMOVQ 896(R0), F19
-	FLDPQ 928(R0), (F20, F21)
+	FMOVQ 928(R0), F18
+	FMOVQ 960(R0), F19
+	FLDPQ 992(R0), (F20, F21)
 	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
 	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
-	FLDPQ 960(R0), (F18, F22)
+	FLDPQ 0(R11), (F18, F22)
 	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
 	WORD $0x4e71ce76 // fmla v22.2d, v19.2d, v17.2d
-	FLDPQ 992(R0), (F19, F23)
+	FLDPQ 32(R11), (F19, F23)
 	WORD $0x4e70ce93 // fmla v19.2d, v20.2d, v16.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 0(R11), (F20, F21)
+	FLDPQ 64(R11), (F20, F21)
 	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 32(R11), (F18, F22)
+	FLDPQ 96(R11), (F18, F22)
 	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
 	WORD $0x4e6ece92 // fmla v18.2d, v20.2d, v14.2d
@@ -15609,13 +15652,13 @@ l71:
 	WORD $0x4e6fced1 // fmla v17.2d, v22.2d, v15.2d
 	WORD $0x4e6dce09 // fmla v9.2d, v16.2d, v13.2d
 	WORD $0x4e6cce28 // fmla v8.2d, v17.2d, v12.2d
-	FMOVQ 1088(R0), F12
-	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
-	FMOVQ 1120(R0), F12
-	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
 	FMOVQ 1152(R0), F12
+	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
+	FMOVQ 1184(R0), F12
+	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
+	FMOVQ 1216(R0), F12
 	WORD $0x6e6ced4a // facge v10.2d, v10.2d, v12.2d
 	WORD $0x6e6ced6b // facge v11.2d, v11.2d, v12.2d
 	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
@@ -15625,7 +15668,7 @@ l71:
 	VMOVI $0, V10.B16
 	WORD $0x6eeae46b // fcmgt v11.2d, v3.2d, v10.2d
 	WORD $0x6eeae44a // fcmgt v10.2d, v2.2d, v10.2d
-	FMOVQ 1184(R0), F12
+	FMOVQ 1248(R0), F12
 	WORD $0x6ee3e58d // fcmgt v13.2d, v12.2d, v3.2d
 	WORD $0x6ee2e58c // fcmgt v12.2d, v12.2d, v2.2d
 	WORD $0x4e2d1d6b // and v11.16b, v11.16b, v13.16b
@@ -15634,31 +15677,31 @@ l71:
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	FMOVD F11, R12
 	CBZ R12, l74
-	FMOVQ 1216(R0), F10
+	FMOVQ 1280(R0), F10
 	WORD $0x6e6adc6b // fmul v11.2d, v3.2d, v10.2d
 	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
-	FMOVQ 640(R0), F12
+	FMOVQ 704(R0), F12
 	WORD $0x4eec856b // add v11.2d, v11.2d, v12.2d
 	WORD $0x4eec854a // add v10.2d, v10.2d, v12.2d
-	FLDPQ 672(R0), (F12, F13)
+	FLDPQ 736(R0), (F12, F13)
 	WORD $0x6f4c156c // usra v12.2d, v11.2d, #52
 	WORD $0x6f4c154d // usra v13.2d, v10.2d, #52
-	FMOVQ 704(R0), F14
-	WORD $0x4eeed58c // fsub v12.2d, v12.2d, v14.2d
-	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
-	FMOVQ 736(R0), F14
-	WORD $0x4e2e1d6b // and v11.16b, v11.16b, v14.16b
-	WORD $0x4e2e1d4a // and v10.16b, v10.16b, v14.16b
 	FMOVQ 768(R0), F14
-	WORD $0x4eee856b // add v11.2d, v11.2d, v14.2d
-	WORD $0x4eee854a // add v10.2d, v10.2d, v14.2d
-	FMOVQ 1248(R0), F14
 	WORD $0x4eeed58c // fsub v12.2d, v12.2d, v14.2d
 	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
 	FMOVQ 800(R0), F14
+	WORD $0x4e2e1d6b // and v11.16b, v11.16b, v14.16b
+	WORD $0x4e2e1d4a // and v10.16b, v10.16b, v14.16b
+	FMOVQ 832(R0), F14
+	WORD $0x4eee856b // add v11.2d, v11.2d, v14.2d
+	WORD $0x4eee854a // add v10.2d, v10.2d, v14.2d
+	FMOVQ 1312(R0), F14
+	WORD $0x4eeed58c // fsub v12.2d, v12.2d, v14.2d
+	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
+	FMOVQ 864(R0), F14
 	WORD $0x4eeed56b // fsub v11.2d, v11.2d, v14.2d
 	WORD $0x4eeed54a // fsub v10.2d, v10.2d, v14.2d
-	FMOVQ 832(R0), F14
+	FMOVQ 896(R0), F14
 	WORD $0x4eebd5cf // fsub v15.2d, v14.2d, v11.2d
 	WORD $0x4eead5ce // fsub v14.2d, v14.2d, v10.2d
 	WORD $0x6e6ffd6f // fdiv v15.2d, v11.2d, v15.2d
@@ -15667,21 +15710,21 @@ l71:
 	WORD $0x6e6eddd1 // fmul v17.2d, v14.2d, v14.2d
 	WORD $0x6e70de12 // fmul v18.2d, v16.2d, v16.2d
 	WORD $0x6e71de33 // fmul v19.2d, v17.2d, v17.2d
-	FMOVQ 864(R0), F20
-	FMOVQ 896(R0), F21
-	FLDPQ 928(R0), (F22, F23)
+	FMOVQ 928(R0), F20
+	FMOVQ 960(R0), F21
+	FLDPQ 992(R0), (F22, F23)
 	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
 	WORD $0x4e73ce97 // fmla v23.2d, v20.2d, v19.2d
-	FLDPQ 960(R0), (F20, F24)
+	FLDPQ 0(R11), (F20, F24)
 	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
 	WORD $0x4e73ceb8 // fmla v24.2d, v21.2d, v19.2d
-	FLDPQ 992(R0), (F21, F25)
+	FLDPQ 32(R11), (F21, F25)
 	WORD $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
 	WORD $0x4e73cef9 // fmla v25.2d, v23.2d, v19.2d
-	FLDPQ 0(R11), (F22, F23)
+	FLDPQ 64(R11), (F22, F23)
 	WORD $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
 	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
-	FLDPQ 32(R11), (F20, F24)
+	FLDPQ 96(R11), (F20, F24)
 	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
 	WORD $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
 	WORD $0x4e70ced4 // fmla v20.2d, v22.2d, v16.2d
@@ -15692,16 +15735,16 @@ l71:
 	WORD $0x4e71cf13 // fmla v19.2d, v24.2d, v17.2d
 	WORD $0x4e6fce4b // fmla v11.2d, v18.2d, v15.2d
 	WORD $0x4e6ece6a // fmla v10.2d, v19.2d, v14.2d
-	FMOVQ 1088(R0), F14
+	FMOVQ 1152(R0), F14
 	WORD $0x4e6ecd8b // fmla v11.2d, v12.2d, v14.2d
 	WORD $0x4e6ecdaa // fmla v10.2d, v13.2d, v14.2d
-	FMOVQ 1120(R0), F14
+	FMOVQ 1184(R0), F14
 	WORD $0x4e6ecd8b // fmla v11.2d, v12.2d, v14.2d
 	WORD $0x4e6ecdaa // fmla v10.2d, v13.2d, v14.2d
 	VMOVI $0, V12.B16
 	WORD $0x6eece46d // fcmgt v13.2d, v3.2d, v12.2d
 	WORD $0x6eece44c // fcmgt v12.2d, v2.2d, v12.2d
-	FMOVQ 1184(R0), F14
+	FMOVQ 1248(R0), F14
 	WORD $0x6ee3e5cf // fcmgt v15.2d, v14.2d, v3.2d
 	WORD $0x6ee2e5ce // fcmgt v14.2d, v14.2d, v2.2d
 	WORD $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
@@ -15710,7 +15753,7 @@ l71:
 	WORD $0x6eac1d48 // bit v8.16b, v10.16b, v12.16b
 
 l74:
-	FMOVQ 1280(R0), F10
+	FMOVQ 1344(R0), F10
 	WORD $0x6ee3e54b // fcmgt v11.2d, v10.2d, v3.2d
 	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
 	WORD $0x6e631d2b // bsl v11.16b, v9.16b, v3.16b
@@ -15718,74 +15761,74 @@ l74:
 	VMOVI $0, V8.B16
 	WORD $0x4e68e469 // fcmeq v9.2d, v3.2d, v8.2d
 	WORD $0x4e68e448 // fcmeq v8.2d, v2.2d, v8.2d
-	FMOVQ 1312(R0), F12
+	FMOVQ 1376(R0), F12
 	WORD $0x6e6b1d89 // bsl v9.16b, v12.16b, v11.16b
 	WORD $0x6e6a1d88 // bsl v8.16b, v12.16b, v10.16b
 	VMOVI $0, V10.B16
 	WORD $0x6ee3e543 // fcmgt v3.2d, v10.2d, v3.2d
 	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
-	FMOVQ 1344(R0), F2
+	FMOVQ 1408(R0), F2
 	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
 	WORD $0x6eaa1c48 // bit v8.16b, v2.16b, v10.16b
 
 l73:
-	FMOVQ 800(R0), F2
+	FMOVQ 864(R0), F2
 	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
 	WORD $0x4ee2d508 // fsub v8.2d, v8.2d, v2.2d
 	WORD $0x4e69cca6 // fmla v6.2d, v5.2d, v9.2d
 	WORD $0x4e68cc87 // fmla v7.2d, v4.2d, v8.2d
-	FMOVQ 1440(R0), F2
+	FMOVQ 1504(R0), F2
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
 	WORD $0x4ea21c63 // orr v3.16b, v3.16b, v2.16b
 	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
 	FMOVD F3, R12
 	CBZ R12, l75
-	FMOVQ 1792(R0), F2
+	FMOVQ 1856(R0), F2
 	WORD $0x4e62d403 // fadd v3.2d, v0.2d, v2.2d
 	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
 	WORD $0x6e63dc03 // fmul v3.2d, v0.2d, v3.2d
 	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
-	FMOVQ 1824(R0), F4
+	FMOVQ 1888(R0), F4
 	WORD $0x4e64d465 // fadd v5.2d, v3.2d, v4.2d
 	WORD $0x4e64d444 // fadd v4.2d, v2.2d, v4.2d
 	WORD $0x6e65dc65 // fmul v5.2d, v3.2d, v5.2d
 	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
-	FMOVQ 1856(R0), F8
+	FMOVQ 1920(R0), F8
 	WORD $0x4e68d469 // fadd v9.2d, v3.2d, v8.2d
 	WORD $0x4e68d448 // fadd v8.2d, v2.2d, v8.2d
 	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
-	FMOVQ 1888(R0), F8
+	FMOVQ 1952(R0), F8
 	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
 	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
-	FMOVQ 1440(R0), F2
+	FMOVQ 1504(R0), F2
 	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	FMOVQ 800(R0), F8
+	FMOVQ 864(R0), F8
 	WORD $0x6e681ca3 // bsl v3.16b, v5.16b, v8.16b
 	WORD $0x6e681c82 // bsl v2.16b, v4.16b, v8.16b
-	FMOVQ 640(R0), F4
+	FMOVQ 704(R0), F4
 	WORD $0x4ee48465 // add v5.2d, v3.2d, v4.2d
 	WORD $0x4ee48444 // add v4.2d, v2.2d, v4.2d
-	FLDPQ 672(R0), (F8, F9)
+	FLDPQ 736(R0), (F8, F9)
 	WORD $0x6f4c14a8 // usra v8.2d, v5.2d, #52
 	WORD $0x6f4c1489 // usra v9.2d, v4.2d, #52
-	FMOVQ 704(R0), F10
+	FMOVQ 768(R0), F10
 	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
 	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
-	FMOVQ 736(R0), F10
+	FMOVQ 800(R0), F10
 	WORD $0x4e2a1ca5 // and v5.16b, v5.16b, v10.16b
 	WORD $0x4e2a1c84 // and v4.16b, v4.16b, v10.16b
-	FMOVQ 768(R0), F10
+	FMOVQ 832(R0), F10
 	WORD $0x4eea84a5 // add v5.2d, v5.2d, v10.2d
 	WORD $0x4eea8484 // add v4.2d, v4.2d, v10.2d
-	FMOVQ 800(R0), F10
+	FMOVQ 864(R0), F10
 	WORD $0x4eead4a5 // fsub v5.2d, v5.2d, v10.2d
 	WORD $0x4eead484 // fsub v4.2d, v4.2d, v10.2d
-	FMOVQ 832(R0), F10
+	FMOVQ 896(R0), F10
 	WORD $0x4ee5d54b // fsub v11.2d, v10.2d, v5.2d
 	WORD $0x4ee4d54a // fsub v10.2d, v10.2d, v4.2d
 	WORD $0x6e6bfcab // fdiv v11.2d, v5.2d, v11.2d
@@ -15794,21 +15837,21 @@ l73:
 	WORD $0x6e6add4d // fmul v13.2d, v10.2d, v10.2d
 	WORD $0x6e6cdd8e // fmul v14.2d, v12.2d, v12.2d
 	WORD $0x6e6dddaf // fmul v15.2d, v13.2d, v13.2d
-	FMOVQ 864(R0), F16
-	FMOVQ 896(R0), F17
-	FLDPQ 928(R0), (F18, F19)
+	FMOVQ 928(R0), F16
+	FMOVQ 960(R0), F17
+	FLDPQ 992(R0), (F18, F19)
 	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
 	WORD $0x4e6fce13 // fmla v19.2d, v16.2d, v15.2d
-	FLDPQ 960(R0), (F16, F20)
+	FLDPQ 0(R11), (F16, F20)
 	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
 	WORD $0x4e6fce34 // fmla v20.2d, v17.2d, v15.2d
-	FLDPQ 992(R0), (F17, F21)
+	FLDPQ 32(R11), (F17, F21)
 	WORD $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
 	WORD $0x4e6fce75 // fmla v21.2d, v19.2d, v15.2d
-	FLDPQ 0(R11), (F18, F19)
+	FLDPQ 64(R11), (F18, F19)
 	WORD $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
 	WORD $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	FLDPQ 32(R11), (F16, F20)
+	FLDPQ 96(R11), (F16, F20)
 	WORD $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
 	WORD $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
 	WORD $0x4e6cce50 // fmla v16.2d, v18.2d, v12.2d
@@ -15819,13 +15862,13 @@ l73:
 	WORD $0x4e6dce8f // fmla v15.2d, v20.2d, v13.2d
 	WORD $0x4e6bcdc5 // fmla v5.2d, v14.2d, v11.2d
 	WORD $0x4e6acde4 // fmla v4.2d, v15.2d, v10.2d
-	FMOVQ 1088(R0), F10
-	WORD $0x4e6acd05 // fmla v5.2d, v8.2d, v10.2d
-	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
-	FMOVQ 1120(R0), F10
-	WORD $0x4e6acd05 // fmla v5.2d, v8.2d, v10.2d
-	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
 	FMOVQ 1152(R0), F10
+	WORD $0x4e6acd05 // fmla v5.2d, v8.2d, v10.2d
+	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
+	FMOVQ 1184(R0), F10
+	WORD $0x4e6acd05 // fmla v5.2d, v8.2d, v10.2d
+	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
+	FMOVQ 1216(R0), F10
 	WORD $0x6e6aed08 // facge v8.2d, v8.2d, v10.2d
 	WORD $0x6e6aed29 // facge v9.2d, v9.2d, v10.2d
 	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
@@ -15835,7 +15878,7 @@ l73:
 	VMOVI $0, V8.B16
 	WORD $0x6ee8e469 // fcmgt v9.2d, v3.2d, v8.2d
 	WORD $0x6ee8e448 // fcmgt v8.2d, v2.2d, v8.2d
-	FMOVQ 1184(R0), F10
+	FMOVQ 1248(R0), F10
 	WORD $0x6ee3e54b // fcmgt v11.2d, v10.2d, v3.2d
 	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
 	WORD $0x4e2b1d29 // and v9.16b, v9.16b, v11.16b
@@ -15844,31 +15887,31 @@ l73:
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R12
 	CBZ R12, l77
-	FMOVQ 1216(R0), F8
+	FMOVQ 1280(R0), F8
 	WORD $0x6e68dc69 // fmul v9.2d, v3.2d, v8.2d
 	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
-	FMOVQ 640(R0), F10
+	FMOVQ 704(R0), F10
 	WORD $0x4eea8529 // add v9.2d, v9.2d, v10.2d
 	WORD $0x4eea8508 // add v8.2d, v8.2d, v10.2d
-	FLDPQ 672(R0), (F10, F11)
+	FLDPQ 736(R0), (F10, F11)
 	WORD $0x6f4c152a // usra v10.2d, v9.2d, #52
 	WORD $0x6f4c150b // usra v11.2d, v8.2d, #52
-	FMOVQ 704(R0), F12
-	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
-	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
-	FMOVQ 736(R0), F12
-	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
-	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
 	FMOVQ 768(R0), F12
-	WORD $0x4eec8529 // add v9.2d, v9.2d, v12.2d
-	WORD $0x4eec8508 // add v8.2d, v8.2d, v12.2d
-	FMOVQ 1248(R0), F12
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
 	FMOVQ 800(R0), F12
+	WORD $0x4e2c1d29 // and v9.16b, v9.16b, v12.16b
+	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
+	FMOVQ 832(R0), F12
+	WORD $0x4eec8529 // add v9.2d, v9.2d, v12.2d
+	WORD $0x4eec8508 // add v8.2d, v8.2d, v12.2d
+	FMOVQ 1312(R0), F12
+	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
+	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
+	FMOVQ 864(R0), F12
 	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
 	WORD $0x4eecd508 // fsub v8.2d, v8.2d, v12.2d
-	FMOVQ 832(R0), F12
+	FMOVQ 896(R0), F12
 	WORD $0x4ee9d58d // fsub v13.2d, v12.2d, v9.2d
 	WORD $0x4ee8d58c // fsub v12.2d, v12.2d, v8.2d
 	WORD $0x6e6dfd2d // fdiv v13.2d, v9.2d, v13.2d
@@ -15877,21 +15920,21 @@ l73:
 	WORD $0x6e6cdd8f // fmul v15.2d, v12.2d, v12.2d
 	WORD $0x6e6eddd0 // fmul v16.2d, v14.2d, v14.2d
 	WORD $0x6e6fddf1 // fmul v17.2d, v15.2d, v15.2d
-	FMOVQ 864(R0), F18
-	FMOVQ 896(R0), F19
-	FLDPQ 928(R0), (F20, F21)
+	FMOVQ 928(R0), F18
+	FMOVQ 960(R0), F19
+	FLDPQ 992(R0), (F20, F21)
 	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
 	WORD $0x4e71ce55 // fmla v21.2d, v18.2d, v17.2d
-	FLDPQ 960(R0), (F18, F22)
+	FLDPQ 0(R11), (F18, F22)
 	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
 	WORD $0x4e71ce76 // fmla v22.2d, v19.2d, v17.2d
-	FLDPQ 992(R0), (F19, F23)
+	FLDPQ 32(R11), (F19, F23)
 	WORD $0x4e70ce93 // fmla v19.2d, v20.2d, v16.2d
 	WORD $0x4e71ceb7 // fmla v23.2d, v21.2d, v17.2d
-	FLDPQ 0(R11), (F20, F21)
+	FLDPQ 64(R11), (F20, F21)
 	WORD $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
 	WORD $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
-	FLDPQ 32(R11), (F18, F22)
+	FLDPQ 96(R11), (F18, F22)
 	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
 	WORD $0x4e71cef6 // fmla v22.2d, v23.2d, v17.2d
 	WORD $0x4e6ece92 // fmla v18.2d, v20.2d, v14.2d
@@ -15902,16 +15945,16 @@ l73:
 	WORD $0x4e6fced1 // fmla v17.2d, v22.2d, v15.2d
 	WORD $0x4e6dce09 // fmla v9.2d, v16.2d, v13.2d
 	WORD $0x4e6cce28 // fmla v8.2d, v17.2d, v12.2d
-	FMOVQ 1088(R0), F12
+	FMOVQ 1152(R0), F12
 	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
-	FMOVQ 1120(R0), F12
+	FMOVQ 1184(R0), F12
 	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd68 // fmla v8.2d, v11.2d, v12.2d
 	VMOVI $0, V10.B16
 	WORD $0x6eeae46b // fcmgt v11.2d, v3.2d, v10.2d
 	WORD $0x6eeae44a // fcmgt v10.2d, v2.2d, v10.2d
-	FMOVQ 1184(R0), F12
+	FMOVQ 1248(R0), F12
 	WORD $0x6ee3e58d // fcmgt v13.2d, v12.2d, v3.2d
 	WORD $0x6ee2e58c // fcmgt v12.2d, v12.2d, v2.2d
 	WORD $0x4e2d1d6b // and v11.16b, v11.16b, v13.16b
@@ -15920,7 +15963,7 @@ l73:
 	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
 
 l77:
-	FMOVQ 1280(R0), F8
+	FMOVQ 1344(R0), F8
 	WORD $0x6ee3e509 // fcmgt v9.2d, v8.2d, v3.2d
 	WORD $0x6ee2e508 // fcmgt v8.2d, v8.2d, v2.2d
 	WORD $0x6e631ca9 // bsl v9.16b, v5.16b, v3.16b
@@ -15928,25 +15971,25 @@ l77:
 	VMOVI $0, V4.B16
 	WORD $0x4e64e465 // fcmeq v5.2d, v3.2d, v4.2d
 	WORD $0x4e64e444 // fcmeq v4.2d, v2.2d, v4.2d
-	FMOVQ 1312(R0), F10
+	FMOVQ 1376(R0), F10
 	WORD $0x6e691d45 // bsl v5.16b, v10.16b, v9.16b
 	WORD $0x6e681d44 // bsl v4.16b, v10.16b, v8.16b
 	VMOVI $0, V8.B16
 	WORD $0x6ee3e503 // fcmgt v3.2d, v8.2d, v3.2d
 	WORD $0x6ee2e508 // fcmgt v8.2d, v8.2d, v2.2d
-	FMOVQ 1344(R0), F2
+	FMOVQ 1408(R0), F2
 	WORD $0x6ea31c45 // bit v5.16b, v2.16b, v3.16b
 	WORD $0x6ea81c44 // bit v4.16b, v2.16b, v8.16b
 
 l76:
 	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
 	WORD $0x4ee4d4e7 // fsub v7.2d, v7.2d, v4.2d
-	FMOVQ 800(R0), F2
+	FMOVQ 864(R0), F2
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
 	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
 	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
 	WORD $0x4e621ce7 // bic v7.16b, v7.16b, v2.16b
-	FMOVQ 1920(R0), F2
+	FMOVQ 1984(R0), F2
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
 	WORD $0x4e62e422 // fcmeq v2.2d, v1.2d, v2.2d
 	WORD $0x4e631cc6 // bic v6.16b, v6.16b, v3.16b
@@ -15954,7 +15997,7 @@ l76:
 	VMOVI $0, V2.B16
 	WORD $0x6ee0e440 // fcmgt v0.2d, v2.2d, v0.2d
 	WORD $0x6ee1e442 // fcmgt v2.2d, v2.2d, v1.2d
-	FMOVQ 1344(R0), F1
+	FMOVQ 1408(R0), F1
 	WORD $0x6ea01c26 // bit v6.16b, v1.16b, v0.16b
 	WORD $0x6ea21c27 // bit v7.16b, v1.16b, v2.16b
 
@@ -15967,6 +16010,8 @@ l75:
 	B l4
 
 l69:
+	CMP $15, R7
+	BHS l78
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -15981,12 +16026,12 @@ l69:
 	CMP R7, R8
 	BGE l4
 
-l78:
+l80:
 	AND R6, R8, R11
 	ADD R11<<3, R10, R11
 	FLDPQ 0(R11), (F0, F1)
 	FLDPQ 32(R11), (F2, F3)
-	FMOVQ 1952(R0), F4
+	FMOVQ 2016(R0), F4
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
@@ -15995,12 +16040,12 @@ l78:
 	VMOVI $0, V8.B16
 	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
 	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
-	FMOVQ 1984(R0), F4
+	FMOVQ 2048(R0), F4
 	WORD $0x4e64d4a5 // fadd v5.2d, v5.2d, v4.2d
 	WORD $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
 	WORD $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
 	WORD $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
-	FMOVQ 1984(R0), F4
+	FMOVQ 2048(R0), F4
 	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
 	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
 	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
@@ -16010,7 +16055,7 @@ l78:
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
 	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
-	FMOVQ 2016(R0), F12
+	FMOVQ 2080(R0), F12
 	VMOV V0.B16, V13.B16
 	VMOV V1.B16, V14.B16
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
@@ -16019,12 +16064,12 @@ l78:
 	VMOV V3.B16, V16.B16
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 2048(R0), F12
+	FMOVQ 2112(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 2080(R0), F12
+	FMOVQ 2144(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
@@ -16033,72 +16078,72 @@ l78:
 	WORD $0x6e6eddc9 // fmul v9.2d, v14.2d, v14.2d
 	WORD $0x6e6fddea // fmul v10.2d, v15.2d, v15.2d
 	WORD $0x6e70de0b // fmul v11.2d, v16.2d, v16.2d
-	FMOVQ 2112(R0), F12
+	FMOVQ 2176(R0), F12
 	ADD $2048, R0, R11
-	FLDPQ 96(R11), (F17, F18)
+	FLDPQ 160(R11), (F17, F18)
 	WORD $0x4e64cd91 // fmla v17.2d, v12.2d, v4.2d
 	WORD $0x4e69cd92 // fmla v18.2d, v12.2d, v9.2d
-	FLDPQ 96(R11), (F19, F20)
+	FLDPQ 160(R11), (F19, F20)
 	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd94 // fmla v20.2d, v12.2d, v11.2d
-	FLDPQ 128(R11), (F12, F21)
+	FLDPQ 192(R11), (F12, F21)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 128(R11), (F17, F18)
-	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
-	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 160(R11), (F19, F20)
-	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
-	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 160(R11), (F12, F21)
-	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
-	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
 	FLDPQ 192(R11), (F17, F18)
-	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
-	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
-	FLDPQ 192(R11), (F19, F20)
-	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
-	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FLDPQ 224(R11), (F12, F21)
-	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
-	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 224(R11), (F17, F18)
 	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
 	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 256(R11), (F19, F20)
+	FLDPQ 224(R11), (F19, F20)
 	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 256(R11), (F12, F21)
+	FLDPQ 224(R11), (F12, F21)
 	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
 	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
-	FLDPQ 288(R11), (F17, F18)
+	FLDPQ 256(R11), (F17, F18)
 	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
 	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
-	FLDPQ 288(R11), (F19, F20)
+	FLDPQ 256(R11), (F19, F20)
 	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
 	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FLDPQ 320(R11), (F12, F21)
+	FLDPQ 288(R11), (F12, F21)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 320(R11), (F17, F18)
+	FLDPQ 288(R11), (F17, F18)
 	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
 	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 800(R0), (F19, F20)
+	FLDPQ 320(R11), (F19, F20)
 	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 800(R0), (F4, F9)
+	FLDPQ 320(R11), (F12, F21)
+	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
+	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
+	FLDPQ 352(R11), (F17, F18)
+	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
+	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
+	FLDPQ 352(R11), (F19, F20)
+	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
+	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	FLDPQ 384(R11), (F12, F21)
+	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
+	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	FLDPQ 384(R11), (F17, F18)
+	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
+	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
+	FLDPQ 864(R0), (F19, F20)
+	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
+	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	FLDPQ 864(R0), (F4, F9)
 	WORD $0x4e6ace24 // fmla v4.2d, v17.2d, v10.2d
 	WORD $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
 	WORD $0x6e6dde73 // fmul v19.2d, v19.2d, v13.2d
 	WORD $0x6e6ede94 // fmul v20.2d, v20.2d, v14.2d
 	WORD $0x6e6fdc84 // fmul v4.2d, v4.2d, v15.2d
 	WORD $0x6e70dd29 // fmul v9.2d, v9.2d, v16.2d
-	FMOVQ 2400(R0), F10
+	FMOVQ 2464(R0), F10
 	WORD $0x4e73f553 // fmax v19.2d, v10.2d, v19.2d
 	WORD $0x4e74f554 // fmax v20.2d, v10.2d, v20.2d
 	WORD $0x4e64f544 // fmax v4.2d, v10.2d, v4.2d
 	WORD $0x4e69f54a // fmax v10.2d, v10.2d, v9.2d
-	FMOVQ 800(R0), F9
+	FMOVQ 864(R0), F9
 	WORD $0x4ef3f533 // fmin v19.2d, v9.2d, v19.2d
 	WORD $0x4ef4f534 // fmin v20.2d, v9.2d, v20.2d
 	WORD $0x4ee4f524 // fmin v4.2d, v9.2d, v4.2d
@@ -16111,12 +16156,12 @@ l78:
 	WORD $0x6e261e94 // eor v20.16b, v20.16b, v6.16b
 	WORD $0x6e271c84 // eor v4.16b, v4.16b, v7.16b
 	WORD $0x6e281d29 // eor v9.16b, v9.16b, v8.16b
-	FMOVQ 2432(R0), F5
+	FMOVQ 2496(R0), F5
 	WORD $0x6ee0eca0 // facgt v0.2d, v5.2d, v0.2d
 	WORD $0x6ee1eca1 // facgt v1.2d, v5.2d, v1.2d
 	WORD $0x6ee2eca2 // facgt v2.2d, v5.2d, v2.2d
 	WORD $0x6ee3eca5 // facgt v5.2d, v5.2d, v3.2d
-	FMOVQ 1344(R0), F3
+	FMOVQ 1408(R0), F3
 	WORD $0x6e631e60 // bsl v0.16b, v19.16b, v3.16b
 	WORD $0x6e631e81 // bsl v1.16b, v20.16b, v3.16b
 	WORD $0x6e631c82 // bsl v2.16b, v4.16b, v3.16b
@@ -16126,12 +16171,10 @@ l78:
 	FSTPQ (F2, F5), 32(R11)
 	ADD $8, R8, R8
 	CMP R7, R8
-	BLT l78
+	BLT l80
 	B l4
 
-l62:
-	CMP $16, R7
-	BHS l80
+l78:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16151,30 +16194,30 @@ l82:
 	ADD R11<<3, R10, R11
 	FLDPQ 0(R11), (F0, F1)
 	FLDPQ 32(R11), (F2, F3)
-	FMOVQ 1952(R0), F4
+	FMOVQ 2016(R0), F4
 	ADD $1024, R0, R11
-	FLDPQ 736(R11), (F5, F6)
+	FLDPQ 800(R11), (F5, F6)
 	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
 	WORD $0x4e61cc86 // fmla v6.2d, v4.2d, v1.2d
-	FLDPQ 736(R11), (F7, F8)
+	FLDPQ 800(R11), (F7, F8)
 	WORD $0x4e62cc87 // fmla v7.2d, v4.2d, v2.2d
 	WORD $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
-	FMOVQ 1984(R0), F4
+	FMOVQ 2048(R0), F4
 	WORD $0x4e64d4a5 // fadd v5.2d, v5.2d, v4.2d
 	WORD $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
 	WORD $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
 	WORD $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
-	FMOVQ 1984(R0), F4
+	FMOVQ 2048(R0), F4
 	WORD $0x4ee4d4a9 // fsub v9.2d, v5.2d, v4.2d
 	WORD $0x4ee4d4ca // fsub v10.2d, v6.2d, v4.2d
 	WORD $0x4ee4d4eb // fsub v11.2d, v7.2d, v4.2d
 	WORD $0x4ee4d504 // fsub v4.2d, v8.2d, v4.2d
-	FMOVQ 1760(R0), F12
+	FMOVQ 1824(R0), F12
 	WORD $0x4eecd529 // fsub v9.2d, v9.2d, v12.2d
 	WORD $0x4eecd54a // fsub v10.2d, v10.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
 	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
-	FMOVQ 2016(R0), F12
+	FMOVQ 2080(R0), F12
 	VMOV V0.B16, V13.B16
 	VMOV V1.B16, V14.B16
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
@@ -16183,12 +16226,12 @@ l82:
 	VMOV V3.B16, V16.B16
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 2048(R0), F12
+	FMOVQ 2112(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
 	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
-	FMOVQ 2080(R0), F12
+	FMOVQ 2144(R0), F12
 	WORD $0x4e6ccd2d // fmla v13.2d, v9.2d, v12.2d
 	WORD $0x4e6ccd4e // fmla v14.2d, v10.2d, v12.2d
 	WORD $0x4e6ccd6f // fmla v15.2d, v11.2d, v12.2d
@@ -16197,72 +16240,72 @@ l82:
 	WORD $0x6e6eddc9 // fmul v9.2d, v14.2d, v14.2d
 	WORD $0x6e6fddea // fmul v10.2d, v15.2d, v15.2d
 	WORD $0x6e70de0b // fmul v11.2d, v16.2d, v16.2d
-	FMOVQ 2112(R0), F12
+	FMOVQ 2176(R0), F12
 	ADD $2048, R0, R11
-	FLDPQ 96(R11), (F17, F18)
+	FLDPQ 160(R11), (F17, F18)
 	WORD $0x4e64cd91 // fmla v17.2d, v12.2d, v4.2d
 	WORD $0x4e69cd92 // fmla v18.2d, v12.2d, v9.2d
-	FLDPQ 96(R11), (F19, F20)
+	FLDPQ 160(R11), (F19, F20)
 	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd94 // fmla v20.2d, v12.2d, v11.2d
-	FLDPQ 128(R11), (F12, F21)
+	FLDPQ 192(R11), (F12, F21)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 128(R11), (F17, F18)
-	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
-	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 160(R11), (F19, F20)
-	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
-	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 160(R11), (F12, F21)
-	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
-	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
 	FLDPQ 192(R11), (F17, F18)
-	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
-	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
-	FLDPQ 192(R11), (F19, F20)
-	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
-	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FLDPQ 224(R11), (F12, F21)
-	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
-	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 224(R11), (F17, F18)
 	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
 	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 256(R11), (F19, F20)
+	FLDPQ 224(R11), (F19, F20)
 	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 256(R11), (F12, F21)
+	FLDPQ 224(R11), (F12, F21)
 	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
 	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
-	FLDPQ 288(R11), (F17, F18)
+	FLDPQ 256(R11), (F17, F18)
 	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
 	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
-	FLDPQ 288(R11), (F19, F20)
+	FLDPQ 256(R11), (F19, F20)
 	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
 	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FLDPQ 320(R11), (F12, F21)
+	FLDPQ 288(R11), (F12, F21)
 	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
 	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
-	FLDPQ 320(R11), (F17, F18)
+	FLDPQ 288(R11), (F17, F18)
 	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
 	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 800(R0), (F19, F20)
+	FLDPQ 320(R11), (F19, F20)
 	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
 	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 800(R0), (F4, F9)
+	FLDPQ 320(R11), (F12, F21)
+	WORD $0x4e6ace2c // fmla v12.2d, v17.2d, v10.2d
+	WORD $0x4e6bce55 // fmla v21.2d, v18.2d, v11.2d
+	FLDPQ 352(R11), (F17, F18)
+	WORD $0x4e64ce71 // fmla v17.2d, v19.2d, v4.2d
+	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
+	FLDPQ 352(R11), (F19, F20)
+	WORD $0x4e6acd93 // fmla v19.2d, v12.2d, v10.2d
+	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	FLDPQ 384(R11), (F12, F21)
+	WORD $0x4e64ce2c // fmla v12.2d, v17.2d, v4.2d
+	WORD $0x4e69ce55 // fmla v21.2d, v18.2d, v9.2d
+	FLDPQ 384(R11), (F17, F18)
+	WORD $0x4e6ace71 // fmla v17.2d, v19.2d, v10.2d
+	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
+	FLDPQ 864(R0), (F19, F20)
+	WORD $0x4e64cd93 // fmla v19.2d, v12.2d, v4.2d
+	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	FLDPQ 864(R0), (F4, F9)
 	WORD $0x4e6ace24 // fmla v4.2d, v17.2d, v10.2d
 	WORD $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
 	WORD $0x6e6dde73 // fmul v19.2d, v19.2d, v13.2d
 	WORD $0x6e6ede94 // fmul v20.2d, v20.2d, v14.2d
 	WORD $0x6e6fdc84 // fmul v4.2d, v4.2d, v15.2d
 	WORD $0x6e70dd29 // fmul v9.2d, v9.2d, v16.2d
-	FMOVQ 2400(R0), F10
+	FMOVQ 2464(R0), F10
 	WORD $0x4e73f553 // fmax v19.2d, v10.2d, v19.2d
 	WORD $0x4e74f554 // fmax v20.2d, v10.2d, v20.2d
 	WORD $0x4e64f544 // fmax v4.2d, v10.2d, v4.2d
 	WORD $0x4e69f54a // fmax v10.2d, v10.2d, v9.2d
-	FMOVQ 800(R0), F9
+	FMOVQ 864(R0), F9
 	WORD $0x4ef3f533 // fmin v19.2d, v9.2d, v19.2d
 	WORD $0x4ef4f534 // fmin v20.2d, v9.2d, v20.2d
 	WORD $0x4ee4f524 // fmin v4.2d, v9.2d, v4.2d
@@ -16275,12 +16318,12 @@ l82:
 	WORD $0x6e261e94 // eor v20.16b, v20.16b, v6.16b
 	WORD $0x6e271c84 // eor v4.16b, v4.16b, v7.16b
 	WORD $0x6e281d29 // eor v9.16b, v9.16b, v8.16b
-	FMOVQ 2432(R0), F5
+	FMOVQ 2496(R0), F5
 	WORD $0x6ee0eca0 // facgt v0.2d, v5.2d, v0.2d
 	WORD $0x6ee1eca1 // facgt v1.2d, v5.2d, v1.2d
 	WORD $0x6ee2eca2 // facgt v2.2d, v5.2d, v2.2d
 	WORD $0x6ee3eca5 // facgt v5.2d, v5.2d, v3.2d
-	FMOVQ 1344(R0), F3
+	FMOVQ 1408(R0), F3
 	WORD $0x6e631e60 // bsl v0.16b, v19.16b, v3.16b
 	WORD $0x6e631e81 // bsl v1.16b, v20.16b, v3.16b
 	WORD $0x6e631c82 // bsl v2.16b, v4.16b, v3.16b
@@ -16293,7 +16336,7 @@ l82:
 	BLT l82
 	B l4
 
-l80:
+l67:
 	CMP $17, R7
 	BHS l84
 	MOVD 8(R6), R7
@@ -16328,6 +16371,8 @@ l86:
 	B l4
 
 l84:
+	CMP $18, R7
+	BHS l88
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16342,7 +16387,7 @@ l84:
 	CMP R7, R8
 	BGE l4
 
-l88:
+l90:
 	AND R6, R8, R11
 	ADD R11<<3, R10, R11
 	FLDPQ 0(R11), (F0, F1)
@@ -16356,14 +16401,10 @@ l88:
 	FSTPQ (F2, F3), 32(R11)
 	ADD $8, R8, R8
 	CMP R7, R8
-	BLT l88
+	BLT l90
 	B l4
 
-l60:
-	CMP $21, R7
-	BHS l90
-	CMP $19, R7
-	BHS l92
+l88:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16378,7 +16419,7 @@ l60:
 	CMP R7, R8
 	BGE l4
 
-l94:
+l92:
 	AND R6, R8, R11
 	ADD R11<<3, R10, R11
 	FLDPQ 0(R11), (F0, F1)
@@ -16392,10 +16433,12 @@ l94:
 	FSTPQ (F2, F3), 32(R11)
 	ADD $8, R8, R8
 	CMP R7, R8
-	BLT l94
+	BLT l92
 	B l4
 
-l92:
+l65:
+	CMP $22, R7
+	BHS l94
 	CMP $20, R7
 	BHS l96
 	MOVD 8(R6), R7
@@ -16442,7 +16485,7 @@ l98:
 	WORD $0x6e651c2d // bsl v13.16b, v1.16b, v5.16b
 	WORD $0x6e661c4e // bsl v14.16b, v2.16b, v6.16b
 	WORD $0x6e671c6f // bsl v15.16b, v3.16b, v7.16b
-	FMOVQ 1344(R0), F0
+	FMOVQ 1408(R0), F0
 	WORD $0x6e601d88 // bsl v8.16b, v12.16b, v0.16b
 	WORD $0x6e601da9 // bsl v9.16b, v13.16b, v0.16b
 	WORD $0x6e601dca // bsl v10.16b, v14.16b, v0.16b
@@ -16456,6 +16499,8 @@ l98:
 	B l4
 
 l96:
+	CMP $21, R7
+	BHS l100
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16475,7 +16520,7 @@ l96:
 	CMP R7, R11
 	BGE l4
 
-l100:
+l102:
 	AND R8, R11, R13
 	ADD R13<<3, R10, R13
 	FLDPQ 0(R13), (F0, F1)
@@ -16500,7 +16545,7 @@ l100:
 	WORD $0x6e651c2d // bsl v13.16b, v1.16b, v5.16b
 	WORD $0x6e661c4e // bsl v14.16b, v2.16b, v6.16b
 	WORD $0x6e671c6f // bsl v15.16b, v3.16b, v7.16b
-	FMOVQ 1344(R0), F0
+	FMOVQ 1408(R0), F0
 	WORD $0x6e601d88 // bsl v8.16b, v12.16b, v0.16b
 	WORD $0x6e601da9 // bsl v9.16b, v13.16b, v0.16b
 	WORD $0x6e601dca // bsl v10.16b, v14.16b, v0.16b
@@ -16510,12 +16555,10 @@ l100:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $8, R11, R11
 	CMP R7, R11
-	BLT l100
+	BLT l102
 	B l4
 
-l90:
-	CMP $22, R7
-	BHS l102
+l100:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16556,12 +16599,12 @@ l104:
 	WORD $0x6ee1e4a5 // fcmgt v5.2d, v5.2d, v1.2d
 	WORD $0x6ee2e4c6 // fcmgt v6.2d, v6.2d, v2.2d
 	WORD $0x6ee3e4e7 // fcmgt v7.2d, v7.2d, v3.2d
-	FMOVQ 800(R0), F0
+	FMOVQ 864(R0), F0
 	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
 	WORD $0x4e251c05 // and v5.16b, v0.16b, v5.16b
 	WORD $0x4e261c06 // and v6.16b, v0.16b, v6.16b
 	WORD $0x4e271c00 // and v0.16b, v0.16b, v7.16b
-	FMOVQ 1344(R0), F1
+	FMOVQ 1408(R0), F1
 	WORD $0x6e611c88 // bsl v8.16b, v4.16b, v1.16b
 	WORD $0x6e611ca9 // bsl v9.16b, v5.16b, v1.16b
 	WORD $0x6e611cca // bsl v10.16b, v6.16b, v1.16b
@@ -16574,68 +16617,11 @@ l104:
 	BLT l104
 	B l4
 
-l102:
-	CMP $23, R7
+l94:
+	CMP $24, R7
 	BHS l106
-	MOVD 8(R6), R7
-	MOVD 40(R6), R8
-	MOVD 48(R6), R9
-	MUL R4, R9, R9
-	ADD R9<<3, R8, R9
-	MOVD 64(R6), R8
-	MOVD 72(R6), R10
-	MUL R4, R10, R10
-	ADD R10<<3, R8, R10
-	MOVD 80(R6), R8
-	MOVD 88(R6), R11
-	MOVD 96(R6), R12
-	MUL R4, R12, R12
-	ADD R12<<3, R11, R12
-	MOVD 104(R6), R6
-	MOVD $0, R11
-	CMP R7, R11
-	BGE l4
-
-l108:
-	AND R8, R11, R13
-	ADD R13<<3, R10, R13
-	FLDPQ 0(R13), (F0, F1)
-	FLDPQ 32(R13), (F2, F3)
-	AND R6, R11, R13
-	ADD R13<<3, R12, R13
-	FLDPQ 0(R13), (F4, F5)
-	FLDPQ 32(R13), (F6, F7)
-	WORD $0x4e64f408 // fmax v8.2d, v0.2d, v4.2d
-	WORD $0x4e65f429 // fmax v9.2d, v1.2d, v5.2d
-	WORD $0x4e66f44a // fmax v10.2d, v2.2d, v6.2d
-	WORD $0x4e67f46b // fmax v11.2d, v3.2d, v7.2d
-	WORD $0x4e68e508 // fcmeq v8.2d, v8.2d, v8.2d
-	WORD $0x4e69e529 // fcmeq v9.2d, v9.2d, v9.2d
-	WORD $0x4e6ae54a // fcmeq v10.2d, v10.2d, v10.2d
-	WORD $0x4e6be56b // fcmeq v11.2d, v11.2d, v11.2d
-	WORD $0x6e60e484 // fcmge v4.2d, v4.2d, v0.2d
-	WORD $0x6e61e4a5 // fcmge v5.2d, v5.2d, v1.2d
-	WORD $0x6e62e4c6 // fcmge v6.2d, v6.2d, v2.2d
-	WORD $0x6e63e4e7 // fcmge v7.2d, v7.2d, v3.2d
-	FMOVQ 800(R0), F0
-	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
-	WORD $0x4e251c05 // and v5.16b, v0.16b, v5.16b
-	WORD $0x4e261c06 // and v6.16b, v0.16b, v6.16b
-	WORD $0x4e271c00 // and v0.16b, v0.16b, v7.16b
-	FMOVQ 1344(R0), F1
-	WORD $0x6e611c88 // bsl v8.16b, v4.16b, v1.16b
-	WORD $0x6e611ca9 // bsl v9.16b, v5.16b, v1.16b
-	WORD $0x6e611cca // bsl v10.16b, v6.16b, v1.16b
-	WORD $0x6e611c0b // bsl v11.16b, v0.16b, v1.16b
-	ADD R11<<3, R9, R13
-	FSTPQ (F8, F9), 0(R13)
-	FSTPQ (F10, F11), 32(R13)
-	ADD $8, R11, R11
-	CMP R7, R11
-	BLT l108
-	B l4
-
-l106:
+	CMP $23, R7
+	BHS l108
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16672,16 +16658,75 @@ l110:
 	WORD $0x4e69e529 // fcmeq v9.2d, v9.2d, v9.2d
 	WORD $0x4e6ae54a // fcmeq v10.2d, v10.2d, v10.2d
 	WORD $0x4e6be56b // fcmeq v11.2d, v11.2d, v11.2d
+	WORD $0x6e60e484 // fcmge v4.2d, v4.2d, v0.2d
+	WORD $0x6e61e4a5 // fcmge v5.2d, v5.2d, v1.2d
+	WORD $0x6e62e4c6 // fcmge v6.2d, v6.2d, v2.2d
+	WORD $0x6e63e4e7 // fcmge v7.2d, v7.2d, v3.2d
+	FMOVQ 864(R0), F0
+	WORD $0x4e241c04 // and v4.16b, v0.16b, v4.16b
+	WORD $0x4e251c05 // and v5.16b, v0.16b, v5.16b
+	WORD $0x4e261c06 // and v6.16b, v0.16b, v6.16b
+	WORD $0x4e271c00 // and v0.16b, v0.16b, v7.16b
+	FMOVQ 1408(R0), F1
+	WORD $0x6e611c88 // bsl v8.16b, v4.16b, v1.16b
+	WORD $0x6e611ca9 // bsl v9.16b, v5.16b, v1.16b
+	WORD $0x6e611cca // bsl v10.16b, v6.16b, v1.16b
+	WORD $0x6e611c0b // bsl v11.16b, v0.16b, v1.16b
+	ADD R11<<3, R9, R13
+	FSTPQ (F8, F9), 0(R13)
+	FSTPQ (F10, F11), 32(R13)
+	ADD $8, R11, R11
+	CMP R7, R11
+	BLT l110
+	B l4
+
+l108:
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R8
+	MOVD 88(R6), R11
+	MOVD 96(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R11, R12
+	MOVD 104(R6), R6
+	MOVD $0, R11
+	CMP R7, R11
+	BGE l4
+
+l112:
+	AND R8, R11, R13
+	ADD R13<<3, R10, R13
+	FLDPQ 0(R13), (F0, F1)
+	FLDPQ 32(R13), (F2, F3)
+	AND R6, R11, R13
+	ADD R13<<3, R12, R13
+	FLDPQ 0(R13), (F4, F5)
+	FLDPQ 32(R13), (F6, F7)
+	WORD $0x4e64f408 // fmax v8.2d, v0.2d, v4.2d
+	WORD $0x4e65f429 // fmax v9.2d, v1.2d, v5.2d
+	WORD $0x4e66f44a // fmax v10.2d, v2.2d, v6.2d
+	WORD $0x4e67f46b // fmax v11.2d, v3.2d, v7.2d
+	WORD $0x4e68e508 // fcmeq v8.2d, v8.2d, v8.2d
+	WORD $0x4e69e529 // fcmeq v9.2d, v9.2d, v9.2d
+	WORD $0x4e6ae54a // fcmeq v10.2d, v10.2d, v10.2d
+	WORD $0x4e6be56b // fcmeq v11.2d, v11.2d, v11.2d
 	WORD $0x4e64e400 // fcmeq v0.2d, v0.2d, v4.2d
 	WORD $0x4e65e421 // fcmeq v1.2d, v1.2d, v5.2d
 	WORD $0x4e66e442 // fcmeq v2.2d, v2.2d, v6.2d
 	WORD $0x4e67e463 // fcmeq v3.2d, v3.2d, v7.2d
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	WORD $0x4e201c80 // and v0.16b, v4.16b, v0.16b
 	WORD $0x4e211c81 // and v1.16b, v4.16b, v1.16b
 	WORD $0x4e221c82 // and v2.16b, v4.16b, v2.16b
 	WORD $0x4e231c84 // and v4.16b, v4.16b, v3.16b
-	FMOVQ 1344(R0), F3
+	FMOVQ 1408(R0), F3
 	WORD $0x6e631c08 // bsl v8.16b, v0.16b, v3.16b
 	WORD $0x6e631c29 // bsl v9.16b, v1.16b, v3.16b
 	WORD $0x6e631c4a // bsl v10.16b, v2.16b, v3.16b
@@ -16691,18 +16736,12 @@ l110:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $8, R11, R11
 	CMP R7, R11
-	BLT l110
+	BLT l112
 	B l4
 
-l3:
-	CMP $36, R7
-	BHS l112
-	CMP $30, R7
-	BHS l114
-	CMP $27, R7
-	BHS l116
+l106:
 	CMP $25, R7
-	BHS l118
+	BHS l114
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16725,9 +16764,9 @@ l3:
 	MOVD 128(R6), R6
 	MOVD $0, R13
 	CMP R7, R13
-	BGE l113
+	BGE l4
 
-l120:
+l116:
 	AND R8, R13, R15
 	ADD R15<<3, R10, R15
 	FLDPQ 0(R15), (F0, F1)
@@ -16762,12 +16801,10 @@ l120:
 	FSTPQ (F6, F7), 32(R15)
 	ADD $8, R13, R13
 	CMP R7, R13
-	BLT l120
-	B l113
+	BLT l116
+	B l4
 
-l118:
-	CMP $26, R7
-	BHS l122
+l114:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16790,9 +16827,9 @@ l118:
 	MOVD 128(R6), R6
 	MOVD $0, R13
 	CMP R7, R13
-	BGE l113
+	BGE l4
 
-l124:
+l118:
 	AND R8, R13, R15
 	ADD R15<<3, R10, R15
 	FLDPQ 0(R15), (F0, F1)
@@ -16803,7 +16840,7 @@ l124:
 	FLDPQ 32(R15), (F6, F7)
 	AND R6, R13, R15
 	ADD R15<<3, R14, R15
-	FMOVQ 2400(R0), F8
+	FMOVQ 2464(R0), F8
 	WORD $0x6e68dc00 // fmul v0.2d, v0.2d, v8.2d
 	WORD $0x6e68dc21 // fmul v1.2d, v1.2d, v8.2d
 	WORD $0x6e68dc42 // fmul v2.2d, v2.2d, v8.2d
@@ -16819,10 +16856,18 @@ l124:
 	FSTPQ (F0, F1), 32(R15)
 	ADD $8, R13, R13
 	CMP R7, R13
-	BLT l124
-	B l113
+	BLT l118
+	B l4
 
-l122:
+l3:
+	CMP $39, R7
+	BHS l120
+	CMP $32, R7
+	BHS l122
+	CMP $29, R7
+	BHS l124
+	CMP $27, R7
+	BHS l126
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16835,19 +16880,19 @@ l122:
 	MOVD 80(R6), R6
 	MOVD $0, R8
 	CMP R7, R8
-	BGE l113
+	BGE l121
 
-l126:
+l128:
 	AND R6, R8, R11
 	ADD R11<<3, R10, R11
 	FLDPQ 0(R11), (F0, F1)
 	FLDPQ 32(R11), (F2, F3)
-	FMOVQ 1280(R0), F4
+	FMOVQ 1344(R0), F4
 	WORD $0x6ee0ec80 // facgt v0.2d, v4.2d, v0.2d
 	WORD $0x6ee1ec81 // facgt v1.2d, v4.2d, v1.2d
 	WORD $0x6ee2ec82 // facgt v2.2d, v4.2d, v2.2d
 	WORD $0x6ee3ec84 // facgt v4.2d, v4.2d, v3.2d
-	FMOVQ 800(R0), F3
+	FMOVQ 864(R0), F3
 	WORD $0x4e201c60 // and v0.16b, v3.16b, v0.16b
 	WORD $0x4e211c61 // and v1.16b, v3.16b, v1.16b
 	WORD $0x4e221c62 // and v2.16b, v3.16b, v2.16b
@@ -16857,12 +16902,12 @@ l126:
 	FSTPQ (F2, F3), 32(R11)
 	ADD $8, R8, R8
 	CMP R7, R8
-	BLT l126
-	B l113
+	BLT l128
+	B l121
 
-l116:
+l126:
 	CMP $28, R7
-	BHS l128
+	BHS l130
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16885,9 +16930,9 @@ l116:
 	MOVD 128(R6), R6
 	MOVD $0, R13
 	CMP R7, R13
-	BGE l113
+	BGE l121
 
-l130:
+l132:
 	AND R8, R13, R15
 	ADD R15<<3, R10, R15
 	FLDPQ 0(R15), (F0, F1)
@@ -16913,12 +16958,10 @@ l130:
 	FSTPQ (F2, F3), 32(R15)
 	ADD $8, R13, R13
 	CMP R7, R13
-	BLT l130
-	B l113
+	BLT l132
+	B l121
 
-l128:
-	CMP $29, R7
-	BHS l132
+l130:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16936,7 +16979,7 @@ l128:
 	MOVD 104(R6), R6
 	MOVD $0, R11
 	CMP R7, R11
-	BGE l113
+	BGE l121
 
 l134:
 	AND R8, R11, R13
@@ -16955,7 +16998,7 @@ l134:
 	WORD $0x4ee0f82d // fabs v13.2d, v1.2d
 	WORD $0x4ee0f84e // fabs v14.2d, v2.2d
 	WORD $0x4ee0f86f // fabs v15.2d, v3.2d
-	FMOVQ 2464(R0), F16
+	FMOVQ 2528(R0), F16
 	WORD $0x6eece611 // fcmgt v17.2d, v16.2d, v12.2d
 	WORD $0x6eede612 // fcmgt v18.2d, v16.2d, v13.2d
 	WORD $0x6eeee613 // fcmgt v19.2d, v16.2d, v14.2d
@@ -16972,7 +17015,7 @@ l134:
 	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	FMOVQ 1344(R0), F4
+	FMOVQ 1408(R0), F4
 	WORD $0x6e641c08 // bsl v8.16b, v0.16b, v4.16b
 	WORD $0x6e641c29 // bsl v9.16b, v1.16b, v4.16b
 	WORD $0x6e641c4a // bsl v10.16b, v2.16b, v4.16b
@@ -16983,9 +17026,11 @@ l134:
 	ADD $8, R11, R11
 	CMP R7, R11
 	BLT l134
-	B l113
+	B l121
 
-l132:
+l124:
+	CMP $30, R7
+	BHS l136
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16998,19 +17043,19 @@ l132:
 	MOVD 80(R6), R6
 	MOVD $0, R8
 	CMP R7, R8
-	BGE l113
+	BGE l121
 
-l136:
+l138:
 	AND R6, R8, R11
 	ADD R11<<3, R10, R11
 	FLDPQ 0(R11), (F0, F1)
 	FLDPQ 32(R11), (F2, F3)
-	FMOVQ 1920(R0), F4
+	FMOVQ 1984(R0), F4
 	WORD $0x4ee0d485 // fsub v5.2d, v4.2d, v0.2d
 	WORD $0x4ee1d486 // fsub v6.2d, v4.2d, v1.2d
 	WORD $0x4ee2d487 // fsub v7.2d, v4.2d, v2.2d
 	WORD $0x4ee3d484 // fsub v4.2d, v4.2d, v3.2d
-	FMOVQ 800(R0), F8
+	FMOVQ 864(R0), F8
 	WORD $0x6e65fd05 // fdiv v5.2d, v8.2d, v5.2d
 	WORD $0x6e66fd06 // fdiv v6.2d, v8.2d, v6.2d
 	WORD $0x6e67fd07 // fdiv v7.2d, v8.2d, v7.2d
@@ -17027,56 +17072,56 @@ l136:
 	WORD $0x6e61dc29 // fmul v9.2d, v1.2d, v1.2d
 	WORD $0x6e62dc4a // fmul v10.2d, v2.2d, v2.2d
 	WORD $0x6e63dc6b // fmul v11.2d, v3.2d, v3.2d
-	FMOVQ 2496(R0), F12
-	FMOVQ 2528(R0), F13
+	FMOVQ 2560(R0), F12
+	FMOVQ 2592(R0), F13
 	ADD $2048, R0, R11
-	FLDPQ 512(R11), (F14, F15)
+	FLDPQ 576(R11), (F14, F15)
 	WORD $0x4e64cd8e // fmla v14.2d, v12.2d, v4.2d
 	WORD $0x4e69cd8f // fmla v15.2d, v12.2d, v9.2d
-	FLDPQ 512(R11), (F16, F17)
+	FLDPQ 576(R11), (F16, F17)
 	WORD $0x4e6acd90 // fmla v16.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd91 // fmla v17.2d, v12.2d, v11.2d
-	FLDPQ 544(R11), (F12, F18)
+	FLDPQ 608(R11), (F12, F18)
 	WORD $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
 	WORD $0x4e69cdb2 // fmla v18.2d, v13.2d, v9.2d
-	FLDPQ 544(R11), (F19, F20)
+	FLDPQ 608(R11), (F19, F20)
 	WORD $0x4e6acdb3 // fmla v19.2d, v13.2d, v10.2d
 	WORD $0x4e6bcdb4 // fmla v20.2d, v13.2d, v11.2d
-	FLDPQ 576(R11), (F13, F21)
+	FLDPQ 640(R11), (F13, F21)
 	WORD $0x4e64cdcd // fmla v13.2d, v14.2d, v4.2d
 	WORD $0x4e69cdf5 // fmla v21.2d, v15.2d, v9.2d
-	FLDPQ 576(R11), (F14, F15)
+	FLDPQ 640(R11), (F14, F15)
 	WORD $0x4e6ace0e // fmla v14.2d, v16.2d, v10.2d
 	WORD $0x4e6bce2f // fmla v15.2d, v17.2d, v11.2d
-	FLDPQ 608(R11), (F16, F17)
+	FLDPQ 672(R11), (F16, F17)
 	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
 	WORD $0x4e69ce51 // fmla v17.2d, v18.2d, v9.2d
-	FLDPQ 608(R11), (F12, F18)
+	FLDPQ 672(R11), (F12, F18)
 	WORD $0x4e6ace6c // fmla v12.2d, v19.2d, v10.2d
 	WORD $0x4e6bce92 // fmla v18.2d, v20.2d, v11.2d
-	FLDPQ 640(R11), (F19, F20)
+	FLDPQ 704(R11), (F19, F20)
 	WORD $0x4e64cdb3 // fmla v19.2d, v13.2d, v4.2d
 	WORD $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
-	FLDPQ 640(R11), (F13, F21)
+	FLDPQ 704(R11), (F13, F21)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf5 // fmla v21.2d, v15.2d, v11.2d
-	FLDPQ 672(R11), (F14, F15)
+	FLDPQ 736(R11), (F14, F15)
 	WORD $0x4e64ce0e // fmla v14.2d, v16.2d, v4.2d
 	WORD $0x4e69ce2f // fmla v15.2d, v17.2d, v9.2d
-	FLDPQ 672(R11), (F16, F17)
+	FLDPQ 736(R11), (F16, F17)
 	WORD $0x4e6acd90 // fmla v16.2d, v12.2d, v10.2d
 	WORD $0x4e6bce51 // fmla v17.2d, v18.2d, v11.2d
-	FLDPQ 704(R11), (F12, F18)
+	FLDPQ 768(R11), (F12, F18)
 	WORD $0x4e64ce6c // fmla v12.2d, v19.2d, v4.2d
 	WORD $0x4e69ce92 // fmla v18.2d, v20.2d, v9.2d
-	FLDPQ 704(R11), (F19, F20)
+	FLDPQ 768(R11), (F19, F20)
 	WORD $0x4e6acdb3 // fmla v19.2d, v13.2d, v10.2d
 	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
 	ADD $1024, R0, R11
-	FLDPQ 896(R11), (F13, F21)
+	FLDPQ 960(R11), (F13, F21)
 	WORD $0x4e64cdcd // fmla v13.2d, v14.2d, v4.2d
 	WORD $0x4e69cdf5 // fmla v21.2d, v15.2d, v9.2d
-	FLDPQ 896(R11), (F4, F9)
+	FLDPQ 960(R11), (F4, F9)
 	WORD $0x4e6ace04 // fmla v4.2d, v16.2d, v10.2d
 	WORD $0x4e6bce29 // fmla v9.2d, v17.2d, v11.2d
 	WORD $0x4e60cd8d // fmla v13.2d, v12.2d, v0.2d
@@ -17092,12 +17137,10 @@ l136:
 	FSTPQ (F4, F9), 32(R11)
 	ADD $8, R8, R8
 	CMP R7, R8
-	BLT l136
-	B l113
+	BLT l138
+	B l121
 
-l114:
-	CMP $33, R7
-	BHS l138
+l136:
 	CMP $31, R7
 	BHS l140
 	MOVD 8(R6), R7
@@ -17122,7 +17165,7 @@ l114:
 	MOVD 128(R6), R6
 	MOVD $0, R13
 	CMP R7, R13
-	BGE l113
+	BGE l121
 
 l142:
 	AND R8, R13, R15
@@ -17131,14 +17174,14 @@ l142:
 	ADD R16<<3, R12, R16
 	AND R6, R13, R17
 	ADD R17<<3, R14, R17
-	FMOVQ 800(R0), F0
+	FMOVQ 864(R0), F0
 	FLDPQ 0(R15), (F1, F2)
 	FLDPQ 32(R15), (F3, F4)
 	WORD $0x4ee1d401 // fsub v1.2d, v0.2d, v1.2d
 	WORD $0x4ee2d402 // fsub v2.2d, v0.2d, v2.2d
 	WORD $0x4ee3d403 // fsub v3.2d, v0.2d, v3.2d
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
-	FMOVQ 2784(R0), F4
+	FMOVQ 2848(R0), F4
 	WORD $0x4ee4c421 // fminnm v1.2d, v1.2d, v4.2d
 	WORD $0x4ee4c442 // fminnm v2.2d, v2.2d, v4.2d
 	WORD $0x4ee4c463 // fminnm v3.2d, v3.2d, v4.2d
@@ -17149,7 +17192,7 @@ l142:
 	WORD $0x6e62e4a5 // fcmge v5.2d, v5.2d, v2.2d
 	WORD $0x6e63e4c6 // fcmge v6.2d, v6.2d, v3.2d
 	WORD $0x6e60e4e7 // fcmge v7.2d, v7.2d, v0.2d
-	FMOVQ 1824(R0), F0
+	FMOVQ 1888(R0), F0
 	FLDPQ 0(R16), (F1, F2)
 	FLDPQ 32(R16), (F3, F8)
 	WORD $0x6ee1e401 // fcmgt v1.2d, v0.2d, v1.2d
@@ -17161,8 +17204,8 @@ l142:
 	WORD $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
 	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
 	ADD $2048, R0, R19
-	FLDPQ 352(R19), (F0, F1)
-	FLDPQ 352(R19), (F2, F3)
+	FLDPQ 416(R19), (F0, F1)
+	FLDPQ 416(R19), (F2, F3)
 	WORD $0x4ea51c88 // orr v8.16b, v4.16b, v5.16b
 	WORD $0x4ea71cc9 // orr v9.16b, v6.16b, v7.16b
 	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
@@ -17170,45 +17213,45 @@ l142:
 	FMOVD F8, R20
 	CBZ R20, l144
 	FLDPQ 0(R16), (F8, F9)
-	FMOVQ 2816(R0), F10
+	FMOVQ 2880(R0), F10
 	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
 	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
 	FLDPQ 0(R17), (F10, F11)
 	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
 	WORD $0x6e6bdd29 // fmul v9.2d, v9.2d, v11.2d
-	FMOVQ 2848(R0), F10
+	FMOVQ 2912(R0), F10
 	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
 	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
 	WORD $0x6e68dd0a // fmul v10.2d, v8.2d, v8.2d
 	WORD $0x6e69dd2b // fmul v11.2d, v9.2d, v9.2d
-	FMOVQ 2880(R0), F12
-	FMOVQ 2912(R0), F13
-	FLDPQ 896(R19), (F14, F15)
+	FMOVQ 2944(R0), F12
+	FMOVQ 2976(R0), F13
+	FLDPQ 960(R19), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
-	FLDPQ 928(R19), (F12, F16)
+	FLDPQ 992(R19), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
-	FLDPQ 960(R19), (F13, F17)
-	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
-	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 992(R19), (F14, F15)
-	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
-	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
 	ADD $3072, R0, R20
-	FLDPQ 0(R20), (F12, F16)
-	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
-	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
-	FLDPQ 32(R20), (F13, F17)
+	FLDPQ 0(R20), (F13, F17)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 64(R20), (F14, F15)
+	FLDPQ 32(R20), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 96(R20), (F12, F16)
+	FLDPQ 64(R20), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
-	FLDPQ 800(R0), (F13, F17)
+	FLDPQ 96(R20), (F13, F17)
+	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
+	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
+	FLDPQ 128(R20), (F14, F15)
+	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
+	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
+	FLDPQ 160(R20), (F12, F16)
+	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
+	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
+	FLDPQ 864(R0), (F13, F17)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
 	WORD $0x4e68cd8d // fmla v13.2d, v12.2d, v8.2d
@@ -17222,50 +17265,50 @@ l142:
 	WORD $0x6e6dddad // fmul v13.2d, v13.2d, v13.2d
 	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
 	FLDPQ 0(R15), (F8, F9)
-	FLDPQ 352(R19), (F10, F11)
+	FLDPQ 416(R19), (F10, F11)
 	WORD $0x4e68cdaa // fmla v10.2d, v13.2d, v8.2d
 	WORD $0x4e69ce2b // fmla v11.2d, v17.2d, v9.2d
 	WORD $0x6ea41d40 // bit v0.16b, v10.16b, v4.16b
 	WORD $0x6ea51d61 // bit v1.16b, v11.16b, v5.16b
 	FLDPQ 32(R16), (F4, F5)
-	FMOVQ 2816(R0), F8
+	FMOVQ 2880(R0), F8
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
 	WORD $0x6e68dca5 // fmul v5.2d, v5.2d, v8.2d
 	FLDPQ 32(R17), (F8, F9)
 	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
 	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
-	FMOVQ 2848(R0), F8
+	FMOVQ 2912(R0), F8
 	WORD $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	WORD $0x4ee8d4a5 // fsub v5.2d, v5.2d, v8.2d
 	WORD $0x6e64dc88 // fmul v8.2d, v4.2d, v4.2d
 	WORD $0x6e65dca9 // fmul v9.2d, v5.2d, v5.2d
-	FMOVQ 2880(R0), F10
-	FMOVQ 2912(R0), F11
-	FLDPQ 896(R19), (F12, F13)
+	FMOVQ 2944(R0), F10
+	FMOVQ 2976(R0), F11
+	FLDPQ 960(R19), (F12, F13)
 	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	WORD $0x4e69cd4d // fmla v13.2d, v10.2d, v9.2d
-	FLDPQ 928(R19), (F10, F14)
+	FLDPQ 992(R19), (F10, F14)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
-	FLDPQ 960(R19), (F11, F15)
+	FLDPQ 0(R20), (F11, F15)
 	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
-	FLDPQ 992(R19), (F12, F13)
+	FLDPQ 32(R20), (F12, F13)
 	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
-	FLDPQ 0(R20), (F10, F14)
+	FLDPQ 64(R20), (F10, F14)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FLDPQ 32(R20), (F11, F15)
+	FLDPQ 96(R20), (F11, F15)
 	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
-	FLDPQ 64(R20), (F12, F13)
+	FLDPQ 128(R20), (F12, F13)
 	WORD $0x4e68cd4c // fmla v12.2d, v10.2d, v8.2d
 	WORD $0x4e69cdcd // fmla v13.2d, v14.2d, v9.2d
-	FLDPQ 96(R20), (F10, F14)
+	FLDPQ 160(R20), (F10, F14)
 	WORD $0x4e68cd6a // fmla v10.2d, v11.2d, v8.2d
 	WORD $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FLDPQ 800(R0), (F11, F15)
+	FLDPQ 864(R0), (F11, F15)
 	WORD $0x4e68cd8b // fmla v11.2d, v12.2d, v8.2d
 	WORD $0x4e69cdaf // fmla v15.2d, v13.2d, v9.2d
 	WORD $0x4e64cd4b // fmla v11.2d, v10.2d, v4.2d
@@ -17279,7 +17322,7 @@ l142:
 	WORD $0x6e6bdd6b // fmul v11.2d, v11.2d, v11.2d
 	WORD $0x6e6fddef // fmul v15.2d, v15.2d, v15.2d
 	FLDPQ 32(R15), (F4, F5)
-	FLDPQ 352(R19), (F8, F9)
+	FLDPQ 416(R19), (F8, F9)
 	WORD $0x4e64cd68 // fmla v8.2d, v11.2d, v4.2d
 	WORD $0x4e65cde9 // fmla v9.2d, v15.2d, v5.2d
 	WORD $0x6ea61d02 // bit v2.16b, v8.16b, v6.16b
@@ -17288,7 +17331,7 @@ l142:
 l144:
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
-	FMOVQ 1824(R0), F8
+	FMOVQ 1888(R0), F8
 	WORD $0x6e68e484 // fcmge v4.2d, v4.2d, v8.2d
 	WORD $0x6e68e4a5 // fcmge v5.2d, v5.2d, v8.2d
 	WORD $0x6e68e4c6 // fcmge v6.2d, v6.2d, v8.2d
@@ -17300,224 +17343,224 @@ l144:
 	FMOVD F4, R17
 	CBZ R17, l145
 	FLDPQ 0(R15), (F4, F5)
-	FMOVQ 3200(R0), F6
+	FMOVQ 3264(R0), F6
 	ADD $3072, R0, R17
-	FLDPQ 160(R17), (F7, F8)
+	FLDPQ 224(R17), (F7, F8)
 	WORD $0x4e66cc87 // fmla v7.2d, v4.2d, v6.2d
 	WORD $0x4e66cca8 // fmla v8.2d, v5.2d, v6.2d
 	WORD $0x6e64dce7 // fmul v7.2d, v7.2d, v4.2d
 	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
-	FMOVQ 640(R0), F6
+	FMOVQ 704(R0), F6
 	WORD $0x4ee684e7 // add v7.2d, v7.2d, v6.2d
 	WORD $0x4ee68508 // add v8.2d, v8.2d, v6.2d
-	FLDPQ 672(R0), (F6, F9)
+	FLDPQ 736(R0), (F6, F9)
 	WORD $0x6f4c14e6 // usra v6.2d, v7.2d, #52
 	WORD $0x6f4c1509 // usra v9.2d, v8.2d, #52
-	FMOVQ 704(R0), F10
+	FMOVQ 768(R0), F10
 	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
 	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
-	FMOVQ 736(R0), F10
+	FMOVQ 800(R0), F10
 	WORD $0x4e2a1ce7 // and v7.16b, v7.16b, v10.16b
 	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
-	FMOVQ 768(R0), F10
+	FMOVQ 832(R0), F10
 	WORD $0x4eea84e7 // add v7.2d, v7.2d, v10.2d
 	WORD $0x4eea8508 // add v8.2d, v8.2d, v10.2d
-	FMOVQ 800(R0), F10
+	FMOVQ 864(R0), F10
 	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
 	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
 	WORD $0x6e67dcea // fmul v10.2d, v7.2d, v7.2d
 	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
-	FMOVQ 3264(R0), F12
-	FMOVQ 3296(R0), F13
-	FLDPQ 256(R17), (F14, F15)
+	FMOVQ 3328(R0), F12
+	FMOVQ 3360(R0), F13
+	FLDPQ 320(R17), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
-	FLDPQ 288(R17), (F12, F16)
+	FLDPQ 352(R17), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
-	FLDPQ 320(R17), (F13, F17)
+	FLDPQ 384(R17), (F13, F17)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 352(R17), (F14, F15)
+	FLDPQ 416(R17), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 384(R17), (F12, F16)
+	FLDPQ 448(R17), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
-	FLDPQ 416(R17), (F13, F17)
+	FLDPQ 480(R17), (F13, F17)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 448(R17), (F14, F15)
+	FLDPQ 512(R17), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
 	WORD $0x4e67cdae // fmla v14.2d, v13.2d, v7.2d
 	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
-	FMOVQ 3552(R0), F10
+	FMOVQ 3616(R0), F10
 	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
 	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
 	WORD $0x4e67cdc6 // fmla v6.2d, v14.2d, v7.2d
 	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
 	WORD $0x6e66dcc7 // fmul v7.2d, v6.2d, v6.2d
 	WORD $0x6e69dd28 // fmul v8.2d, v9.2d, v9.2d
-	FMOVQ 3584(R0), F10
-	FMOVQ 3616(R0), F11
-	FLDPQ 576(R17), (F12, F13)
+	FMOVQ 3648(R0), F10
+	FMOVQ 3680(R0), F11
+	FLDPQ 640(R17), (F12, F13)
 	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
 	WORD $0x4e68cd4d // fmla v13.2d, v10.2d, v8.2d
-	FLDPQ 608(R17), (F10, F14)
+	FLDPQ 672(R17), (F10, F14)
 	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
 	WORD $0x4e68cd6e // fmla v14.2d, v11.2d, v8.2d
-	FLDPQ 640(R17), (F11, F15)
+	FLDPQ 704(R17), (F11, F15)
 	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
 	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
-	FLDPQ 672(R17), (F12, F13)
+	FLDPQ 736(R17), (F12, F13)
 	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
 	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
-	FLDPQ 704(R17), (F10, F14)
+	FLDPQ 768(R17), (F10, F14)
 	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
 	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FLDPQ 736(R17), (F11, F15)
+	FLDPQ 800(R17), (F11, F15)
 	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
 	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
-	FLDPQ 768(R17), (F12, F13)
+	FLDPQ 832(R17), (F12, F13)
 	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
 	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
-	FLDPQ 800(R17), (F10, F14)
+	FLDPQ 864(R17), (F10, F14)
 	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
 	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FLDPQ 832(R17), (F11, F15)
+	FLDPQ 896(R17), (F11, F15)
 	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
 	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
-	FLDPQ 864(R17), (F12, F13)
+	FLDPQ 928(R17), (F12, F13)
 	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
 	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
 	WORD $0x4e66cd6c // fmla v12.2d, v11.2d, v6.2d
 	WORD $0x4e69cded // fmla v13.2d, v15.2d, v9.2d
-	FMOVQ 1920(R0), F7
-	FLDPQ 352(R19), (F8, F10)
+	FMOVQ 1984(R0), F7
+	FLDPQ 416(R19), (F8, F10)
 	WORD $0x4e67cc88 // fmla v8.2d, v4.2d, v7.2d
 	WORD $0x4e67ccaa // fmla v10.2d, v5.2d, v7.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
 	WORD $0x6e6addad // fmul v13.2d, v13.2d, v10.2d
-	FMOVQ 3968(R0), F4
+	FMOVQ 4032(R0), F4
 	WORD $0x6e64e4c6 // fcmge v6.2d, v6.2d, v4.2d
 	WORD $0x6e64e529 // fcmge v9.2d, v9.2d, v4.2d
-	FMOVQ 1344(R0), F4
+	FMOVQ 1408(R0), F4
 	WORD $0x6e641d86 // bsl v6.16b, v12.16b, v4.16b
 	WORD $0x6e641da9 // bsl v9.16b, v13.16b, v4.16b
 	FLDPQ 0(R16), (F4, F5)
-	FMOVQ 1824(R0), F7
+	FMOVQ 1888(R0), F7
 	WORD $0x6e67e484 // fcmge v4.2d, v4.2d, v7.2d
 	WORD $0x6e67e4a5 // fcmge v5.2d, v5.2d, v7.2d
 	WORD $0x6ea41cc0 // bit v0.16b, v6.16b, v4.16b
 	WORD $0x6ea51d21 // bit v1.16b, v9.16b, v5.16b
 	FLDPQ 32(R15), (F4, F5)
-	FMOVQ 3200(R0), F6
-	FLDPQ 160(R17), (F7, F8)
+	FMOVQ 3264(R0), F6
+	FLDPQ 224(R17), (F7, F8)
 	WORD $0x4e66cc87 // fmla v7.2d, v4.2d, v6.2d
 	WORD $0x4e66cca8 // fmla v8.2d, v5.2d, v6.2d
 	WORD $0x6e64dce7 // fmul v7.2d, v7.2d, v4.2d
 	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
-	FMOVQ 640(R0), F6
+	FMOVQ 704(R0), F6
 	WORD $0x4ee684e7 // add v7.2d, v7.2d, v6.2d
 	WORD $0x4ee68508 // add v8.2d, v8.2d, v6.2d
-	FLDPQ 672(R0), (F6, F9)
+	FLDPQ 736(R0), (F6, F9)
 	WORD $0x6f4c14e6 // usra v6.2d, v7.2d, #52
 	WORD $0x6f4c1509 // usra v9.2d, v8.2d, #52
-	FMOVQ 704(R0), F10
+	FMOVQ 768(R0), F10
 	WORD $0x4eead4c6 // fsub v6.2d, v6.2d, v10.2d
 	WORD $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
-	FMOVQ 736(R0), F10
+	FMOVQ 800(R0), F10
 	WORD $0x4e2a1ce7 // and v7.16b, v7.16b, v10.16b
 	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
-	FMOVQ 768(R0), F10
+	FMOVQ 832(R0), F10
 	WORD $0x4eea84e7 // add v7.2d, v7.2d, v10.2d
 	WORD $0x4eea8508 // add v8.2d, v8.2d, v10.2d
-	FMOVQ 800(R0), F10
+	FMOVQ 864(R0), F10
 	WORD $0x4eead4e7 // fsub v7.2d, v7.2d, v10.2d
 	WORD $0x4eead508 // fsub v8.2d, v8.2d, v10.2d
 	WORD $0x6e67dcea // fmul v10.2d, v7.2d, v7.2d
 	WORD $0x6e68dd0b // fmul v11.2d, v8.2d, v8.2d
-	FMOVQ 3264(R0), F12
-	FMOVQ 3296(R0), F13
-	FLDPQ 256(R17), (F14, F15)
+	FMOVQ 3328(R0), F12
+	FMOVQ 3360(R0), F13
+	FLDPQ 320(R17), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bcd8f // fmla v15.2d, v12.2d, v11.2d
-	FLDPQ 288(R17), (F12, F16)
+	FLDPQ 352(R17), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bcdb0 // fmla v16.2d, v13.2d, v11.2d
-	FLDPQ 320(R17), (F13, F17)
+	FLDPQ 384(R17), (F13, F17)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 352(R17), (F14, F15)
+	FLDPQ 416(R17), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
-	FLDPQ 384(R17), (F12, F16)
+	FLDPQ 448(R17), (F12, F16)
 	WORD $0x4e6acdac // fmla v12.2d, v13.2d, v10.2d
 	WORD $0x4e6bce30 // fmla v16.2d, v17.2d, v11.2d
-	FLDPQ 416(R17), (F13, F17)
+	FLDPQ 480(R17), (F13, F17)
 	WORD $0x4e6acdcd // fmla v13.2d, v14.2d, v10.2d
 	WORD $0x4e6bcdf1 // fmla v17.2d, v15.2d, v11.2d
-	FLDPQ 448(R17), (F14, F15)
+	FLDPQ 512(R17), (F14, F15)
 	WORD $0x4e6acd8e // fmla v14.2d, v12.2d, v10.2d
 	WORD $0x4e6bce0f // fmla v15.2d, v16.2d, v11.2d
 	WORD $0x4e67cdae // fmla v14.2d, v13.2d, v7.2d
 	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
-	FMOVQ 3552(R0), F10
+	FMOVQ 3616(R0), F10
 	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
 	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
 	WORD $0x4e67cdc6 // fmla v6.2d, v14.2d, v7.2d
 	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
 	WORD $0x6e66dcc7 // fmul v7.2d, v6.2d, v6.2d
 	WORD $0x6e69dd28 // fmul v8.2d, v9.2d, v9.2d
-	FMOVQ 3584(R0), F10
-	FMOVQ 3616(R0), F11
-	FLDPQ 576(R17), (F12, F13)
+	FMOVQ 3648(R0), F10
+	FMOVQ 3680(R0), F11
+	FLDPQ 640(R17), (F12, F13)
 	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
 	WORD $0x4e68cd4d // fmla v13.2d, v10.2d, v8.2d
-	FLDPQ 608(R17), (F10, F14)
+	FLDPQ 672(R17), (F10, F14)
 	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
 	WORD $0x4e68cd6e // fmla v14.2d, v11.2d, v8.2d
-	FLDPQ 640(R17), (F11, F15)
+	FLDPQ 704(R17), (F11, F15)
 	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
 	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
-	FLDPQ 672(R17), (F12, F13)
+	FLDPQ 736(R17), (F12, F13)
 	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
 	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
-	FLDPQ 704(R17), (F10, F14)
+	FLDPQ 768(R17), (F10, F14)
 	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
 	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FLDPQ 736(R17), (F11, F15)
+	FLDPQ 800(R17), (F11, F15)
 	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
 	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
-	FLDPQ 768(R17), (F12, F13)
+	FLDPQ 832(R17), (F12, F13)
 	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
 	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
-	FLDPQ 800(R17), (F10, F14)
+	FLDPQ 864(R17), (F10, F14)
 	WORD $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
 	WORD $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FLDPQ 832(R17), (F11, F15)
+	FLDPQ 896(R17), (F11, F15)
 	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
 	WORD $0x4e68cdaf // fmla v15.2d, v13.2d, v8.2d
-	FLDPQ 864(R17), (F12, F13)
+	FLDPQ 928(R17), (F12, F13)
 	WORD $0x4e67cd4c // fmla v12.2d, v10.2d, v7.2d
 	WORD $0x4e68cdcd // fmla v13.2d, v14.2d, v8.2d
 	WORD $0x4e66cd6c // fmla v12.2d, v11.2d, v6.2d
 	WORD $0x4e69cded // fmla v13.2d, v15.2d, v9.2d
-	FMOVQ 1920(R0), F7
-	FLDPQ 352(R19), (F8, F10)
+	FMOVQ 1984(R0), F7
+	FLDPQ 416(R19), (F8, F10)
 	WORD $0x4e67cc88 // fmla v8.2d, v4.2d, v7.2d
 	WORD $0x4e67ccaa // fmla v10.2d, v5.2d, v7.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
 	WORD $0x6e6addad // fmul v13.2d, v13.2d, v10.2d
-	FMOVQ 3968(R0), F4
+	FMOVQ 4032(R0), F4
 	WORD $0x6e64e4c6 // fcmge v6.2d, v6.2d, v4.2d
 	WORD $0x6e64e529 // fcmge v9.2d, v9.2d, v4.2d
-	FMOVQ 1344(R0), F4
+	FMOVQ 1408(R0), F4
 	WORD $0x6e641d86 // bsl v6.16b, v12.16b, v4.16b
 	WORD $0x6e641da9 // bsl v9.16b, v13.16b, v4.16b
 	FLDPQ 32(R16), (F4, F5)
-	FMOVQ 1824(R0), F7
+	FMOVQ 1888(R0), F7
 	WORD $0x6e67e484 // fcmge v4.2d, v4.2d, v7.2d
 	WORD $0x6e67e4a5 // fcmge v5.2d, v5.2d, v7.2d
 	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
@@ -17530,11 +17573,9 @@ l145:
 	ADD $8, R13, R13
 	CMP R7, R13
 	BLT l142
-	B l113
+	B l121
 
 l140:
-	CMP $32, R7
-	BHS l146
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -17557,9 +17598,9 @@ l140:
 	MOVD 128(R6), R6
 	MOVD $0, R13
 	CMP R7, R13
-	BGE l113
+	BGE l121
 
-l148:
+l146:
 	AND R8, R13, R15
 	ADD R15<<3, R10, R15
 	AND R11, R13, R16
@@ -17568,7 +17609,7 @@ l148:
 	ADD R17<<3, R14, R17
 	FLDPQ 0(R16), (F0, F1)
 	FLDPQ 32(R16), (F2, F3)
-	FMOVQ 1824(R0), F4
+	FMOVQ 1888(R0), F4
 	WORD $0x6e64e400 // fcmge v0.2d, v0.2d, v4.2d
 	WORD $0x6e64e421 // fcmge v1.2d, v1.2d, v4.2d
 	WORD $0x6e64e442 // fcmge v2.2d, v2.2d, v4.2d
@@ -17584,7 +17625,7 @@ l148:
 	WORD $0x4e611ca5 // bic v5.16b, v5.16b, v1.16b
 	WORD $0x4e621cc6 // bic v6.16b, v6.16b, v2.16b
 	WORD $0x4e631ce7 // bic v7.16b, v7.16b, v3.16b
-	FMOVQ 1344(R0), F0
+	FMOVQ 1408(R0), F0
 	WORD $0x4e641c01 // bic v1.16b, v0.16b, v4.16b
 	WORD $0x4e651c02 // bic v2.16b, v0.16b, v5.16b
 	WORD $0x4e661c03 // bic v3.16b, v0.16b, v6.16b
@@ -17605,21 +17646,21 @@ l148:
 	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	FMOVD F8, R19
-	CBZ R19, l150
+	CBZ R19, l148
 	FLDPQ 0(R15), (F8, F9)
-	FMOVQ 2400(R0), F10
+	FMOVQ 2464(R0), F10
 	WORD $0x6ee41d48 // bif v8.16b, v10.16b, v4.16b
 	WORD $0x6ee51d49 // bif v9.16b, v10.16b, v5.16b
-	FMOVQ 672(R0), F10
+	FMOVQ 736(R0), F10
 	WORD $0x4eaa1c21 // orr v1.16b, v1.16b, v10.16b
 	WORD $0x4eaa1c42 // orr v2.16b, v2.16b, v10.16b
 	WORD $0x6ee48421 // sub v1.2d, v1.2d, v4.2d
 	WORD $0x6ee58442 // sub v2.2d, v2.2d, v5.2d
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	FLDPQ 0(R17), (F5, F10)
 	WORD $0x4ee5d485 // fsub v5.2d, v4.2d, v5.2d
 	WORD $0x4eead484 // fsub v4.2d, v4.2d, v10.2d
-	FMOVQ 800(R0), F10
+	FMOVQ 864(R0), F10
 	WORD $0x6e65fd45 // fdiv v5.2d, v10.2d, v5.2d
 	WORD $0x6e64fd4a // fdiv v10.2d, v10.2d, v4.2d
 	FLDPQ 0(R16), (F4, F11)
@@ -17631,10 +17672,10 @@ l148:
 	VMOVI $0, V12.B16
 	WORD $0x4e6cc48d // fmaxnm v13.2d, v4.2d, v12.2d
 	WORD $0x4e6cc56c // fmaxnm v12.2d, v11.2d, v12.2d
-	FMOVQ 2400(R0), F14
+	FMOVQ 2464(R0), F14
 	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
 	WORD $0x6e6edd8c // fmul v12.2d, v12.2d, v14.2d
-	FMOVQ 800(R0), F14
+	FMOVQ 864(R0), F14
 	VMOV V13.B16, V15.B16
 	VMOV V12.B16, V16.B16
 	WORD $0x4e6ecd0f // fmla v15.2d, v8.2d, v14.2d
@@ -17646,12 +17687,12 @@ l148:
 	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
 	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
 	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
 	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
 	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
-	FMOVQ 1920(R0), F8
+	FMOVQ 1984(R0), F8
 	VMOV V13.B16, V9.B16
 	VMOV V12.B16, V14.B16
 	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
@@ -17663,12 +17704,12 @@ l148:
 	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
 	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
 	WORD $0x6e68e52f // fcmge v15.2d, v9.2d, v8.2d
 	WORD $0x6e68e5c8 // fcmge v8.2d, v14.2d, v8.2d
 	WORD $0x6eef8421 // sub v1.2d, v1.2d, v15.2d
 	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
-	FMOVQ 4000(R0), F8
+	FMOVQ 4064(R0), F8
 	VMOV V13.B16, V15.B16
 	VMOV V12.B16, V16.B16
 	WORD $0x4e68cd2f // fmla v15.2d, v9.2d, v8.2d
@@ -17680,7 +17721,117 @@ l148:
 	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
 	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
+	FMOVQ 1248(R0), F8
+	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
+	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	FMOVD F9, R19
+	CBZ R19, l149
+	FMOVQ 3296(R0), F8
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V14.B16
+	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
+	WORD $0x4e68ce0e // fmla v14.2d, v16.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c48f // fmaxnm v15.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1248(R0), F8
+	WORD $0x6e68e52f // fcmge v15.2d, v9.2d, v8.2d
+	WORD $0x6e68e5c8 // fcmge v8.2d, v14.2d, v8.2d
+	WORD $0x6eef8421 // sub v1.2d, v1.2d, v15.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	FMOVQ 4096(R0), F8
+	VMOV V13.B16, V17.B16
+	VMOV V12.B16, V18.B16
+	WORD $0x4e68cd31 // fmla v17.2d, v9.2d, v8.2d
+	WORD $0x4e68cdd2 // fmla v18.2d, v14.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1248(R0), F8
+	WORD $0x6e68e629 // fcmge v9.2d, v17.2d, v8.2d
+	WORD $0x6e68e648 // fcmge v8.2d, v18.2d, v8.2d
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	FMOVQ 1888(R0), F8
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V16.B16
+	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
+	WORD $0x4e68ce50 // fmla v16.2d, v18.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1248(R0), F8
+	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
+	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	FMOVD F9, R19
+	CBZ R19, l150
+	FMOVQ 1856(R0), F8
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V14.B16
+	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
+	WORD $0x4e68ce0e // fmla v14.2d, v16.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c48f // fmaxnm v15.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1248(R0), F8
+	WORD $0x6e68e52f // fcmge v15.2d, v9.2d, v8.2d
+	WORD $0x6e68e5c8 // fcmge v8.2d, v14.2d, v8.2d
+	WORD $0x6eef8421 // sub v1.2d, v1.2d, v15.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	FMOVQ 1504(R0), F8
+	VMOV V13.B16, V17.B16
+	VMOV V12.B16, V18.B16
+	WORD $0x4e68cd31 // fmla v17.2d, v9.2d, v8.2d
+	WORD $0x4e68cdd2 // fmla v18.2d, v14.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1248(R0), F8
+	WORD $0x6e68e629 // fcmge v9.2d, v17.2d, v8.2d
+	WORD $0x6e68e648 // fcmge v8.2d, v18.2d, v8.2d
+	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
+	FMOVQ 4128(R0), F8
+	VMOV V13.B16, V15.B16
+	VMOV V12.B16, V16.B16
+	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
+	WORD $0x4e68ce50 // fmla v16.2d, v18.2d, v8.2d
+	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
+	VMOVI $0, V8.B16
+	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
+	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	FMOVQ 1248(R0), F8
 	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
 	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
 	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
@@ -17689,120 +17840,10 @@ l148:
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R19
 	CBZ R19, l151
-	FMOVQ 3232(R0), F8
-	VMOV V13.B16, V9.B16
-	VMOV V12.B16, V14.B16
-	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
-	WORD $0x4e68ce0e // fmla v14.2d, v16.2d, v8.2d
-	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
-	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
-	VMOVI $0, V8.B16
-	WORD $0x4e68c48f // fmaxnm v15.2d, v4.2d, v8.2d
-	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
-	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
-	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
-	WORD $0x6e68e52f // fcmge v15.2d, v9.2d, v8.2d
-	WORD $0x6e68e5c8 // fcmge v8.2d, v14.2d, v8.2d
-	WORD $0x6eef8421 // sub v1.2d, v1.2d, v15.2d
-	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
-	FMOVQ 4032(R0), F8
-	VMOV V13.B16, V17.B16
-	VMOV V12.B16, V18.B16
-	WORD $0x4e68cd31 // fmla v17.2d, v9.2d, v8.2d
-	WORD $0x4e68cdd2 // fmla v18.2d, v14.2d, v8.2d
-	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
-	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
-	VMOVI $0, V8.B16
-	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
-	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
-	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
-	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
-	WORD $0x6e68e629 // fcmge v9.2d, v17.2d, v8.2d
-	WORD $0x6e68e648 // fcmge v8.2d, v18.2d, v8.2d
-	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
-	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
-	FMOVQ 1824(R0), F8
-	VMOV V13.B16, V15.B16
-	VMOV V12.B16, V16.B16
-	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
-	WORD $0x4e68ce50 // fmla v16.2d, v18.2d, v8.2d
-	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
-	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
-	VMOVI $0, V8.B16
-	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
-	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
-	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
-	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
-	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
-	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
-	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
-	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
-	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
-	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
-	FMOVD F9, R19
-	CBZ R19, l152
-	FMOVQ 1792(R0), F8
-	VMOV V13.B16, V9.B16
-	VMOV V12.B16, V14.B16
-	WORD $0x4e68cde9 // fmla v9.2d, v15.2d, v8.2d
-	WORD $0x4e68ce0e // fmla v14.2d, v16.2d, v8.2d
-	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
-	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
-	VMOVI $0, V8.B16
-	WORD $0x4e68c48f // fmaxnm v15.2d, v4.2d, v8.2d
-	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
-	WORD $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
-	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
-	WORD $0x6e68e52f // fcmge v15.2d, v9.2d, v8.2d
-	WORD $0x6e68e5c8 // fcmge v8.2d, v14.2d, v8.2d
-	WORD $0x6eef8421 // sub v1.2d, v1.2d, v15.2d
-	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
-	FMOVQ 1440(R0), F8
-	VMOV V13.B16, V17.B16
-	VMOV V12.B16, V18.B16
-	WORD $0x4e68cd31 // fmla v17.2d, v9.2d, v8.2d
-	WORD $0x4e68cdd2 // fmla v18.2d, v14.2d, v8.2d
-	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
-	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
-	VMOVI $0, V8.B16
-	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
-	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
-	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
-	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
-	WORD $0x6e68e629 // fcmge v9.2d, v17.2d, v8.2d
-	WORD $0x6e68e648 // fcmge v8.2d, v18.2d, v8.2d
-	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
-	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
-	FMOVQ 4064(R0), F8
-	VMOV V13.B16, V15.B16
-	VMOV V12.B16, V16.B16
-	WORD $0x4e68ce2f // fmla v15.2d, v17.2d, v8.2d
-	WORD $0x4e68ce50 // fmla v16.2d, v18.2d, v8.2d
-	WORD $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
-	WORD $0x4eead56b // fsub v11.2d, v11.2d, v10.2d
-	VMOVI $0, V8.B16
-	WORD $0x4e68c489 // fmaxnm v9.2d, v4.2d, v8.2d
-	WORD $0x4e68c568 // fmaxnm v8.2d, v11.2d, v8.2d
-	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
-	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	FMOVQ 1184(R0), F8
-	WORD $0x6e68e5e9 // fcmge v9.2d, v15.2d, v8.2d
-	WORD $0x6e68e608 // fcmge v8.2d, v16.2d, v8.2d
-	WORD $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
-	WORD $0x6ee88442 // sub v2.2d, v2.2d, v8.2d
-	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
-	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
-	FMOVD F9, R19
-	CBZ R19, l153
-	FMOVQ 4064(R0), F8
+	FMOVQ 4128(R0), F8
 
-l154:
-	FMOVQ 800(R0), F9
+l152:
+	FMOVQ 864(R0), F9
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 	VMOV V13.B16, V9.B16
 	VMOV V12.B16, V14.B16
@@ -17815,12 +17856,12 @@ l154:
 	WORD $0x4e6fc56f // fmaxnm v15.2d, v11.2d, v15.2d
 	WORD $0x6e70ddad // fmul v13.2d, v13.2d, v16.2d
 	WORD $0x6e6fdd8c // fmul v12.2d, v12.2d, v15.2d
-	FMOVQ 1184(R0), F15
+	FMOVQ 1248(R0), F15
 	WORD $0x6e6fe530 // fcmge v16.2d, v9.2d, v15.2d
 	WORD $0x6e6fe5cf // fcmge v15.2d, v14.2d, v15.2d
 	WORD $0x6ef08421 // sub v1.2d, v1.2d, v16.2d
 	WORD $0x6eef8442 // sub v2.2d, v2.2d, v15.2d
-	FMOVQ 4096(R0), F17
+	FMOVQ 4160(R0), F17
 	WORD $0x6ee8e631 // fcmgt v17.2d, v17.2d, v8.2d
 	WORD $0x4e311e10 // and v16.16b, v16.16b, v17.16b
 	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
@@ -17829,30 +17870,30 @@ l154:
 	FMOVD F16, R19
 	VMOV V9.B16, V15.B16
 	VMOV V14.B16, V16.B16
-	CBNZ R19, l154
-
-l153:
-
-l152:
+	CBNZ R19, l152
 
 l151:
-	FMOVQ 672(R0), F4
+
+l150:
+
+l149:
+	FMOVQ 736(R0), F4
 	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
 	FLDPQ 32(R15), (F4, F5)
-	FMOVQ 2400(R0), F8
+	FMOVQ 2464(R0), F8
 	WORD $0x6ee61d04 // bif v4.16b, v8.16b, v6.16b
 	WORD $0x6ee71d05 // bif v5.16b, v8.16b, v7.16b
-	FMOVQ 672(R0), F8
+	FMOVQ 736(R0), F8
 	WORD $0x4ea81c63 // orr v3.16b, v3.16b, v8.16b
 	WORD $0x4ea81c00 // orr v0.16b, v0.16b, v8.16b
 	WORD $0x6ee68463 // sub v3.2d, v3.2d, v6.2d
 	WORD $0x6ee78400 // sub v0.2d, v0.2d, v7.2d
-	FMOVQ 800(R0), F6
+	FMOVQ 864(R0), F6
 	FLDPQ 32(R17), (F7, F8)
 	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
-	FMOVQ 800(R0), F8
+	FMOVQ 864(R0), F8
 	WORD $0x6e67fd07 // fdiv v7.2d, v8.2d, v7.2d
 	WORD $0x6e66fd08 // fdiv v8.2d, v8.2d, v6.2d
 	FLDPQ 32(R16), (F6, F9)
@@ -17864,10 +17905,10 @@ l151:
 	VMOVI $0, V10.B16
 	WORD $0x4e6ac4cb // fmaxnm v11.2d, v6.2d, v10.2d
 	WORD $0x4e6ac52a // fmaxnm v10.2d, v9.2d, v10.2d
-	FMOVQ 2400(R0), F12
+	FMOVQ 2464(R0), F12
 	WORD $0x6e6cdd6b // fmul v11.2d, v11.2d, v12.2d
 	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
-	FMOVQ 800(R0), F12
+	FMOVQ 864(R0), F12
 	VMOV V11.B16, V13.B16
 	VMOV V10.B16, V14.B16
 	WORD $0x4e6ccc8d // fmla v13.2d, v4.2d, v12.2d
@@ -17879,12 +17920,12 @@ l151:
 	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
 	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
 	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
+	FMOVQ 1248(R0), F4
 	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
 	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
 	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
 	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
-	FMOVQ 1920(R0), F4
+	FMOVQ 1984(R0), F4
 	VMOV V11.B16, V5.B16
 	VMOV V10.B16, V12.B16
 	WORD $0x4e64cda5 // fmla v5.2d, v13.2d, v4.2d
@@ -17896,12 +17937,12 @@ l151:
 	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
 	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
 	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
+	FMOVQ 1248(R0), F4
 	WORD $0x6e64e4ad // fcmge v13.2d, v5.2d, v4.2d
 	WORD $0x6e64e584 // fcmge v4.2d, v12.2d, v4.2d
 	WORD $0x6eed8463 // sub v3.2d, v3.2d, v13.2d
 	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
-	FMOVQ 4000(R0), F4
+	FMOVQ 4064(R0), F4
 	VMOV V11.B16, V13.B16
 	VMOV V10.B16, V14.B16
 	WORD $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
@@ -17913,7 +17954,117 @@ l151:
 	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
 	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
 	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
+	FMOVQ 1248(R0), F4
+	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
+	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
+	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	FMOVD F5, R19
+	CBZ R19, l153
+	FMOVQ 3296(R0), F4
+	VMOV V11.B16, V5.B16
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cda5 // fmla v5.2d, v13.2d, v4.2d
+	WORD $0x4e64cdcc // fmla v12.2d, v14.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4cd // fmaxnm v13.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1248(R0), F4
+	WORD $0x6e64e4ad // fcmge v13.2d, v5.2d, v4.2d
+	WORD $0x6e64e584 // fcmge v4.2d, v12.2d, v4.2d
+	WORD $0x6eed8463 // sub v3.2d, v3.2d, v13.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	FMOVQ 4096(R0), F4
+	VMOV V11.B16, V15.B16
+	VMOV V10.B16, V16.B16
+	WORD $0x4e64ccaf // fmla v15.2d, v5.2d, v4.2d
+	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1248(R0), F4
+	WORD $0x6e64e5e5 // fcmge v5.2d, v15.2d, v4.2d
+	WORD $0x6e64e604 // fcmge v4.2d, v16.2d, v4.2d
+	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	FMOVQ 1888(R0), F4
+	VMOV V11.B16, V13.B16
+	VMOV V10.B16, V14.B16
+	WORD $0x4e64cded // fmla v13.2d, v15.2d, v4.2d
+	WORD $0x4e64ce0e // fmla v14.2d, v16.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1248(R0), F4
+	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
+	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
+	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	FMOVD F5, R19
+	CBZ R19, l154
+	FMOVQ 1856(R0), F4
+	VMOV V11.B16, V5.B16
+	VMOV V10.B16, V12.B16
+	WORD $0x4e64cda5 // fmla v5.2d, v13.2d, v4.2d
+	WORD $0x4e64cdcc // fmla v12.2d, v14.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4cd // fmaxnm v13.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1248(R0), F4
+	WORD $0x6e64e4ad // fcmge v13.2d, v5.2d, v4.2d
+	WORD $0x6e64e584 // fcmge v4.2d, v12.2d, v4.2d
+	WORD $0x6eed8463 // sub v3.2d, v3.2d, v13.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	FMOVQ 1504(R0), F4
+	VMOV V11.B16, V15.B16
+	VMOV V10.B16, V16.B16
+	WORD $0x4e64ccaf // fmla v15.2d, v5.2d, v4.2d
+	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1248(R0), F4
+	WORD $0x6e64e5e5 // fcmge v5.2d, v15.2d, v4.2d
+	WORD $0x6e64e604 // fcmge v4.2d, v16.2d, v4.2d
+	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
+	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
+	FMOVQ 4128(R0), F4
+	VMOV V11.B16, V13.B16
+	VMOV V10.B16, V14.B16
+	WORD $0x4e64cded // fmla v13.2d, v15.2d, v4.2d
+	WORD $0x4e64ce0e // fmla v14.2d, v16.2d, v4.2d
+	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	VMOVI $0, V4.B16
+	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
+	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
+	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
+	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
+	FMOVQ 1248(R0), F4
 	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
 	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
 	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
@@ -17922,120 +18073,10 @@ l151:
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	FMOVD F5, R19
 	CBZ R19, l155
-	FMOVQ 3232(R0), F4
-	VMOV V11.B16, V5.B16
-	VMOV V10.B16, V12.B16
-	WORD $0x4e64cda5 // fmla v5.2d, v13.2d, v4.2d
-	WORD $0x4e64cdcc // fmla v12.2d, v14.2d, v4.2d
-	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
-	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
-	VMOVI $0, V4.B16
-	WORD $0x4e64c4cd // fmaxnm v13.2d, v6.2d, v4.2d
-	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
-	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
-	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
-	WORD $0x6e64e4ad // fcmge v13.2d, v5.2d, v4.2d
-	WORD $0x6e64e584 // fcmge v4.2d, v12.2d, v4.2d
-	WORD $0x6eed8463 // sub v3.2d, v3.2d, v13.2d
-	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
-	FMOVQ 4032(R0), F4
-	VMOV V11.B16, V15.B16
-	VMOV V10.B16, V16.B16
-	WORD $0x4e64ccaf // fmla v15.2d, v5.2d, v4.2d
-	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
-	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
-	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
-	VMOVI $0, V4.B16
-	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
-	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
-	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
-	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
-	WORD $0x6e64e5e5 // fcmge v5.2d, v15.2d, v4.2d
-	WORD $0x6e64e604 // fcmge v4.2d, v16.2d, v4.2d
-	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
-	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
-	FMOVQ 1824(R0), F4
-	VMOV V11.B16, V13.B16
-	VMOV V10.B16, V14.B16
-	WORD $0x4e64cded // fmla v13.2d, v15.2d, v4.2d
-	WORD $0x4e64ce0e // fmla v14.2d, v16.2d, v4.2d
-	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
-	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
-	VMOVI $0, V4.B16
-	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
-	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
-	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
-	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
-	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
-	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
-	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
-	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
-	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
-	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
-	FMOVD F5, R19
-	CBZ R19, l156
-	FMOVQ 1792(R0), F4
-	VMOV V11.B16, V5.B16
-	VMOV V10.B16, V12.B16
-	WORD $0x4e64cda5 // fmla v5.2d, v13.2d, v4.2d
-	WORD $0x4e64cdcc // fmla v12.2d, v14.2d, v4.2d
-	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
-	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
-	VMOVI $0, V4.B16
-	WORD $0x4e64c4cd // fmaxnm v13.2d, v6.2d, v4.2d
-	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
-	WORD $0x6e6ddd6b // fmul v11.2d, v11.2d, v13.2d
-	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
-	WORD $0x6e64e4ad // fcmge v13.2d, v5.2d, v4.2d
-	WORD $0x6e64e584 // fcmge v4.2d, v12.2d, v4.2d
-	WORD $0x6eed8463 // sub v3.2d, v3.2d, v13.2d
-	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
-	FMOVQ 1440(R0), F4
-	VMOV V11.B16, V15.B16
-	VMOV V10.B16, V16.B16
-	WORD $0x4e64ccaf // fmla v15.2d, v5.2d, v4.2d
-	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
-	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
-	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
-	VMOVI $0, V4.B16
-	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
-	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
-	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
-	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
-	WORD $0x6e64e5e5 // fcmge v5.2d, v15.2d, v4.2d
-	WORD $0x6e64e604 // fcmge v4.2d, v16.2d, v4.2d
-	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
-	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
-	FMOVQ 4064(R0), F4
-	VMOV V11.B16, V13.B16
-	VMOV V10.B16, V14.B16
-	WORD $0x4e64cded // fmla v13.2d, v15.2d, v4.2d
-	WORD $0x4e64ce0e // fmla v14.2d, v16.2d, v4.2d
-	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
-	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
-	VMOVI $0, V4.B16
-	WORD $0x4e64c4c5 // fmaxnm v5.2d, v6.2d, v4.2d
-	WORD $0x4e64c524 // fmaxnm v4.2d, v9.2d, v4.2d
-	WORD $0x6e65dd6b // fmul v11.2d, v11.2d, v5.2d
-	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	FMOVQ 1184(R0), F4
-	WORD $0x6e64e5a5 // fcmge v5.2d, v13.2d, v4.2d
-	WORD $0x6e64e5c4 // fcmge v4.2d, v14.2d, v4.2d
-	WORD $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
-	WORD $0x6ee48400 // sub v0.2d, v0.2d, v4.2d
-	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
-	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
-	FMOVD F5, R19
-	CBZ R19, l157
-	FMOVQ 4064(R0), F4
+	FMOVQ 4128(R0), F4
 
-l158:
-	FMOVQ 800(R0), F5
+l156:
+	FMOVQ 864(R0), F5
 	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
 	VMOV V11.B16, V5.B16
 	VMOV V10.B16, V12.B16
@@ -18048,12 +18089,12 @@ l158:
 	WORD $0x4e6dc52d // fmaxnm v13.2d, v9.2d, v13.2d
 	WORD $0x6e6edd6b // fmul v11.2d, v11.2d, v14.2d
 	WORD $0x6e6ddd4a // fmul v10.2d, v10.2d, v13.2d
-	FMOVQ 1184(R0), F13
+	FMOVQ 1248(R0), F13
 	WORD $0x6e6de4ae // fcmge v14.2d, v5.2d, v13.2d
 	WORD $0x6e6de58d // fcmge v13.2d, v12.2d, v13.2d
 	WORD $0x6eee8463 // sub v3.2d, v3.2d, v14.2d
 	WORD $0x6eed8400 // sub v0.2d, v0.2d, v13.2d
-	FMOVQ 4096(R0), F15
+	FMOVQ 4160(R0), F15
 	WORD $0x6ee4e5ef // fcmgt v15.2d, v15.2d, v4.2d
 	WORD $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
 	WORD $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
@@ -18062,21 +18103,21 @@ l158:
 	FMOVD F14, R19
 	VMOV V5.B16, V13.B16
 	VMOV V12.B16, V14.B16
-	CBNZ R19, l158
-
-l157:
-
-l156:
+	CBNZ R19, l156
 
 l155:
-	FMOVQ 672(R0), F4
+
+l154:
+
+l153:
+	FMOVQ 736(R0), F4
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
 
-l150:
+l148:
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
-	FMOVQ 1824(R0), F8
+	FMOVQ 1888(R0), F8
 	WORD $0x6e68e484 // fcmge v4.2d, v4.2d, v8.2d
 	WORD $0x6e68e4a5 // fcmge v5.2d, v5.2d, v8.2d
 	WORD $0x6e68e4c6 // fcmge v6.2d, v6.2d, v8.2d
@@ -18086,9 +18127,9 @@ l150:
 	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R19
-	CBZ R19, l159
+	CBZ R19, l157
 	FLDPQ 0(R15), (F4, F5)
-	FMOVQ 800(R0), F6
+	FMOVQ 864(R0), F6
 	FLDPQ 0(R17), (F7, F8)
 	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
@@ -18097,25 +18138,25 @@ l150:
 	FLDPQ 0(R17), (F8, F9)
 	WORD $0x6e68dce8 // fmul v8.2d, v7.2d, v8.2d
 	WORD $0x6e69dcc9 // fmul v9.2d, v6.2d, v9.2d
-	FMOVQ 4128(R0), F10
+	FMOVQ 4192(R0), F10
 	ADD $4096, R0, R19
-	FLDPQ 64(R19), (F11, F12)
+	FLDPQ 128(R19), (F11, F12)
 	WORD $0x4e64cd4b // fmla v11.2d, v10.2d, v4.2d
 	WORD $0x4e65cd4c // fmla v12.2d, v10.2d, v5.2d
-	FLDPQ 96(R19), (F10, F13)
+	FLDPQ 160(R19), (F10, F13)
 	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
 	WORD $0x4e65cd8d // fmla v13.2d, v12.2d, v5.2d
-	FMOVQ 1920(R0), F11
+	FMOVQ 1984(R0), F11
 	WORD $0x4e6bd50c // fadd v12.2d, v8.2d, v11.2d
 	WORD $0x4e6bd52b // fadd v11.2d, v9.2d, v11.2d
 	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
 	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
-	FMOVQ 4224(R0), F11
-	FLDPQ 160(R19), (F12, F14)
+	FMOVQ 4288(R0), F11
+	FLDPQ 224(R19), (F12, F14)
 	WORD $0x4e64cd6c // fmla v12.2d, v11.2d, v4.2d
 	WORD $0x4e65cd6e // fmla v14.2d, v11.2d, v5.2d
-	FMOVQ 4288(R0), F11
-	FLDPQ 128(R19), (F15, F16)
+	FMOVQ 4352(R0), F11
+	FLDPQ 192(R19), (F15, F16)
 	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
 	WORD $0x4e65cd70 // fmla v16.2d, v11.2d, v5.2d
 	WORD $0x4e6ccd0f // fmla v15.2d, v8.2d, v12.2d
@@ -18128,13 +18169,13 @@ l150:
 	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
 	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
 	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
-	FMOVQ 4320(R0), F11
+	FMOVQ 4384(R0), F11
 	ADD $2048, R0, R20
-	FLDPQ 320(R20), (F12, F14)
+	FLDPQ 384(R20), (F12, F14)
 	WORD $0x4e64cd6c // fmla v12.2d, v11.2d, v4.2d
 	WORD $0x4e65cd6e // fmla v14.2d, v11.2d, v5.2d
 	ADD $1024, R0, R21
-	FLDPQ 736(R21), (F11, F17)
+	FLDPQ 800(R21), (F11, F17)
 	WORD $0x4e6ccd0b // fmla v11.2d, v8.2d, v12.2d
 	WORD $0x4e6ecd31 // fmla v17.2d, v9.2d, v14.2d
 	FLDPQ 0(R16), (F8, F9)
@@ -18143,7 +18184,7 @@ l150:
 	FLDPQ 0(R16), (F8, F9)
 	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
 	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
-	FMOVQ 800(R0), F8
+	FMOVQ 864(R0), F8
 	WORD $0x6e67fd09 // fdiv v9.2d, v8.2d, v7.2d
 	WORD $0x6e66fd08 // fdiv v8.2d, v8.2d, v6.2d
 	WORD $0x6ee1f8e7 // fsqrt v7.2d, v7.2d
@@ -18155,15 +18196,15 @@ l150:
 	WORD $0x4e68cdb1 // fmla v17.2d, v13.2d, v8.2d
 	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
 	WORD $0x4e66cdd1 // fmla v17.2d, v14.2d, v6.2d
-	FLDPQ 800(R0), (F10, F12)
+	FLDPQ 864(R0), (F10, F12)
 	WORD $0x4e64cc8a // fmla v10.2d, v4.2d, v4.2d
 	WORD $0x4e65ccac // fmla v12.2d, v5.2d, v5.2d
-	FMOVQ 2784(R0), F4
+	FMOVQ 2848(R0), F4
 	WORD $0x6e64dd25 // fmul v5.2d, v9.2d, v4.2d
 	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
 	WORD $0x6e65dd4a // fmul v10.2d, v10.2d, v5.2d
 	WORD $0x6e64dd8c // fmul v12.2d, v12.2d, v4.2d
-	FLDPQ 256(R19), (F4, F5)
+	FLDPQ 320(R19), (F4, F5)
 	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
 	WORD $0x4e68cd85 // fmla v5.2d, v12.2d, v8.2d
 	WORD $0x6e67dc88 // fmul v8.2d, v4.2d, v7.2d
@@ -18185,7 +18226,7 @@ l150:
 	WORD $0x6e6be508 // fcmge v8.2d, v8.2d, v11.2d
 	WORD $0x6e71e529 // fcmge v9.2d, v9.2d, v17.2d
 	FLDPQ 0(R16), (F4, F5)
-	FMOVQ 1824(R0), F6
+	FMOVQ 1888(R0), F6
 	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
 	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
 	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
@@ -18193,7 +18234,7 @@ l150:
 	WORD $0x6ea81d61 // bit v1.16b, v11.16b, v8.16b
 	WORD $0x6ea91e22 // bit v2.16b, v17.16b, v9.16b
 	FLDPQ 32(R15), (F4, F5)
-	FMOVQ 800(R0), F6
+	FMOVQ 864(R0), F6
 	FLDPQ 32(R17), (F7, F8)
 	WORD $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
 	WORD $0x4ee8d4c6 // fsub v6.2d, v6.2d, v8.2d
@@ -18202,24 +18243,24 @@ l150:
 	FLDPQ 32(R17), (F8, F9)
 	WORD $0x6e68dce8 // fmul v8.2d, v7.2d, v8.2d
 	WORD $0x6e69dcc9 // fmul v9.2d, v6.2d, v9.2d
-	FMOVQ 4128(R0), F10
-	FLDPQ 64(R19), (F11, F12)
+	FMOVQ 4192(R0), F10
+	FLDPQ 128(R19), (F11, F12)
 	WORD $0x4e64cd4b // fmla v11.2d, v10.2d, v4.2d
 	WORD $0x4e65cd4c // fmla v12.2d, v10.2d, v5.2d
-	FLDPQ 96(R19), (F10, F13)
+	FLDPQ 160(R19), (F10, F13)
 	WORD $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
 	WORD $0x4e65cd8d // fmla v13.2d, v12.2d, v5.2d
-	FMOVQ 1920(R0), F11
+	FMOVQ 1984(R0), F11
 	WORD $0x4e6bd50c // fadd v12.2d, v8.2d, v11.2d
 	WORD $0x4e6bd52b // fadd v11.2d, v9.2d, v11.2d
 	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
 	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
-	FMOVQ 4224(R0), F11
-	FLDPQ 160(R19), (F12, F14)
+	FMOVQ 4288(R0), F11
+	FLDPQ 224(R19), (F12, F14)
 	WORD $0x4e64cd6c // fmla v12.2d, v11.2d, v4.2d
 	WORD $0x4e65cd6e // fmla v14.2d, v11.2d, v5.2d
-	FMOVQ 4288(R0), F11
-	FLDPQ 128(R19), (F15, F16)
+	FMOVQ 4352(R0), F11
+	FLDPQ 192(R19), (F15, F16)
 	WORD $0x4e64cd6f // fmla v15.2d, v11.2d, v4.2d
 	WORD $0x4e65cd70 // fmla v16.2d, v11.2d, v5.2d
 	WORD $0x4e6ccd0f // fmla v15.2d, v8.2d, v12.2d
@@ -18232,11 +18273,11 @@ l150:
 	WORD $0x4ee9d4c9 // fsub v9.2d, v6.2d, v9.2d
 	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
 	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
-	FMOVQ 4320(R0), F11
-	FLDPQ 320(R20), (F12, F14)
+	FMOVQ 4384(R0), F11
+	FLDPQ 384(R20), (F12, F14)
 	WORD $0x4e64cd6c // fmla v12.2d, v11.2d, v4.2d
 	WORD $0x4e65cd6e // fmla v14.2d, v11.2d, v5.2d
-	FLDPQ 736(R21), (F11, F17)
+	FLDPQ 800(R21), (F11, F17)
 	WORD $0x4e6ccd0b // fmla v11.2d, v8.2d, v12.2d
 	WORD $0x4e6ecd31 // fmla v17.2d, v9.2d, v14.2d
 	FLDPQ 32(R16), (F8, F9)
@@ -18245,7 +18286,7 @@ l150:
 	FLDPQ 32(R16), (F8, F9)
 	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
 	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
-	FMOVQ 800(R0), F8
+	FMOVQ 864(R0), F8
 	WORD $0x6e67fd09 // fdiv v9.2d, v8.2d, v7.2d
 	WORD $0x6e66fd08 // fdiv v8.2d, v8.2d, v6.2d
 	WORD $0x6ee1f8e7 // fsqrt v7.2d, v7.2d
@@ -18257,15 +18298,15 @@ l150:
 	WORD $0x4e68cdb1 // fmla v17.2d, v13.2d, v8.2d
 	WORD $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
 	WORD $0x4e66cdd1 // fmla v17.2d, v14.2d, v6.2d
-	FLDPQ 800(R0), (F10, F12)
+	FLDPQ 864(R0), (F10, F12)
 	WORD $0x4e64cc8a // fmla v10.2d, v4.2d, v4.2d
 	WORD $0x4e65ccac // fmla v12.2d, v5.2d, v5.2d
-	FMOVQ 2784(R0), F4
+	FMOVQ 2848(R0), F4
 	WORD $0x6e64dd25 // fmul v5.2d, v9.2d, v4.2d
 	WORD $0x6e64dd04 // fmul v4.2d, v8.2d, v4.2d
 	WORD $0x6e65dd4a // fmul v10.2d, v10.2d, v5.2d
 	WORD $0x6e64dd8c // fmul v12.2d, v12.2d, v4.2d
-	FLDPQ 256(R19), (F4, F5)
+	FLDPQ 320(R19), (F4, F5)
 	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
 	WORD $0x4e68cd85 // fmla v5.2d, v12.2d, v8.2d
 	WORD $0x6e67dc88 // fmul v8.2d, v4.2d, v7.2d
@@ -18287,7 +18328,7 @@ l150:
 	WORD $0x6e6be508 // fcmge v8.2d, v8.2d, v11.2d
 	WORD $0x6e71e529 // fcmge v9.2d, v9.2d, v17.2d
 	FLDPQ 32(R16), (F4, F5)
-	FMOVQ 1824(R0), F6
+	FMOVQ 1888(R0), F6
 	WORD $0x6e66e484 // fcmge v4.2d, v4.2d, v6.2d
 	WORD $0x6e66e4a5 // fcmge v5.2d, v5.2d, v6.2d
 	WORD $0x4e241d08 // and v8.16b, v8.16b, v4.16b
@@ -18295,16 +18336,20 @@ l150:
 	WORD $0x6ea81d63 // bit v3.16b, v11.16b, v8.16b
 	WORD $0x6ea91e20 // bit v0.16b, v17.16b, v9.16b
 
-l159:
+l157:
 	ADD R13<<3, R9, R15
 	FSTPQ (F1, F2), 0(R15)
 	FSTPQ (F3, F0), 32(R15)
 	ADD $8, R13, R13
 	CMP R7, R13
-	BLT l148
-	B l113
+	BLT l146
+	B l121
 
-l146:
+l122:
+	CMP $35, R7
+	BHS l158
+	CMP $33, R7
+	BHS l160
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -18322,9 +18367,9 @@ l146:
 	MOVD 104(R6), R6
 	MOVD $0, R11
 	CMP R7, R11
-	BGE l113
+	BGE l121
 
-l160:
+l162:
 	AND R8, R11, R13
 	ADD R13<<3, R10, R13
 	FLDPQ 0(R13), (F0, F1)
@@ -18345,7 +18390,7 @@ l160:
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	FMOVQ 1184(R0), F4
+	FMOVQ 1248(R0), F4
 	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
 	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
 	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
@@ -18363,12 +18408,12 @@ l160:
 	WORD $0x6e61fcc6 // fdiv v6.2d, v6.2d, v1.2d
 	WORD $0x6e62fce7 // fdiv v7.2d, v7.2d, v2.2d
 	WORD $0x6e64fc63 // fdiv v3.2d, v3.2d, v4.2d
-	FMOVQ 4384(R0), F0
+	FMOVQ 4448(R0), F0
 	WORD $0x6e60e508 // fcmge v8.2d, v8.2d, v0.2d
 	WORD $0x6e60e529 // fcmge v9.2d, v9.2d, v0.2d
 	WORD $0x6e60e54a // fcmge v10.2d, v10.2d, v0.2d
 	WORD $0x6e60e56b // fcmge v11.2d, v11.2d, v0.2d
-	FMOVQ 1344(R0), F0
+	FMOVQ 1408(R0), F0
 	WORD $0x6e601ca8 // bsl v8.16b, v5.16b, v0.16b
 	WORD $0x6e601cc9 // bsl v9.16b, v6.16b, v0.16b
 	WORD $0x6e601cea // bsl v10.16b, v7.16b, v0.16b
@@ -18378,12 +18423,12 @@ l160:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $8, R11, R11
 	CMP R7, R11
-	BLT l160
-	B l113
+	BLT l162
+	B l121
 
-l138:
+l160:
 	CMP $34, R7
-	BHS l162
+	BHS l164
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -18411,9 +18456,9 @@ l138:
 	MOVD 152(R6), R6
 	MOVD $0, R15
 	CMP R7, R15
-	BGE l113
+	BGE l121
 
-l164:
+l166:
 	AND R8, R15, R17
 	ADD R17<<3, R10, R17
 	FLDPQ 0(R17), (F0, F1)
@@ -18447,12 +18492,10 @@ l164:
 	FSTPQ (F6, F7), 32(R17)
 	ADD $8, R15, R15
 	CMP R7, R15
-	BLT l164
-	B l113
+	BLT l166
+	B l121
 
-l162:
-	CMP $35, R7
-	BHS l166
+l164:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -18475,7 +18518,7 @@ l162:
 	MOVD 128(R6), R6
 	MOVD $0, R13
 	CMP R7, R13
-	BGE l113
+	BGE l121
 
 l168:
 	AND R8, R13, R15
@@ -18490,7 +18533,7 @@ l168:
 	ADD R15<<3, R14, R15
 	FLDPQ 0(R15), (F8, F9)
 	FLDPQ 32(R15), (F10, F11)
-	FMOVQ 800(R0), F12
+	FMOVQ 864(R0), F12
 	WORD $0x4e6cd40d // fadd v13.2d, v0.2d, v12.2d
 	WORD $0x4e6cd42e // fadd v14.2d, v1.2d, v12.2d
 	WORD $0x4e6cd44f // fadd v15.2d, v2.2d, v12.2d
@@ -18503,12 +18546,12 @@ l168:
 	WORD $0x6e71de31 // fmul v17.2d, v17.2d, v17.2d
 	WORD $0x6e72de52 // fmul v18.2d, v18.2d, v18.2d
 	WORD $0x6e73de73 // fmul v19.2d, v19.2d, v19.2d
-	FMOVQ 4416(R0), F20
+	FMOVQ 4480(R0), F20
 	ADD $4096, R0, R15
-	FLDPQ 352(R15), (F21, F22)
+	FLDPQ 416(R15), (F21, F22)
 	WORD $0x4e60ce95 // fmla v21.2d, v20.2d, v0.2d
 	WORD $0x4e61ce96 // fmla v22.2d, v20.2d, v1.2d
-	FLDPQ 352(R15), (F0, F1)
+	FLDPQ 416(R15), (F0, F1)
 	WORD $0x4e62ce80 // fmla v0.2d, v20.2d, v2.2d
 	WORD $0x4e63ce81 // fmla v1.2d, v20.2d, v3.2d
 	WORD $0x6e68deb5 // fmul v21.2d, v21.2d, v8.2d
@@ -18519,7 +18562,7 @@ l168:
 	WORD $0x6e76de31 // fmul v17.2d, v17.2d, v22.2d
 	WORD $0x6e60de52 // fmul v18.2d, v18.2d, v0.2d
 	WORD $0x6e61de73 // fmul v19.2d, v19.2d, v1.2d
-	FMOVQ 800(R0), F0
+	FMOVQ 864(R0), F0
 	WORD $0x4ee4d404 // fsub v4.2d, v0.2d, v4.2d
 	WORD $0x4ee5d405 // fsub v5.2d, v0.2d, v5.2d
 	WORD $0x4ee6d406 // fsub v6.2d, v0.2d, v6.2d
@@ -18544,7 +18587,7 @@ l168:
 	WORD $0x6e6edc42 // fmul v2.2d, v2.2d, v14.2d
 	WORD $0x6e6fdc63 // fmul v3.2d, v3.2d, v15.2d
 	WORD $0x6e6cdce7 // fmul v7.2d, v7.2d, v12.2d
-	FMOVQ 1344(R0), F8
+	FMOVQ 1408(R0), F8
 	WORD $0x6e681c24 // bsl v4.16b, v1.16b, v8.16b
 	WORD $0x6e681c45 // bsl v5.16b, v2.16b, v8.16b
 	WORD $0x6e681c66 // bsl v6.16b, v3.16b, v8.16b
@@ -18555,9 +18598,13 @@ l168:
 	ADD $8, R13, R13
 	CMP R7, R13
 	BLT l168
-	B l113
+	B l121
 
-l166:
+l158:
+	CMP $37, R7
+	BHS l170
+	CMP $36, R7
+	BHS l172
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -18573,17 +18620,17 @@ l166:
 	MOVD 56(R8), R12
 	MOVD $0, R13
 	CMP R12, R13
-	BGE l171
+	BGE l175
 
-l170:
+l174:
 	ADD R13<<3, R6, R14
 	FLDPQ 0(R14), (F0, F1)
 	FLDPQ 32(R14), (F2, F3)
 	ADD R12, R13, R14
 	CMP R11, R14
-	BGE l173
+	BGE l177
 
-l172:
+l176:
 	ADD R14<<3, R6, R15
 	FLDPQ 0(R15), (F4, F5)
 	FLDPQ 32(R15), (F6, F7)
@@ -18593,23 +18640,23 @@ l172:
 	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
 	ADD R12, R14, R14
 	CMP R11, R14
-	BLT l172
+	BLT l176
 
-l173:
+l177:
 	ADD R13<<3, R9, R14
 	FSTPQ (F0, F1), 0(R14)
 	FSTPQ (F2, F3), 32(R14)
 	ADD $8, R13, R13
 	CMP R12, R13
-	BLT l170
+	BLT l174
 
-l171:
+l175:
 	MOVD $0, R13
 	MOVD $0, R14
 	CMP R12, R14
-	BGE l175
+	BGE l179
 
-l174:
+l178:
 	ADD R14<<3, R9, R15
 	FLDPQ 0(R15), (F0, F1)
 	FLDPQ 32(R15), (F2, F3)
@@ -18619,9 +18666,9 @@ l174:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	CMP R11, R15
-	BGE l177
+	BGE l181
 
-l176:
+l180:
 	ADD R15<<3, R6, R16
 	FLDPQ 0(R16), (F8, F9)
 	FLDPQ 32(R16), (F10, F11)
@@ -18629,24 +18676,24 @@ l176:
 	WORD $0x4ee1d529 // fsub v9.2d, v9.2d, v1.2d
 	WORD $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
 	WORD $0x4ee3d56b // fsub v11.2d, v11.2d, v3.2d
-	FMOVQ 5248(R0), F12
+	FMOVQ 5312(R0), F12
 	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
 	WORD $0x4e69f589 // fmax v9.2d, v12.2d, v9.2d
 	WORD $0x4e6af58a // fmax v10.2d, v12.2d, v10.2d
 	WORD $0x4e6bf58c // fmax v12.2d, v12.2d, v11.2d
-	FMOVQ 64(R0), F11
-	FLDPQ 96(R0), (F13, F14)
+	FMOVQ 128(R0), F11
+	FLDPQ 160(R0), (F13, F14)
 	WORD $0x4e68cd6d // fmla v13.2d, v11.2d, v8.2d
 	WORD $0x4e69cd6e // fmla v14.2d, v11.2d, v9.2d
-	FLDPQ 96(R0), (F15, F16)
+	FLDPQ 160(R0), (F15, F16)
 	WORD $0x4e6acd6f // fmla v15.2d, v11.2d, v10.2d
 	WORD $0x4e6ccd70 // fmla v16.2d, v11.2d, v12.2d
-	FMOVQ 96(R0), F11
+	FMOVQ 160(R0), F11
 	WORD $0x4eedd571 // fsub v17.2d, v11.2d, v13.2d
 	WORD $0x4eeed572 // fsub v18.2d, v11.2d, v14.2d
 	WORD $0x4eefd573 // fsub v19.2d, v11.2d, v15.2d
 	WORD $0x4ef0d56b // fsub v11.2d, v11.2d, v16.2d
-	FMOVQ 64(R0), F20
+	FMOVQ 128(R0), F20
 	WORD $0x4e74cd11 // fmla v17.2d, v8.2d, v20.2d
 	WORD $0x4e74cd32 // fmla v18.2d, v9.2d, v20.2d
 	WORD $0x4e74cd53 // fmla v19.2d, v10.2d, v20.2d
@@ -18655,36 +18702,36 @@ l176:
 	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
 	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
 	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	FMOVQ 5280(R0), F8
+	FMOVQ 5344(R0), F8
 	ADD $5120, R0, R16
-	FLDPQ 192(R16), (F9, F10)
+	FLDPQ 256(R16), (F9, F10)
 	WORD $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
 	WORD $0x4e72cd0a // fmla v10.2d, v8.2d, v18.2d
-	FLDPQ 192(R16), (F12, F20)
+	FLDPQ 256(R16), (F12, F20)
 	WORD $0x4e73cd0c // fmla v12.2d, v8.2d, v19.2d
 	WORD $0x4e6bcd14 // fmla v20.2d, v8.2d, v11.2d
-	FLDPQ 224(R16), (F8, F21)
+	FLDPQ 288(R16), (F8, F21)
 	WORD $0x4e71cd28 // fmla v8.2d, v9.2d, v17.2d
 	WORD $0x4e72cd55 // fmla v21.2d, v10.2d, v18.2d
-	FLDPQ 224(R16), (F9, F10)
+	FLDPQ 288(R16), (F9, F10)
 	WORD $0x4e73cd89 // fmla v9.2d, v12.2d, v19.2d
 	WORD $0x4e6bce8a // fmla v10.2d, v20.2d, v11.2d
-	FLDPQ 256(R16), (F12, F20)
+	FLDPQ 320(R16), (F12, F20)
 	WORD $0x4e71cd0c // fmla v12.2d, v8.2d, v17.2d
 	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	FLDPQ 256(R16), (F8, F21)
+	FLDPQ 320(R16), (F8, F21)
 	WORD $0x4e73cd28 // fmla v8.2d, v9.2d, v19.2d
 	WORD $0x4e6bcd55 // fmla v21.2d, v10.2d, v11.2d
-	FLDPQ 288(R16), (F9, F10)
+	FLDPQ 352(R16), (F9, F10)
 	WORD $0x4e71cd89 // fmla v9.2d, v12.2d, v17.2d
 	WORD $0x4e72ce8a // fmla v10.2d, v20.2d, v18.2d
-	FLDPQ 288(R16), (F12, F20)
+	FLDPQ 352(R16), (F12, F20)
 	WORD $0x4e73cd0c // fmla v12.2d, v8.2d, v19.2d
 	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FLDPQ 800(R0), (F8, F21)
+	FLDPQ 864(R0), (F8, F21)
 	WORD $0x4e71cd28 // fmla v8.2d, v9.2d, v17.2d
 	WORD $0x4e72cd55 // fmla v21.2d, v10.2d, v18.2d
-	FLDPQ 800(R0), (F9, F10)
+	FLDPQ 864(R0), (F9, F10)
 	WORD $0x4e73cd89 // fmla v9.2d, v12.2d, v19.2d
 	WORD $0x4e6bce8a // fmla v10.2d, v20.2d, v11.2d
 	WORD $0x6e6ddd08 // fmul v8.2d, v8.2d, v13.2d
@@ -18700,9 +18747,9 @@ l176:
 	WORD $0x4e6ad4e7 // fadd v7.2d, v7.2d, v10.2d
 	ADD R12, R15, R15
 	CMP R11, R15
-	BLT l176
+	BLT l180
 
-l177:
+l181:
 	ADD R14<<3, R10, R15
 	FSTPQ (F4, F5), 0(R15)
 	FSTPQ (F6, F7), 32(R15)
@@ -18719,19 +18766,268 @@ l177:
 	ORR R15, R13, R13
 	ADD $8, R14, R14
 	CMP R12, R14
-	BLT l174
+	BLT l178
 
-l175:
+l179:
 	MOVD R13, 120(R8)
-	B l113
+	B l121
 
-l112:
-	CMP $42, R7
-	BHS l178
-	CMP $39, R7
-	BHS l180
-	CMP $37, R7
-	BHS l182
+l172:
+	MOVD 40(R6), R7
+	MOVD 48(R6), R8
+	MUL R4, R8, R8
+	ADD R8<<3, R7, R8
+	MOVD 64(R6), R7
+	MOVD 72(R6), R6
+	MUL R4, R6, R6
+	ADD R6<<3, R7, R6
+	MOVD 0(R8), R7
+	MOVD 24(R8), R9
+	MOVD 48(R8), R10
+	MOVD 8(R8), R11
+	MOVD 56(R8), R12
+	MOVD $0, R13
+	CMP R12, R13
+	BGE l183
+
+l182:
+	ADD R13<<3, R6, R14
+	FLDPQ 0(R14), (F0, F1)
+	FLDPQ 32(R14), (F2, F3)
+	ADD R12, R13, R14
+	CMP R11, R14
+	BGE l185
+
+l184:
+	ADD R14<<3, R6, R15
+	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 32(R15), (F6, F7)
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	ADD R12, R14, R14
+	CMP R11, R14
+	BLT l184
+
+l185:
+	ADD R13<<3, R9, R14
+	FSTPQ (F0, F1), 0(R14)
+	FSTPQ (F2, F3), 32(R14)
+	ADD $8, R13, R13
+	CMP R12, R13
+	BLT l182
+
+l183:
+	MOVD $0, R13
+	MOVD $0, R14
+	CMP R12, R14
+	BGE l187
+
+l186:
+	VLD1R (R9), [V0.D2]
+	ADD $8, R9, R15
+	VLD1R (R15), [V1.D2]
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	ADD $16, R9, R15
+	VLD1R (R15), [V1.D2]
+	ADD $24, R9, R15
+	VLD1R (R15), [V2.D2]
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	ADD $32, R9, R15
+	VLD1R (R15), [V1.D2]
+	ADD $40, R9, R15
+	VLD1R (R15), [V2.D2]
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	ADD $48, R9, R15
+	VLD1R (R15), [V2.D2]
+	ADD $56, R9, R15
+	VLD1R (R15), [V3.D2]
+	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
+	ADD R14<<3, R9, R15
+	FSTPQ (F0, F0), 0(R15)
+	FSTPQ (F0, F0), 32(R15)
+	MOVD R14, R15
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	CMP R11, R15
+	BGE l189
+
+l188:
+	ADD R15<<3, R6, R16
+	FLDPQ 0(R16), (F9, F10)
+	FLDPQ 32(R16), (F11, F12)
+	WORD $0x4ee0d529 // fsub v9.2d, v9.2d, v0.2d
+	WORD $0x4ee0d54a // fsub v10.2d, v10.2d, v0.2d
+	WORD $0x4ee0d56b // fsub v11.2d, v11.2d, v0.2d
+	WORD $0x4ee0d58c // fsub v12.2d, v12.2d, v0.2d
+	FMOVQ 5312(R0), F13
+	WORD $0x4e69f5a9 // fmax v9.2d, v13.2d, v9.2d
+	WORD $0x4e6af5aa // fmax v10.2d, v13.2d, v10.2d
+	WORD $0x4e6bf5ab // fmax v11.2d, v13.2d, v11.2d
+	WORD $0x4e6cf5ad // fmax v13.2d, v13.2d, v12.2d
+	FMOVQ 128(R0), F12
+	FLDPQ 160(R0), (F14, F15)
+	WORD $0x4e69cd8e // fmla v14.2d, v12.2d, v9.2d
+	WORD $0x4e6acd8f // fmla v15.2d, v12.2d, v10.2d
+	FLDPQ 160(R0), (F16, F17)
+	WORD $0x4e6bcd90 // fmla v16.2d, v12.2d, v11.2d
+	WORD $0x4e6dcd91 // fmla v17.2d, v12.2d, v13.2d
+	FMOVQ 160(R0), F12
+	WORD $0x4eeed592 // fsub v18.2d, v12.2d, v14.2d
+	WORD $0x4eefd593 // fsub v19.2d, v12.2d, v15.2d
+	WORD $0x4ef0d594 // fsub v20.2d, v12.2d, v16.2d
+	WORD $0x4ef1d58c // fsub v12.2d, v12.2d, v17.2d
+	FMOVQ 128(R0), F21
+	WORD $0x4e75cd32 // fmla v18.2d, v9.2d, v21.2d
+	WORD $0x4e75cd53 // fmla v19.2d, v10.2d, v21.2d
+	WORD $0x4e75cd74 // fmla v20.2d, v11.2d, v21.2d
+	WORD $0x4e75cdac // fmla v12.2d, v13.2d, v21.2d
+	WORD $0x4f7455ce // shl v14.2d, v14.2d, #52
+	WORD $0x4f7455ef // shl v15.2d, v15.2d, #52
+	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
+	FMOVQ 5344(R0), F9
+	ADD $5120, R0, R16
+	FLDPQ 256(R16), (F10, F11)
+	WORD $0x4e72cd2a // fmla v10.2d, v9.2d, v18.2d
+	WORD $0x4e73cd2b // fmla v11.2d, v9.2d, v19.2d
+	FLDPQ 256(R16), (F13, F21)
+	WORD $0x4e74cd2d // fmla v13.2d, v9.2d, v20.2d
+	WORD $0x4e6ccd35 // fmla v21.2d, v9.2d, v12.2d
+	FLDPQ 288(R16), (F9, F22)
+	WORD $0x4e72cd49 // fmla v9.2d, v10.2d, v18.2d
+	WORD $0x4e73cd76 // fmla v22.2d, v11.2d, v19.2d
+	FLDPQ 288(R16), (F10, F11)
+	WORD $0x4e74cdaa // fmla v10.2d, v13.2d, v20.2d
+	WORD $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
+	FLDPQ 320(R16), (F13, F21)
+	WORD $0x4e72cd2d // fmla v13.2d, v9.2d, v18.2d
+	WORD $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
+	FLDPQ 320(R16), (F9, F22)
+	WORD $0x4e74cd49 // fmla v9.2d, v10.2d, v20.2d
+	WORD $0x4e6ccd76 // fmla v22.2d, v11.2d, v12.2d
+	FLDPQ 352(R16), (F10, F11)
+	WORD $0x4e72cdaa // fmla v10.2d, v13.2d, v18.2d
+	WORD $0x4e73ceab // fmla v11.2d, v21.2d, v19.2d
+	FLDPQ 352(R16), (F13, F21)
+	WORD $0x4e74cd2d // fmla v13.2d, v9.2d, v20.2d
+	WORD $0x4e6cced5 // fmla v21.2d, v22.2d, v12.2d
+	FLDPQ 864(R0), (F9, F22)
+	WORD $0x4e72cd49 // fmla v9.2d, v10.2d, v18.2d
+	WORD $0x4e73cd76 // fmla v22.2d, v11.2d, v19.2d
+	FLDPQ 864(R0), (F10, F11)
+	WORD $0x4e74cdaa // fmla v10.2d, v13.2d, v20.2d
+	WORD $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
+	WORD $0x6e6edd29 // fmul v9.2d, v9.2d, v14.2d
+	WORD $0x6e6fded6 // fmul v22.2d, v22.2d, v15.2d
+	WORD $0x6e70dd4a // fmul v10.2d, v10.2d, v16.2d
+	WORD $0x6e71dd6b // fmul v11.2d, v11.2d, v17.2d
+	ADD R15<<3, R7, R16
+	FSTPQ (F9, F22), 0(R16)
+	FSTPQ (F10, F11), 32(R16)
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x4e76d4c6 // fadd v6.2d, v6.2d, v22.2d
+	WORD $0x4e6ad4e7 // fadd v7.2d, v7.2d, v10.2d
+	WORD $0x4e6bd508 // fadd v8.2d, v8.2d, v11.2d
+	WORD $0x4e69cd21 // fmla v1.2d, v9.2d, v9.2d
+	WORD $0x4e76cec2 // fmla v2.2d, v22.2d, v22.2d
+	WORD $0x4e6acd43 // fmla v3.2d, v10.2d, v10.2d
+	WORD $0x4e6bcd64 // fmla v4.2d, v11.2d, v11.2d
+	ADD R12, R15, R15
+	CMP R11, R15
+	BLT l188
+
+l189:
+	ADD R14<<3, R10, R15
+	FSTPQ (F5, F6), 0(R15)
+	FSTPQ (F7, F8), 32(R15)
+	MOVD 72(R8), R15
+	ADD R14<<3, R15, R15
+	FSTPQ (F1, F2), 0(R15)
+	FSTPQ (F3, F4), 32(R15)
+	WORD $0x4e65e4a5 // fcmeq v5.2d, v5.2d, v5.2d
+	WORD $0x4e66e4c6 // fcmeq v6.2d, v6.2d, v6.2d
+	WORD $0x4e67e4e7 // fcmeq v7.2d, v7.2d, v7.2d
+	WORD $0x4e68e508 // fcmeq v8.2d, v8.2d, v8.2d
+	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	WORD $0x4e271ca5 // and v5.16b, v5.16b, v7.16b
+	WORD $0x6ea5aca5 // uminp v5.4s, v5.4s, v5.4s
+	FMOVD F5, R15
+	MVN R15, R15
+	ORR R15, R13, R13
+	ADD $8, R14, R14
+	CMP R12, R14
+	BLT l186
+
+l187:
+	MOVD R13, 120(R8)
+	MOVD 144(R8), R6
+	MOVD 152(R8), R9
+	ADD $168, R8, R10
+	VLD1R (R10), [V0.D2]
+	ADD $176, R8, R8
+	VLD1R (R8), [V1.D2]
+	MOVD $0, R8
+	CMP R9, R8
+	BGE l121
+
+l190:
+	ADD R8<<3, R7, R10
+	FLDPQ 0(R10), (F2, F3)
+	FLDPQ 32(R10), (F4, F5)
+	FLDPQ 736(R0), (F6, F7)
+	WORD $0x4e60cc46 // fmla v6.2d, v2.2d, v0.2d
+	WORD $0x4e60cc67 // fmla v7.2d, v3.2d, v0.2d
+	FLDPQ 736(R0), (F2, F3)
+	WORD $0x4e60cc82 // fmla v2.2d, v4.2d, v0.2d
+	WORD $0x4e60cca3 // fmla v3.2d, v5.2d, v0.2d
+	FMOVQ 736(R0), F4
+	WORD $0x6ee484c6 // sub v6.2d, v6.2d, v4.2d
+	WORD $0x6ee484e7 // sub v7.2d, v7.2d, v4.2d
+	WORD $0x6ee48442 // sub v2.2d, v2.2d, v4.2d
+	WORD $0x6ee48463 // sub v3.2d, v3.2d, v4.2d
+	WORD $0x4ee68424 // add v4.2d, v1.2d, v6.2d
+	VEXT $8, V6.B16, V6.B16, V5.B16
+	WORD $0x4ee584c6 // add v6.2d, v6.2d, v5.2d
+	WORD $0x4ee68421 // add v1.2d, v1.2d, v6.2d
+	WORD $0x4ec13884 // zip1 v4.2d, v4.2d, v1.2d
+	WORD $0x4ee78425 // add v5.2d, v1.2d, v7.2d
+	VEXT $8, V7.B16, V7.B16, V6.B16
+	WORD $0x4ee684e7 // add v7.2d, v7.2d, v6.2d
+	WORD $0x4ee78421 // add v1.2d, v1.2d, v7.2d
+	WORD $0x4ec138a5 // zip1 v5.2d, v5.2d, v1.2d
+	WORD $0x4ee28426 // add v6.2d, v1.2d, v2.2d
+	VEXT $8, V2.B16, V2.B16, V7.B16
+	WORD $0x4ee78442 // add v2.2d, v2.2d, v7.2d
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	WORD $0x4ec138c6 // zip1 v6.2d, v6.2d, v1.2d
+	WORD $0x4ee38422 // add v2.2d, v1.2d, v3.2d
+	VEXT $8, V3.B16, V3.B16, V7.B16
+	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
+	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	WORD $0x4ec13842 // zip1 v2.2d, v2.2d, v1.2d
+	ADD R8<<3, R6, R10
+	FSTPQ (F4, F5), 0(R10)
+	FSTPQ (F6, F2), 32(R10)
+	ADD $8, R8, R8
+	CMP R9, R8
+	BLT l190
+	B l121
+
+l170:
+	CMP $38, R7
+	BHS l192
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -18758,18 +19054,18 @@ l112:
 	MOVD 56(R8), R8
 	MOVD $0, R17
 	CMP R8, R17
-	BGE l179
+	BGE l121
 
-l184:
+l194:
 	MOVD R17, R19
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	CMP R16, R19
-	BGE l187
+	BGE l197
 
-l186:
+l196:
 	ADD R19<<3, R15, R20
 	FSTPQ (F0, F1), 0(R20)
 	FSTPQ (F2, F3), 32(R20)
@@ -18782,9 +19078,9 @@ l186:
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	ADD R8, R19, R19
 	CMP R16, R19
-	BLT l186
+	BLT l196
 
-l187:
+l197:
 	VDUP R13, V4.D2
 	VDUP R17, V5.D2
 	FLDPQ 0(R0), (F6, F7)
@@ -18796,9 +19092,9 @@ l187:
 	MOVD R17, R19
 	VMOVI $0, V9.B16
 	CMP R7, R19
-	BGE l189
+	BGE l199
 
-l188:
+l198:
 	AND R12, R19, R20
 	ADD R20<<3, R9, R20
 	FLDPQ 0(R20), (F10, F11)
@@ -18815,7 +19111,7 @@ l188:
 	WORD $0x6e6edd6b // fmul v11.2d, v11.2d, v14.2d
 	WORD $0x6e6edd8c // fmul v12.2d, v12.2d, v14.2d
 	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
-	FMOVQ 4480(R0), F14
+	FMOVQ 4544(R0), F14
 	WORD $0x4eeec54a // fminnm v10.2d, v10.2d, v14.2d
 	WORD $0x4eeec56b // fminnm v11.2d, v11.2d, v14.2d
 	WORD $0x4eeec58c // fminnm v12.2d, v12.2d, v14.2d
@@ -18834,9 +19130,9 @@ l188:
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
 	CMP R16, R20
-	BGE l191
+	BGE l201
 
-l190:
+l200:
 	ADD R20<<3, R15, R21
 	FLDPQ 0(R21), (F18, F19)
 	FLDPQ 32(R21), (F20, F21)
@@ -18850,9 +19146,9 @@ l190:
 	WORD $0x6ef58631 // sub v17.2d, v17.2d, v21.2d
 	ADD R13, R20, R20
 	CMP R16, R20
-	BLT l190
+	BLT l200
 
-l191:
+l201:
 	WORD $0x0ea129ce // xtn v14.2s, v14.2d
 	WORD $0x0ea129ef // xtn v15.2s, v15.2d
 	WORD $0x0ea12a10 // xtn v16.2s, v16.2d
@@ -18871,17 +19167,15 @@ l191:
 	FSTPQ (F16, F17), 32(R20)
 	ADD R8, R19, R19
 	CMP R7, R19
-	BLT l188
+	BLT l198
 
-l189:
+l199:
 	ADD $8, R17, R17
 	CMP R8, R17
-	BLT l184
-	B l179
+	BLT l194
+	B l121
 
-l182:
-	CMP $38, R7
-	BHS l192
+l192:
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -18899,9 +19193,9 @@ l182:
 	ADD R6<<3, R8, R8
 	MOVD $0, R11
 	CMP R7, R11
-	BGE l179
+	BGE l121
 
-l194:
+l202:
 	ADD R11<<3, R10, R12
 	LDP 0(R12), (R13, R14)
 	FMOVD (R8)(R13<<3), F0
@@ -18941,10 +19235,16 @@ l194:
 	FSTPQ (F6, F7), 32(R12)
 	ADD $8, R11, R11
 	CMP R7, R11
-	BLT l194
-	B l179
+	BLT l202
+	B l121
 
-l192:
+l120:
+	CMP $46, R7
+	BHS l204
+	CMP $42, R7
+	BHS l206
+	CMP $40, R7
+	BHS l208
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -18971,9 +19271,9 @@ l192:
 	MOVD 56(R8), R8
 	MOVD $0, R14
 	CMP R8, R14
-	BGE l179
+	BGE l205
 
-l196:
+l210:
 	ADD R14<<3, R9, R15
 	FLDPQ 0(R15), (F0, F1)
 	FLDPQ 32(R15), (F2, F3)
@@ -18996,9 +19296,9 @@ l196:
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
 	CMP R13, R16
-	BGE l199
+	BGE l213
 
-l198:
+l212:
 	WORD $0x6ee08cf2 // cmeq v18.2d, v7.2d, v0.2d
 	WORD $0x6ee18d13 // cmeq v19.2d, v8.2d, v1.2d
 	WORD $0x6ee28d34 // cmeq v20.2d, v9.2d, v2.2d
@@ -19020,9 +19320,9 @@ l198:
 	WORD $0x4ee484c6 // add v6.2d, v6.2d, v4.2d
 	ADD R8, R16, R16
 	CMP R13, R16
-	BLT l198
+	BLT l212
 
-l199:
+l213:
 	ADD R14<<3, R10, R16
 	FLDPQ 0(R16), (F0, F1)
 	FLDPQ 32(R16), (F2, F3)
@@ -19061,7 +19361,7 @@ l199:
 	WORD $0x4e6199e1 // frintm v1.2d, v15.2d
 	WORD $0x4e619a02 // frintm v2.2d, v16.2d
 	WORD $0x4e619a23 // frintm v3.2d, v17.2d
-	FMOVQ 800(R0), F4
+	FMOVQ 864(R0), F4
 	WORD $0x4ee4d4a5 // fsub v5.2d, v5.2d, v4.2d
 	WORD $0x6ee0e4a4 // fcmgt v4.2d, v5.2d, v0.2d
 	WORD $0x6ee1e4a6 // fcmgt v6.2d, v5.2d, v1.2d
@@ -19075,19 +19375,19 @@ l199:
 	WORD $0x4ee6d5ef // fsub v15.2d, v15.2d, v6.2d
 	WORD $0x4ee7d610 // fsub v16.2d, v16.2d, v7.2d
 	WORD $0x4ee8d631 // fsub v17.2d, v17.2d, v8.2d
-	FMOVQ 4480(R0), F0
+	FMOVQ 4544(R0), F0
 	WORD $0x4ee0c5ce // fminnm v14.2d, v14.2d, v0.2d
 	WORD $0x4ee0c5ef // fminnm v15.2d, v15.2d, v0.2d
 	WORD $0x4ee0c610 // fminnm v16.2d, v16.2d, v0.2d
 	WORD $0x4ee0c631 // fminnm v17.2d, v17.2d, v0.2d
 	FSTPQ (F14, F15), 0(R16)
 	FSTPQ (F16, F17), 32(R16)
-	FMOVQ 672(R0), F0
+	FMOVQ 736(R0), F0
 	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
 	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
 	WORD $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
 	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
-	FMOVQ 5792(R0), F0
+	FMOVQ 5856(R0), F0
 	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
 	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
 	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
@@ -19118,12 +19418,12 @@ l199:
 	FSTPQ (F7, F8), 32(R15)
 	ADD $8, R14, R14
 	CMP R8, R14
-	BLT l196
-	B l179
+	BLT l210
+	B l205
 
-l180:
-	CMP $40, R7
-	BHS l200
+l208:
+	CMP $41, R7
+	BHS l214
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -19152,9 +19452,9 @@ l180:
 	MOVD $0, R16
 	MOVD $0, R17
 	CMP R14, R17
-	BGE l203
+	BGE l217
 
-l202:
+l216:
 	ADD R17<<3, R9, R19
 	FLDPQ 0(R19), (F0, F1)
 	FLDPQ 32(R19), (F2, F3)
@@ -19174,9 +19474,9 @@ l202:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	CMP R13, R19
-	BGE l205
+	BGE l219
 
-l204:
+l218:
 	WORD $0x6e64e40c // fcmge v12.2d, v0.2d, v4.2d
 	WORD $0x6e65e42d // fcmge v13.2d, v1.2d, v5.2d
 	WORD $0x6e66e44e // fcmge v14.2d, v2.2d, v6.2d
@@ -19194,9 +19494,9 @@ l204:
 	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
 	ADD R14, R19, R19
 	CMP R13, R19
-	BLT l204
+	BLT l218
 
-l205:
+l219:
 	ADD R17<<3, R6, R19
 	FLDPQ 0(R19), (F0, F1)
 	FLDPQ 32(R19), (F2, F3)
@@ -19259,16 +19559,14 @@ l205:
 	ORR R19, R16, R16
 	ADD $8, R17, R17
 	CMP R14, R17
-	BLT l202
+	BLT l216
 
-l203:
+l217:
 	MOVD R15, 128(R8)
 	MOVD R16, 136(R8)
-	B l179
+	B l205
 
-l200:
-	CMP $41, R7
-	BHS l206
+l214:
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -19298,9 +19596,9 @@ l200:
 	MOVD 56(R8), R8
 	MOVD $0, R14
 	CMP R8, R14
-	BGE l179
+	BGE l205
 
-l208:
+l220:
 	ADD R14<<3, R9, R15
 	FLDPQ 0(R15), (F0, F1)
 	VDUP R8, V2.D2
@@ -19314,9 +19612,9 @@ l208:
 	VMOV V4.B16, V7.B16
 	VMOV V3.B16, V8.B16
 	CMP R13, R16
-	BGE l211
+	BGE l223
 
-l210:
+l222:
 	WORD $0x6ee08ce9 // cmeq v9.2d, v7.2d, v0.2d
 	WORD $0x6ee18d0a // cmeq v10.2d, v8.2d, v1.2d
 	ADD R16<<3, R7, R17
@@ -19329,16 +19627,16 @@ l210:
 	WORD $0x4ee28508 // add v8.2d, v8.2d, v2.2d
 	ADD R8, R16, R16
 	CMP R13, R16
-	BLT l210
+	BLT l222
 
-l211:
+l223:
 	ADD R14<<3, R10, R16
 	FLDPQ 0(R16), (F7, F8)
 	WORD $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
 	WORD $0x6e66dd08 // fmul v8.2d, v8.2d, v6.2d
 	MOVD R14, R16
 	ADD $5120, R0, R17
-	FLDPQ 640(R17), (F9, F10)
+	FLDPQ 704(R17), (F9, F10)
 	VMOVI $0, V11.B16
 	VMOVI $0, V12.B16
 	VMOVI $0, V13.B16
@@ -19346,9 +19644,9 @@ l211:
 	VMOV V4.B16, V15.B16
 	VMOV V3.B16, V16.B16
 	CMP R13, R16
-	BGE l213
+	BGE l225
 
-l212:
+l224:
 	WORD $0x6ee08df1 // cmeq v17.2d, v15.2d, v0.2d
 	WORD $0x6ee18e12 // cmeq v18.2d, v16.2d, v1.2d
 	ADD R16<<3, R7, R17
@@ -19367,9 +19665,9 @@ l212:
 	WORD $0x4ee28610 // add v16.2d, v16.2d, v2.2d
 	ADD R8, R16, R16
 	CMP R13, R16
-	BLT l212
+	BLT l224
 
-l213:
+l225:
 	LDP 0(R15), (R16, R17)
 	FMOVD (R7)(R16<<3), F11
 	FMOVD (R7)(R17<<3), F12
@@ -19415,10 +19713,14 @@ l213:
 	FSTPQ (F0, F1), 0(R15)
 	ADD $4, R14, R14
 	CMP R8, R14
-	BLT l208
-	B l179
+	BLT l220
+	B l205
 
 l206:
+	CMP $44, R7
+	BHS l226
+	CMP $43, R7
+	BHS l228
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -19443,9 +19745,9 @@ l206:
 	MOVD 56(R8), R8
 	MOVD $0, R12
 	CMP R8, R12
-	BGE l179
+	BGE l205
 
-l214:
+l230:
 	ADD R12<<3, R11, R13
 	FLDPQ 0(R13), (F0, F1)
 	FLDPQ 32(R13), (F2, F3)
@@ -19458,9 +19760,9 @@ l214:
 	WORD $0x6ee78c63 // cmeq v3.2d, v3.2d, v7.2d
 	MOVD R12, R13
 	CMP R7, R13
-	BGE l217
+	BGE l233
 
-l216:
+l232:
 	ADD R13<<3, R9, R14
 	FLDPQ 0(R14), (F4, F5)
 	FLDPQ 32(R14), (F6, F7)
@@ -19479,19 +19781,160 @@ l216:
 	FSTPQ (F6, F7), 32(R14)
 	ADD R8, R13, R13
 	CMP R7, R13
-	BLT l216
+	BLT l232
 
-l217:
+l233:
 	ADD $8, R12, R12
 	CMP R8, R12
-	BLT l214
-	B l179
+	BLT l230
+	B l205
 
-l178:
+l228:
+	MOVD 40(R6), R7
+	MOVD 48(R6), R8
+	MUL R4, R8, R8
+	ADD R8<<3, R7, R8
+	MOVD 64(R6), R7
+	MOVD 72(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R7, R9
+	MOVD 88(R6), R7
+	MOVD 96(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R7, R10
+	MOVD 112(R6), R7
+	MOVD 120(R6), R11
+	MUL R4, R11, R11
+	ADD R11<<3, R7, R11
+	MOVD 8(R6), R7
+	MOVD 16(R6), R6
+	MOVD $0, R12
+	CMP R6, R12
+	BGE l205
+
+l234:
+	ADD R7<<3, R8, R13
+	ADD $-8, R13, R13
+	VLD1R (R13), [V0.D2]
+	FMOVQ 5888(R0), F1
+	WORD $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
+	ADD R12<<3, R9, R13
+	FLDPQ 0(R13), (F1, F2)
+	FLDPQ 32(R13), (F3, F4)
+	FLDPQ 736(R0), (F5, F6)
+	WORD $0x4e60cc25 // fmla v5.2d, v1.2d, v0.2d
+	WORD $0x4e60cc46 // fmla v6.2d, v2.2d, v0.2d
+	FLDPQ 736(R0), (F1, F2)
+	WORD $0x4e60cc61 // fmla v1.2d, v3.2d, v0.2d
+	WORD $0x4e60cc82 // fmla v2.2d, v4.2d, v0.2d
+	ADD R12<<3, R10, R13
+	FSTPQ (F5, F6), 0(R13)
+	FSTPQ (F1, F2), 32(R13)
+	MOVD $0, R13
+	VMOVI $0, V0.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V7.B16
+	CMP R7, R13
+	BGE l237
+
+l236:
+	ADD R13<<3, R8, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x6e68e4a9 // fcmge v9.2d, v5.2d, v8.2d
+	WORD $0x6e68e4ca // fcmge v10.2d, v6.2d, v8.2d
+	WORD $0x6e68e42b // fcmge v11.2d, v1.2d, v8.2d
+	WORD $0x6e68e448 // fcmge v8.2d, v2.2d, v8.2d
+	WORD $0x6ee98400 // sub v0.2d, v0.2d, v9.2d
+	WORD $0x6eea8463 // sub v3.2d, v3.2d, v10.2d
+	WORD $0x6eeb8484 // sub v4.2d, v4.2d, v11.2d
+	WORD $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
+	ADD $8, R14, R15
+	VLD1R (R15), [V8.D2]
+	WORD $0x6e68e4a9 // fcmge v9.2d, v5.2d, v8.2d
+	WORD $0x6e68e4ca // fcmge v10.2d, v6.2d, v8.2d
+	WORD $0x6e68e42b // fcmge v11.2d, v1.2d, v8.2d
+	WORD $0x6e68e448 // fcmge v8.2d, v2.2d, v8.2d
+	WORD $0x6ee98400 // sub v0.2d, v0.2d, v9.2d
+	WORD $0x6eea8463 // sub v3.2d, v3.2d, v10.2d
+	WORD $0x6eeb8484 // sub v4.2d, v4.2d, v11.2d
+	WORD $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
+	ADD $16, R14, R15
+	VLD1R (R15), [V8.D2]
+	WORD $0x6e68e4a9 // fcmge v9.2d, v5.2d, v8.2d
+	WORD $0x6e68e4ca // fcmge v10.2d, v6.2d, v8.2d
+	WORD $0x6e68e42b // fcmge v11.2d, v1.2d, v8.2d
+	WORD $0x6e68e448 // fcmge v8.2d, v2.2d, v8.2d
+	WORD $0x6ee98400 // sub v0.2d, v0.2d, v9.2d
+	WORD $0x6eea8463 // sub v3.2d, v3.2d, v10.2d
+	WORD $0x6eeb8484 // sub v4.2d, v4.2d, v11.2d
+	WORD $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
+	ADD $24, R14, R15
+	VLD1R (R15), [V8.D2]
+	WORD $0x6e68e4a9 // fcmge v9.2d, v5.2d, v8.2d
+	WORD $0x6e68e4ca // fcmge v10.2d, v6.2d, v8.2d
+	WORD $0x6e68e42b // fcmge v11.2d, v1.2d, v8.2d
+	WORD $0x6e68e448 // fcmge v8.2d, v2.2d, v8.2d
+	WORD $0x6ee98400 // sub v0.2d, v0.2d, v9.2d
+	WORD $0x6eea8463 // sub v3.2d, v3.2d, v10.2d
+	WORD $0x6eeb8484 // sub v4.2d, v4.2d, v11.2d
+	WORD $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
+	ADD $32, R14, R15
+	VLD1R (R15), [V8.D2]
+	WORD $0x6e68e4a9 // fcmge v9.2d, v5.2d, v8.2d
+	WORD $0x6e68e4ca // fcmge v10.2d, v6.2d, v8.2d
+	WORD $0x6e68e42b // fcmge v11.2d, v1.2d, v8.2d
+	WORD $0x6e68e448 // fcmge v8.2d, v2.2d, v8.2d
+	WORD $0x6ee98400 // sub v0.2d, v0.2d, v9.2d
+	WORD $0x6eea8463 // sub v3.2d, v3.2d, v10.2d
+	WORD $0x6eeb8484 // sub v4.2d, v4.2d, v11.2d
+	WORD $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
+	ADD $40, R14, R15
+	VLD1R (R15), [V8.D2]
+	WORD $0x6e68e4a9 // fcmge v9.2d, v5.2d, v8.2d
+	WORD $0x6e68e4ca // fcmge v10.2d, v6.2d, v8.2d
+	WORD $0x6e68e42b // fcmge v11.2d, v1.2d, v8.2d
+	WORD $0x6e68e448 // fcmge v8.2d, v2.2d, v8.2d
+	WORD $0x6ee98400 // sub v0.2d, v0.2d, v9.2d
+	WORD $0x6eea8463 // sub v3.2d, v3.2d, v10.2d
+	WORD $0x6eeb8484 // sub v4.2d, v4.2d, v11.2d
+	WORD $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
+	ADD $48, R14, R15
+	VLD1R (R15), [V8.D2]
+	WORD $0x6e68e4a9 // fcmge v9.2d, v5.2d, v8.2d
+	WORD $0x6e68e4ca // fcmge v10.2d, v6.2d, v8.2d
+	WORD $0x6e68e42b // fcmge v11.2d, v1.2d, v8.2d
+	WORD $0x6e68e448 // fcmge v8.2d, v2.2d, v8.2d
+	WORD $0x6ee98400 // sub v0.2d, v0.2d, v9.2d
+	WORD $0x6eea8463 // sub v3.2d, v3.2d, v10.2d
+	WORD $0x6eeb8484 // sub v4.2d, v4.2d, v11.2d
+	WORD $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
+	ADD $56, R14, R14
+	VLD1R (R14), [V8.D2]
+	WORD $0x6e68e4a9 // fcmge v9.2d, v5.2d, v8.2d
+	WORD $0x6e68e4ca // fcmge v10.2d, v6.2d, v8.2d
+	WORD $0x6e68e42b // fcmge v11.2d, v1.2d, v8.2d
+	WORD $0x6e68e448 // fcmge v8.2d, v2.2d, v8.2d
+	WORD $0x6ee98400 // sub v0.2d, v0.2d, v9.2d
+	WORD $0x6eea8463 // sub v3.2d, v3.2d, v10.2d
+	WORD $0x6eeb8484 // sub v4.2d, v4.2d, v11.2d
+	WORD $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
+	ADD $8, R13, R13
+	CMP R7, R13
+	BLT l236
+
+l237:
+	ADD R12<<3, R11, R13
+	FSTPQ (F0, F3), 0(R13)
+	FSTPQ (F4, F7), 32(R13)
+	ADD $8, R12, R12
+	CMP R6, R12
+	BLT l234
+	B l205
+
+l226:
 	CMP $45, R7
-	BHS l218
-	CMP $43, R7
-	BHS l220
+	BHS l238
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -19507,9 +19950,52 @@ l178:
 	MOVD 8(R6), R6
 	MOVD $0, R7
 	CMP R6, R7
-	BGE l219
+	BGE l205
 
-l222:
+l240:
+	MOVD (R10)(R7<<3), R11
+	LSL $3, R11, R11
+	ADD R7<<3, R9, R12
+	VLD1R (R12), [V0.D2]
+	ADD R11<<3, R8, R12
+	FLDPQ 0(R12), (F1, F2)
+	FLDPQ 32(R12), (F3, F4)
+	WORD $0x6e61e401 // fcmge v1.2d, v0.2d, v1.2d
+	WORD $0x6e62e402 // fcmge v2.2d, v0.2d, v2.2d
+	WORD $0x6e63e403 // fcmge v3.2d, v0.2d, v3.2d
+	WORD $0x6e64e400 // fcmge v0.2d, v0.2d, v4.2d
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	WORD $0x4ee08463 // add v3.2d, v3.2d, v0.2d
+	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	WORD $0x4ee1bc21 // addp v1.2d, v1.2d, v1.2d
+	FMOVD F1, R12
+	NEG R12, R12
+	ADD R11, R12, R11
+	MOVD R11, (R10)(R7<<3)
+	ADD $1, R7, R7
+	CMP R6, R7
+	BLT l240
+	B l205
+
+l238:
+	MOVD 40(R6), R7
+	MOVD 48(R6), R8
+	MUL R4, R8, R8
+	ADD R8<<3, R7, R8
+	MOVD 64(R6), R7
+	MOVD 72(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R7, R9
+	MOVD 88(R6), R7
+	MOVD 96(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R7, R10
+	MOVD 8(R6), R6
+	MOVD $0, R7
+	CMP R6, R7
+	BGE l205
+
+l242:
 	ADD R7<<3, R9, R11
 	LDP 0(R11), (R12, R13)
 	FMOVD (R8)(R12<<3), F0
@@ -19532,12 +20018,14 @@ l222:
 	FSTPQ (F2, F3), 32(R11)
 	ADD $8, R7, R7
 	CMP R6, R7
-	BLT l222
-	B l219
+	BLT l242
+	B l205
 
-l220:
-	CMP $44, R7
-	BHS l224
+l204:
+	CMP $49, R7
+	BHS l244
+	CMP $47, R7
+	BHS l246
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -19553,18 +20041,65 @@ l220:
 	MOVD 8(R6), R6
 	MOVD $0, R7
 	CMP R6, R7
-	BGE l219
+	BGE l245
 
-l226:
+l248:
+	MOVD (R9)(R7<<3), R11
+	MOVD (R8)(R11<<3), R11
+	MOVD R11, (R10)(R7<<3)
+	ADD $1, R7, R7
+	CMP R6, R7
+	BLT l248
+	B l245
+
+l246:
+	CMP $48, R7
+	BHS l250
+	MOVD 40(R6), R7
+	MOVD 48(R6), R8
+	MUL R4, R8, R8
+	ADD R8<<3, R7, R8
+	MOVD 64(R6), R7
+	MOVD 72(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R7, R9
+	MOVD 88(R6), R7
+	MOVD 96(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R7, R10
+	MOVD 8(R6), R6
+	MOVD $0, R7
+	CMP R6, R7
+	BGE l245
+
+l252:
 	MOVD (R9)(R7<<3), R11
 	MOVD (R8)(R7<<3), R12
 	MOVD R12, (R10)(R11<<3)
 	ADD $1, R7, R7
 	CMP R6, R7
-	BLT l226
-	B l219
+	BLT l252
+	B l245
 
-l224:
+l250:
+	MOVD 40(R6), R7
+	MOVD 48(R6), R8
+	MUL R4, R8, R8
+	ADD R8<<3, R7, R8
+	MOVD 64(R6), R7
+	MOVD 72(R6), R6
+	MUL R4, R6, R6
+	ADD R6<<3, R7, R6
+	VLD1R (R8), [V0.D2]
+	FSTPQ (F0, F0), 0(R6)
+	FSTPQ (F0, F0), 32(R6)
+	B l245
+
+l244:
+	CMP $51, R7
+	BHS l254
+	CMP $50, R7
+	BHS l256
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -19572,32 +20107,30 @@ l224:
 	MOVD 8(R6), R6
 	MOVD $0, R7
 	CMP R6, R7
-	BGE l219
+	BGE l255
 
-l228:
+l258:
 	ADD R7<<3, R8, R9
 	PRFM 0(R9), PLDL1KEEP
 	ADD $8, R7, R7
 	CMP R6, R7
-	BLT l228
-	B l219
+	BLT l258
+	B l255
 
-l218:
-	CMP $46, R7
-	BHS l230
+l256:
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
 	ADD R8<<3, R7, R8
 	MOVD 0(R8), R8
 	CMP $1, R8
-	BHS l231
+	BHS l255
 	MOVD 8(R6), R2
-	B l231
+	B l255
 
-l230:
-	CMP $47, R7
-	BHS l234
+l254:
+	CMP $52, R7
+	BHS l262
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -19609,31 +20142,31 @@ l230:
 	ADD R6<<3, R2, R6
 	MOVD R4, 8(R6)
 	MOVD R3, R2
-	B l235
+	B l263
 
-l234:
+l262:
 	ADD $1, R4, R4
 	MVN R4, R7
 	ADD R7, R5, R7
 	ADD $1, R7, R7
 	CMP $1, R7
-	BHS l236
-	B l237
+	BHS l264
+	B l265
 
-l236:
+l264:
 	MOVD 8(R6), R2
 
-l237:
+l265:
 
-l235:
+l263:
 
-l231:
+l255:
 
-l219:
+l245:
 
-l179:
+l205:
 
-l113:
+l121:
 
 l4:
 	ADD $23, R2, R2
@@ -19654,728 +20187,740 @@ DATA constants<>+32(SB)/8, $0x0000000000000004
 DATA constants<>+40(SB)/8, $0x0000000000000005
 DATA constants<>+48(SB)/8, $0x0000000000000006
 DATA constants<>+56(SB)/8, $0x0000000000000007
-DATA constants<>+64(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+72(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+80(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+88(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+96(SB)/8, $0x43380000000003ff
-DATA constants<>+104(SB)/8, $0x43380000000003ff
-DATA constants<>+112(SB)/8, $0x43380000000003ff
-DATA constants<>+120(SB)/8, $0x43380000000003ff
-DATA constants<>+128(SB)/8, $0xbfe62e42fee00000
-DATA constants<>+136(SB)/8, $0xbfe62e42fee00000
-DATA constants<>+144(SB)/8, $0xbfe62e42fee00000
-DATA constants<>+152(SB)/8, $0xbfe62e42fee00000
-DATA constants<>+160(SB)/8, $0xbdea39ef35793c76
-DATA constants<>+168(SB)/8, $0xbdea39ef35793c76
-DATA constants<>+176(SB)/8, $0xbdea39ef35793c76
-DATA constants<>+184(SB)/8, $0xbdea39ef35793c76
-DATA constants<>+192(SB)/8, $0x3e5af4de76a90952
-DATA constants<>+200(SB)/8, $0x3e5af4de76a90952
-DATA constants<>+208(SB)/8, $0x3e5af4de76a90952
-DATA constants<>+216(SB)/8, $0x3e5af4de76a90952
-DATA constants<>+224(SB)/8, $0x3e9289184013c6bb
-DATA constants<>+232(SB)/8, $0x3e9289184013c6bb
-DATA constants<>+240(SB)/8, $0x3e9289184013c6bb
-DATA constants<>+248(SB)/8, $0x3e9289184013c6bb
-DATA constants<>+256(SB)/8, $0x3ec71de023288d0b
-DATA constants<>+264(SB)/8, $0x3ec71de023288d0b
-DATA constants<>+272(SB)/8, $0x3ec71de023288d0b
-DATA constants<>+280(SB)/8, $0x3ec71de023288d0b
-DATA constants<>+288(SB)/8, $0x3efa019b90e3c799
-DATA constants<>+296(SB)/8, $0x3efa019b90e3c799
-DATA constants<>+304(SB)/8, $0x3efa019b90e3c799
-DATA constants<>+312(SB)/8, $0x3efa019b90e3c799
-DATA constants<>+320(SB)/8, $0x3f2a01a01abe7b65
-DATA constants<>+328(SB)/8, $0x3f2a01a01abe7b65
-DATA constants<>+336(SB)/8, $0x3f2a01a01abe7b65
-DATA constants<>+344(SB)/8, $0x3f2a01a01abe7b65
-DATA constants<>+352(SB)/8, $0x3f56c16c1788b9a4
-DATA constants<>+360(SB)/8, $0x3f56c16c1788b9a4
-DATA constants<>+368(SB)/8, $0x3f56c16c1788b9a4
-DATA constants<>+376(SB)/8, $0x3f56c16c1788b9a4
-DATA constants<>+384(SB)/8, $0x3f811111111100dc
-DATA constants<>+392(SB)/8, $0x3f811111111100dc
-DATA constants<>+400(SB)/8, $0x3f811111111100dc
-DATA constants<>+408(SB)/8, $0x3f811111111100dc
-DATA constants<>+416(SB)/8, $0x3fa5555555553d63
-DATA constants<>+424(SB)/8, $0x3fa5555555553d63
-DATA constants<>+432(SB)/8, $0x3fa5555555553d63
-DATA constants<>+440(SB)/8, $0x3fa5555555553d63
-DATA constants<>+448(SB)/8, $0x3fc5555555555557
-DATA constants<>+456(SB)/8, $0x3fc5555555555557
-DATA constants<>+464(SB)/8, $0x3fc5555555555557
-DATA constants<>+472(SB)/8, $0x3fc5555555555557
-DATA constants<>+480(SB)/8, $0x3fe0000000000001
-DATA constants<>+488(SB)/8, $0x3fe0000000000001
-DATA constants<>+496(SB)/8, $0x3fe0000000000001
-DATA constants<>+504(SB)/8, $0x3fe0000000000001
-DATA constants<>+512(SB)/8, $0x4086200000000000
-DATA constants<>+520(SB)/8, $0x4086200000000000
-DATA constants<>+528(SB)/8, $0x4086200000000000
-DATA constants<>+536(SB)/8, $0x4086200000000000
-DATA constants<>+544(SB)/8, $0xc087500000000000
-DATA constants<>+552(SB)/8, $0xc087500000000000
-DATA constants<>+560(SB)/8, $0xc087500000000000
-DATA constants<>+568(SB)/8, $0xc087500000000000
-DATA constants<>+576(SB)/8, $0x4086300000000000
-DATA constants<>+584(SB)/8, $0x4086300000000000
-DATA constants<>+592(SB)/8, $0x4086300000000000
-DATA constants<>+600(SB)/8, $0x4086300000000000
-DATA constants<>+608(SB)/8, $0x43380000000007fe
-DATA constants<>+616(SB)/8, $0x43380000000007fe
-DATA constants<>+624(SB)/8, $0x43380000000007fe
-DATA constants<>+632(SB)/8, $0x43380000000007fe
-DATA constants<>+640(SB)/8, $0x00095f619980c433
-DATA constants<>+648(SB)/8, $0x00095f619980c433
-DATA constants<>+656(SB)/8, $0x00095f619980c433
-DATA constants<>+664(SB)/8, $0x00095f619980c433
-DATA constants<>+672(SB)/8, $0x4330000000000000
-DATA constants<>+680(SB)/8, $0x4330000000000000
-DATA constants<>+688(SB)/8, $0x4330000000000000
-DATA constants<>+696(SB)/8, $0x4330000000000000
-DATA constants<>+704(SB)/8, $0x43300000000003ff
-DATA constants<>+712(SB)/8, $0x43300000000003ff
-DATA constants<>+720(SB)/8, $0x43300000000003ff
-DATA constants<>+728(SB)/8, $0x43300000000003ff
-DATA constants<>+736(SB)/8, $0x000fffffffffffff
-DATA constants<>+744(SB)/8, $0x000fffffffffffff
-DATA constants<>+752(SB)/8, $0x000fffffffffffff
-DATA constants<>+760(SB)/8, $0x000fffffffffffff
-DATA constants<>+768(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+776(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+784(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+792(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+800(SB)/8, $0x3ff0000000000000
-DATA constants<>+808(SB)/8, $0x3ff0000000000000
-DATA constants<>+816(SB)/8, $0x3ff0000000000000
-DATA constants<>+824(SB)/8, $0x3ff0000000000000
-DATA constants<>+832(SB)/8, $0xc000000000000000
-DATA constants<>+840(SB)/8, $0xc000000000000000
-DATA constants<>+848(SB)/8, $0xc000000000000000
-DATA constants<>+856(SB)/8, $0xc000000000000000
-DATA constants<>+864(SB)/8, $0xbfc2b5c54b79ebe5
-DATA constants<>+872(SB)/8, $0xbfc2b5c54b79ebe5
-DATA constants<>+880(SB)/8, $0xbfc2b5c54b79ebe5
-DATA constants<>+888(SB)/8, $0xbfc2b5c54b79ebe5
-DATA constants<>+896(SB)/8, $0xbfc39fe065f9a7c5
-DATA constants<>+904(SB)/8, $0xbfc39fe065f9a7c5
-DATA constants<>+912(SB)/8, $0xbfc39fe065f9a7c5
-DATA constants<>+920(SB)/8, $0xbfc39fe065f9a7c5
-DATA constants<>+928(SB)/8, $0xbfc7462b79b52148
-DATA constants<>+936(SB)/8, $0xbfc7462b79b52148
-DATA constants<>+944(SB)/8, $0xbfc7462b79b52148
-DATA constants<>+952(SB)/8, $0xbfc7462b79b52148
-DATA constants<>+960(SB)/8, $0xbfcc71c62da30b67
-DATA constants<>+968(SB)/8, $0xbfcc71c62da30b67
-DATA constants<>+976(SB)/8, $0xbfcc71c62da30b67
-DATA constants<>+984(SB)/8, $0xbfcc71c62da30b67
-DATA constants<>+992(SB)/8, $0xbfd2492492dfb1ea
-DATA constants<>+1000(SB)/8, $0xbfd2492492dfb1ea
-DATA constants<>+1008(SB)/8, $0xbfd2492492dfb1ea
-DATA constants<>+1016(SB)/8, $0xbfd2492492dfb1ea
-DATA constants<>+1024(SB)/8, $0xbfd999999999527e
-DATA constants<>+1032(SB)/8, $0xbfd999999999527e
-DATA constants<>+1040(SB)/8, $0xbfd999999999527e
-DATA constants<>+1048(SB)/8, $0xbfd999999999527e
-DATA constants<>+1056(SB)/8, $0xbfe5555555555558
-DATA constants<>+1064(SB)/8, $0xbfe5555555555558
-DATA constants<>+1072(SB)/8, $0xbfe5555555555558
-DATA constants<>+1080(SB)/8, $0xbfe5555555555558
-DATA constants<>+1088(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+1096(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+1104(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+1112(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+1120(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+1128(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+1136(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+1144(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+1152(SB)/8, $0x408ff00000000000
-DATA constants<>+1160(SB)/8, $0x408ff00000000000
-DATA constants<>+1168(SB)/8, $0x408ff00000000000
-DATA constants<>+1176(SB)/8, $0x408ff00000000000
-DATA constants<>+1184(SB)/8, $0x0010000000000000
-DATA constants<>+1192(SB)/8, $0x0010000000000000
-DATA constants<>+1200(SB)/8, $0x0010000000000000
-DATA constants<>+1208(SB)/8, $0x0010000000000000
-DATA constants<>+1216(SB)/8, $0x4350000000000000
-DATA constants<>+1224(SB)/8, $0x4350000000000000
-DATA constants<>+1232(SB)/8, $0x4350000000000000
-DATA constants<>+1240(SB)/8, $0x4350000000000000
-DATA constants<>+1248(SB)/8, $0x404b000000000000
-DATA constants<>+1256(SB)/8, $0x404b000000000000
-DATA constants<>+1264(SB)/8, $0x404b000000000000
-DATA constants<>+1272(SB)/8, $0x404b000000000000
-DATA constants<>+1280(SB)/8, $0x7ff0000000000000
-DATA constants<>+1288(SB)/8, $0x7ff0000000000000
-DATA constants<>+1296(SB)/8, $0x7ff0000000000000
-DATA constants<>+1304(SB)/8, $0x7ff0000000000000
-DATA constants<>+1312(SB)/8, $0xfff0000000000000
-DATA constants<>+1320(SB)/8, $0xfff0000000000000
-DATA constants<>+1328(SB)/8, $0xfff0000000000000
-DATA constants<>+1336(SB)/8, $0xfff0000000000000
-DATA constants<>+1344(SB)/8, $0x7ff8000000000001
-DATA constants<>+1352(SB)/8, $0x7ff8000000000001
-DATA constants<>+1360(SB)/8, $0x7ff8000000000001
-DATA constants<>+1368(SB)/8, $0x7ff8000000000001
-DATA constants<>+1376(SB)/8, $0x7fd0000000000000
-DATA constants<>+1384(SB)/8, $0x7fd0000000000000
-DATA constants<>+1392(SB)/8, $0x7fd0000000000000
-DATA constants<>+1400(SB)/8, $0x7fd0000000000000
-DATA constants<>+1408(SB)/8, $0x3fd5c28f5c28f5c3
-DATA constants<>+1416(SB)/8, $0x3fd5c28f5c28f5c3
-DATA constants<>+1424(SB)/8, $0x3fd5c28f5c28f5c3
-DATA constants<>+1432(SB)/8, $0x3fd5c28f5c28f5c3
-DATA constants<>+1440(SB)/8, $0x4020000000000000
-DATA constants<>+1448(SB)/8, $0x4020000000000000
-DATA constants<>+1456(SB)/8, $0x4020000000000000
-DATA constants<>+1464(SB)/8, $0x4020000000000000
-DATA constants<>+1472(SB)/8, $0xbf9e4286cb0f5398
-DATA constants<>+1480(SB)/8, $0xbf9e4286cb0f5398
-DATA constants<>+1488(SB)/8, $0xbf9e4286cb0f5398
-DATA constants<>+1496(SB)/8, $0xbf9e4286cb0f5398
-DATA constants<>+1504(SB)/8, $0x3f7a41a41a41a41a
-DATA constants<>+1512(SB)/8, $0x3f7a41a41a41a41a
-DATA constants<>+1520(SB)/8, $0x3f7a41a41a41a41a
-DATA constants<>+1528(SB)/8, $0x3f7a41a41a41a41a
-DATA constants<>+1536(SB)/8, $0xbf5f6ab0d9993c7d
-DATA constants<>+1544(SB)/8, $0xbf5f6ab0d9993c7d
-DATA constants<>+1552(SB)/8, $0xbf5f6ab0d9993c7d
-DATA constants<>+1560(SB)/8, $0xbf5f6ab0d9993c7d
-DATA constants<>+1568(SB)/8, $0x3f4b951e2b18ff23
-DATA constants<>+1576(SB)/8, $0x3f4b951e2b18ff23
-DATA constants<>+1584(SB)/8, $0x3f4b951e2b18ff23
-DATA constants<>+1592(SB)/8, $0x3f4b951e2b18ff23
-DATA constants<>+1600(SB)/8, $0xbf43813813813814
-DATA constants<>+1608(SB)/8, $0xbf43813813813814
-DATA constants<>+1616(SB)/8, $0xbf43813813813814
-DATA constants<>+1624(SB)/8, $0xbf43813813813814
-DATA constants<>+1632(SB)/8, $0x3f4a01a01a01a01a
-DATA constants<>+1640(SB)/8, $0x3f4a01a01a01a01a
-DATA constants<>+1648(SB)/8, $0x3f4a01a01a01a01a
-DATA constants<>+1656(SB)/8, $0x3f4a01a01a01a01a
-DATA constants<>+1664(SB)/8, $0xbf66c16c16c16c17
-DATA constants<>+1672(SB)/8, $0xbf66c16c16c16c17
-DATA constants<>+1680(SB)/8, $0xbf66c16c16c16c17
-DATA constants<>+1688(SB)/8, $0xbf66c16c16c16c17
-DATA constants<>+1696(SB)/8, $0x3fb5555555555555
-DATA constants<>+1704(SB)/8, $0x3fb5555555555555
-DATA constants<>+1712(SB)/8, $0x3fb5555555555555
-DATA constants<>+1720(SB)/8, $0x3fb5555555555555
-DATA constants<>+1728(SB)/8, $0x3fdacfe390c97d69
-DATA constants<>+1736(SB)/8, $0x3fdacfe390c97d69
-DATA constants<>+1744(SB)/8, $0x3fdacfe390c97d69
-DATA constants<>+1752(SB)/8, $0x3fdacfe390c97d69
-DATA constants<>+1760(SB)/8, $0x3fe0000000000000
-DATA constants<>+1768(SB)/8, $0x3fe0000000000000
-DATA constants<>+1776(SB)/8, $0x3fe0000000000000
-DATA constants<>+1784(SB)/8, $0x3fe0000000000000
-DATA constants<>+1792(SB)/8, $0x401c000000000000
-DATA constants<>+1800(SB)/8, $0x401c000000000000
-DATA constants<>+1808(SB)/8, $0x401c000000000000
-DATA constants<>+1816(SB)/8, $0x401c000000000000
-DATA constants<>+1824(SB)/8, $0x4018000000000000
-DATA constants<>+1832(SB)/8, $0x4018000000000000
-DATA constants<>+1840(SB)/8, $0x4018000000000000
-DATA constants<>+1848(SB)/8, $0x4018000000000000
-DATA constants<>+1856(SB)/8, $0x4024000000000000
-DATA constants<>+1864(SB)/8, $0x4024000000000000
-DATA constants<>+1872(SB)/8, $0x4024000000000000
-DATA constants<>+1880(SB)/8, $0x4024000000000000
-DATA constants<>+1888(SB)/8, $0x4028000000000000
-DATA constants<>+1896(SB)/8, $0x4028000000000000
-DATA constants<>+1904(SB)/8, $0x4028000000000000
-DATA constants<>+1912(SB)/8, $0x4028000000000000
-DATA constants<>+1920(SB)/8, $0x4000000000000000
-DATA constants<>+1928(SB)/8, $0x4000000000000000
-DATA constants<>+1936(SB)/8, $0x4000000000000000
-DATA constants<>+1944(SB)/8, $0x4000000000000000
-DATA constants<>+1952(SB)/8, $0x3fd45f306dc9c883
-DATA constants<>+1960(SB)/8, $0x3fd45f306dc9c883
-DATA constants<>+1968(SB)/8, $0x3fd45f306dc9c883
-DATA constants<>+1976(SB)/8, $0x3fd45f306dc9c883
-DATA constants<>+1984(SB)/8, $0x4338000000000000
-DATA constants<>+1992(SB)/8, $0x4338000000000000
-DATA constants<>+2000(SB)/8, $0x4338000000000000
-DATA constants<>+2008(SB)/8, $0x4338000000000000
-DATA constants<>+2016(SB)/8, $0xc00921fb54442d18
-DATA constants<>+2024(SB)/8, $0xc00921fb54442d18
-DATA constants<>+2032(SB)/8, $0xc00921fb54442d18
-DATA constants<>+2040(SB)/8, $0xc00921fb54442d18
-DATA constants<>+2048(SB)/8, $0xbca1a62633145c07
-DATA constants<>+2056(SB)/8, $0xbca1a62633145c07
-DATA constants<>+2064(SB)/8, $0xbca1a62633145c07
-DATA constants<>+2072(SB)/8, $0xbca1a62633145c07
-DATA constants<>+2080(SB)/8, $0x392f1976b7ed8fbc
-DATA constants<>+2088(SB)/8, $0x392f1976b7ed8fbc
-DATA constants<>+2096(SB)/8, $0x392f1976b7ed8fbc
-DATA constants<>+2104(SB)/8, $0x392f1976b7ed8fbc
-DATA constants<>+2112(SB)/8, $0xbc6262dba5554f1e
-DATA constants<>+2120(SB)/8, $0xbc6262dba5554f1e
-DATA constants<>+2128(SB)/8, $0xbc6262dba5554f1e
-DATA constants<>+2136(SB)/8, $0xbc6262dba5554f1e
-DATA constants<>+2144(SB)/8, $0x3ce94fb26de5152c
-DATA constants<>+2152(SB)/8, $0x3ce94fb26de5152c
-DATA constants<>+2160(SB)/8, $0x3ce94fb26de5152c
-DATA constants<>+2168(SB)/8, $0x3ce94fb26de5152c
-DATA constants<>+2176(SB)/8, $0xbd6ae7eaa4b19e33
-DATA constants<>+2184(SB)/8, $0xbd6ae7eaa4b19e33
-DATA constants<>+2192(SB)/8, $0xbd6ae7eaa4b19e33
-DATA constants<>+2200(SB)/8, $0xbd6ae7eaa4b19e33
-DATA constants<>+2208(SB)/8, $0x3de6124602d46c8a
-DATA constants<>+2216(SB)/8, $0x3de6124602d46c8a
-DATA constants<>+2224(SB)/8, $0x3de6124602d46c8a
-DATA constants<>+2232(SB)/8, $0x3de6124602d46c8a
-DATA constants<>+2240(SB)/8, $0xbe5ae64567cf654e
-DATA constants<>+2248(SB)/8, $0xbe5ae64567cf654e
-DATA constants<>+2256(SB)/8, $0xbe5ae64567cf654e
-DATA constants<>+2264(SB)/8, $0xbe5ae64567cf654e
-DATA constants<>+2272(SB)/8, $0x3ec71de3a556934c
-DATA constants<>+2280(SB)/8, $0x3ec71de3a556934c
-DATA constants<>+2288(SB)/8, $0x3ec71de3a556934c
-DATA constants<>+2296(SB)/8, $0x3ec71de3a556934c
-DATA constants<>+2304(SB)/8, $0xbf2a01a01a019fc8
-DATA constants<>+2312(SB)/8, $0xbf2a01a01a019fc8
-DATA constants<>+2320(SB)/8, $0xbf2a01a01a019fc8
-DATA constants<>+2328(SB)/8, $0xbf2a01a01a019fc8
-DATA constants<>+2336(SB)/8, $0x3f81111111111111
-DATA constants<>+2344(SB)/8, $0x3f81111111111111
-DATA constants<>+2352(SB)/8, $0x3f81111111111111
-DATA constants<>+2360(SB)/8, $0x3f81111111111111
-DATA constants<>+2368(SB)/8, $0xbfc5555555555555
-DATA constants<>+2376(SB)/8, $0xbfc5555555555555
-DATA constants<>+2384(SB)/8, $0xbfc5555555555555
-DATA constants<>+2392(SB)/8, $0xbfc5555555555555
-DATA constants<>+2400(SB)/8, $0xbff0000000000000
-DATA constants<>+2408(SB)/8, $0xbff0000000000000
-DATA constants<>+2416(SB)/8, $0xbff0000000000000
-DATA constants<>+2424(SB)/8, $0xbff0000000000000
-DATA constants<>+2432(SB)/8, $0x42d0000000000000
-DATA constants<>+2440(SB)/8, $0x42d0000000000000
-DATA constants<>+2448(SB)/8, $0x42d0000000000000
-DATA constants<>+2456(SB)/8, $0x42d0000000000000
-DATA constants<>+2464(SB)/8, $0x7fefffffffffffff
-DATA constants<>+2472(SB)/8, $0x7fefffffffffffff
-DATA constants<>+2480(SB)/8, $0x7fefffffffffffff
-DATA constants<>+2488(SB)/8, $0x7fefffffffffffff
-DATA constants<>+2496(SB)/8, $0x3fc6c69297b12a9e
-DATA constants<>+2504(SB)/8, $0x3fc6c69297b12a9e
-DATA constants<>+2512(SB)/8, $0x3fc6c69297b12a9e
-DATA constants<>+2520(SB)/8, $0x3fc6c69297b12a9e
-DATA constants<>+2528(SB)/8, $0x3fb9474ee936d8e9
-DATA constants<>+2536(SB)/8, $0x3fb9474ee936d8e9
-DATA constants<>+2544(SB)/8, $0x3fb9474ee936d8e9
-DATA constants<>+2552(SB)/8, $0x3fb9474ee936d8e9
-DATA constants<>+2560(SB)/8, $0x3fc166083c15277a
-DATA constants<>+2568(SB)/8, $0x3fc166083c15277a
-DATA constants<>+2576(SB)/8, $0x3fc166083c15277a
-DATA constants<>+2584(SB)/8, $0x3fc166083c15277a
-DATA constants<>+2592(SB)/8, $0x3fc3aa5223f55627
-DATA constants<>+2600(SB)/8, $0x3fc3aa5223f55627
-DATA constants<>+2608(SB)/8, $0x3fc3aa5223f55627
-DATA constants<>+2616(SB)/8, $0x3fc3aa5223f55627
-DATA constants<>+2624(SB)/8, $0x3fc74629a4e9d02a
-DATA constants<>+2632(SB)/8, $0x3fc74629a4e9d02a
-DATA constants<>+2640(SB)/8, $0x3fc74629a4e9d02a
-DATA constants<>+2648(SB)/8, $0x3fc74629a4e9d02a
-DATA constants<>+2656(SB)/8, $0x3fcc71c472ff42c2
-DATA constants<>+2664(SB)/8, $0x3fcc71c472ff42c2
-DATA constants<>+2672(SB)/8, $0x3fcc71c472ff42c2
-DATA constants<>+2680(SB)/8, $0x3fcc71c472ff42c2
-DATA constants<>+2688(SB)/8, $0x3fd24924982c1b23
-DATA constants<>+2696(SB)/8, $0x3fd24924982c1b23
-DATA constants<>+2704(SB)/8, $0x3fd24924982c1b23
-DATA constants<>+2712(SB)/8, $0x3fd24924982c1b23
-DATA constants<>+2720(SB)/8, $0x3fd99999998c68d5
-DATA constants<>+2728(SB)/8, $0x3fd99999998c68d5
-DATA constants<>+2736(SB)/8, $0x3fd99999998c68d5
-DATA constants<>+2744(SB)/8, $0x3fd99999998c68d5
-DATA constants<>+2752(SB)/8, $0x3fe5555555555b0e
-DATA constants<>+2760(SB)/8, $0x3fe5555555555b0e
-DATA constants<>+2768(SB)/8, $0x3fe5555555555b0e
-DATA constants<>+2776(SB)/8, $0x3fe5555555555b0e
-DATA constants<>+2784(SB)/8, $0x3f90000000000000
-DATA constants<>+2792(SB)/8, $0x3f90000000000000
-DATA constants<>+2800(SB)/8, $0x3f90000000000000
-DATA constants<>+2808(SB)/8, $0x3f90000000000000
-DATA constants<>+2816(SB)/8, $0x3fb0000000000000
-DATA constants<>+2824(SB)/8, $0x3fb0000000000000
-DATA constants<>+2832(SB)/8, $0x3fb0000000000000
-DATA constants<>+2840(SB)/8, $0x3fb0000000000000
-DATA constants<>+2848(SB)/8, $0x3ce0000000000000
-DATA constants<>+2856(SB)/8, $0x3ce0000000000000
-DATA constants<>+2864(SB)/8, $0x3ce0000000000000
-DATA constants<>+2872(SB)/8, $0x3ce0000000000000
-DATA constants<>+2880(SB)/8, $0x3e9805139a72ded0
-DATA constants<>+2888(SB)/8, $0x3e9805139a72ded0
-DATA constants<>+2896(SB)/8, $0x3e9805139a72ded0
-DATA constants<>+2904(SB)/8, $0x3e9805139a72ded0
-DATA constants<>+2912(SB)/8, $0x3ec6399ccd9d95c1
-DATA constants<>+2920(SB)/8, $0x3ec6399ccd9d95c1
-DATA constants<>+2928(SB)/8, $0x3ec6399ccd9d95c1
-DATA constants<>+2936(SB)/8, $0x3ec6399ccd9d95c1
-DATA constants<>+2944(SB)/8, $0x3efa15fac30bb29c
-DATA constants<>+2952(SB)/8, $0x3efa15fac30bb29c
-DATA constants<>+2960(SB)/8, $0x3efa15fac30bb29c
-DATA constants<>+2968(SB)/8, $0x3efa15fac30bb29c
-DATA constants<>+2976(SB)/8, $0x3f2a008228cde7d7
-DATA constants<>+2984(SB)/8, $0x3f2a008228cde7d7
-DATA constants<>+2992(SB)/8, $0x3f2a008228cde7d7
-DATA constants<>+3000(SB)/8, $0x3f2a008228cde7d7
-DATA constants<>+3008(SB)/8, $0x3f56c1761fbf21da
-DATA constants<>+3016(SB)/8, $0x3f56c1761fbf21da
-DATA constants<>+3024(SB)/8, $0x3f56c1761fbf21da
-DATA constants<>+3032(SB)/8, $0x3f56c1761fbf21da
-DATA constants<>+3040(SB)/8, $0x3f811110d750b7e1
-DATA constants<>+3048(SB)/8, $0x3f811110d750b7e1
-DATA constants<>+3056(SB)/8, $0x3f811110d750b7e1
-DATA constants<>+3064(SB)/8, $0x3f811110d750b7e1
-DATA constants<>+3072(SB)/8, $0x3fa5555556f30b4a
-DATA constants<>+3080(SB)/8, $0x3fa5555556f30b4a
-DATA constants<>+3088(SB)/8, $0x3fa5555556f30b4a
-DATA constants<>+3096(SB)/8, $0x3fa5555556f30b4a
-DATA constants<>+3104(SB)/8, $0x3fc55555554e9657
-DATA constants<>+3112(SB)/8, $0x3fc55555554e9657
-DATA constants<>+3120(SB)/8, $0x3fc55555554e9657
-DATA constants<>+3128(SB)/8, $0x3fc55555554e9657
-DATA constants<>+3136(SB)/8, $0x3fe0000000000e6e
-DATA constants<>+3144(SB)/8, $0x3fe0000000000e6e
-DATA constants<>+3152(SB)/8, $0x3fe0000000000e6e
-DATA constants<>+3160(SB)/8, $0x3fe0000000000e6e
-DATA constants<>+3168(SB)/8, $0x3fefffffffffffd0
-DATA constants<>+3176(SB)/8, $0x3fefffffffffffd0
-DATA constants<>+3184(SB)/8, $0x3fefffffffffffd0
-DATA constants<>+3192(SB)/8, $0x3fefffffffffffd0
-DATA constants<>+3200(SB)/8, $0xc010000000000000
-DATA constants<>+3208(SB)/8, $0xc010000000000000
-DATA constants<>+3216(SB)/8, $0xc010000000000000
-DATA constants<>+3224(SB)/8, $0xc010000000000000
-DATA constants<>+3232(SB)/8, $0x4010000000000000
-DATA constants<>+3240(SB)/8, $0x4010000000000000
-DATA constants<>+3248(SB)/8, $0x4010000000000000
-DATA constants<>+3256(SB)/8, $0x4010000000000000
-DATA constants<>+3264(SB)/8, $0x3fb662e89c11e8a5
-DATA constants<>+3272(SB)/8, $0x3fb662e89c11e8a5
-DATA constants<>+3280(SB)/8, $0x3fb662e89c11e8a5
-DATA constants<>+3288(SB)/8, $0x3fb662e89c11e8a5
-DATA constants<>+3296(SB)/8, $0xbfc267ca2d8df022
-DATA constants<>+3304(SB)/8, $0xbfc267ca2d8df022
-DATA constants<>+3312(SB)/8, $0xbfc267ca2d8df022
-DATA constants<>+3320(SB)/8, $0xbfc267ca2d8df022
-DATA constants<>+3328(SB)/8, $0x3fc322b170382803
-DATA constants<>+3336(SB)/8, $0x3fc322b170382803
-DATA constants<>+3344(SB)/8, $0x3fc322b170382803
-DATA constants<>+3352(SB)/8, $0x3fc322b170382803
-DATA constants<>+3360(SB)/8, $0xbfc53288c66065c6
-DATA constants<>+3368(SB)/8, $0xbfc53288c66065c6
-DATA constants<>+3376(SB)/8, $0xbfc53288c66065c6
-DATA constants<>+3384(SB)/8, $0xbfc53288c66065c6
-DATA constants<>+3392(SB)/8, $0x3fc98b7ae8180ff7
-DATA constants<>+3400(SB)/8, $0x3fc98b7ae8180ff7
-DATA constants<>+3408(SB)/8, $0x3fc98b7ae8180ff7
-DATA constants<>+3416(SB)/8, $0x3fc98b7ae8180ff7
-DATA constants<>+3424(SB)/8, $0xbfd0005aa4fb2659
-DATA constants<>+3432(SB)/8, $0xbfd0005aa4fb2659
-DATA constants<>+3440(SB)/8, $0xbfd0005aa4fb2659
-DATA constants<>+3448(SB)/8, $0xbfd0005aa4fb2659
-DATA constants<>+3456(SB)/8, $0x3fd555791116a237
-DATA constants<>+3464(SB)/8, $0x3fd555791116a237
-DATA constants<>+3472(SB)/8, $0x3fd555791116a237
-DATA constants<>+3480(SB)/8, $0x3fd555791116a237
-DATA constants<>+3488(SB)/8, $0xbfdfffff7409ead2
-DATA constants<>+3496(SB)/8, $0xbfdfffff7409ead2
-DATA constants<>+3504(SB)/8, $0xbfdfffff7409ead2
-DATA constants<>+3512(SB)/8, $0xbfdfffff7409ead2
-DATA constants<>+3520(SB)/8, $0x3feffffff224ebde
-DATA constants<>+3528(SB)/8, $0x3feffffff224ebde
-DATA constants<>+3536(SB)/8, $0x3feffffff224ebde
-DATA constants<>+3544(SB)/8, $0x3feffffff224ebde
-DATA constants<>+3552(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+3560(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+3568(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+3576(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+3584(SB)/8, $0x3dc79c34129f3314
-DATA constants<>+3592(SB)/8, $0x3dc79c34129f3314
-DATA constants<>+3600(SB)/8, $0x3dc79c34129f3314
-DATA constants<>+3608(SB)/8, $0x3dc79c34129f3314
-DATA constants<>+3616(SB)/8, $0x3e2481b1939f156d
-DATA constants<>+3624(SB)/8, $0x3e2481b1939f156d
-DATA constants<>+3632(SB)/8, $0x3e2481b1939f156d
-DATA constants<>+3640(SB)/8, $0x3e2481b1939f156d
-DATA constants<>+3648(SB)/8, $0x3e6e5be32a345999
-DATA constants<>+3656(SB)/8, $0x3e6e5be32a345999
-DATA constants<>+3664(SB)/8, $0x3e6e5be32a345999
-DATA constants<>+3672(SB)/8, $0x3e6e5be32a345999
-DATA constants<>+3680(SB)/8, $0x3ea8438c7bb1f3ce
-DATA constants<>+3688(SB)/8, $0x3ea8438c7bb1f3ce
-DATA constants<>+3696(SB)/8, $0x3ea8438c7bb1f3ce
-DATA constants<>+3704(SB)/8, $0x3ea8438c7bb1f3ce
-DATA constants<>+3712(SB)/8, $0x3ed4ff8294f0238b
-DATA constants<>+3720(SB)/8, $0x3ed4ff8294f0238b
-DATA constants<>+3728(SB)/8, $0x3ed4ff8294f0238b
-DATA constants<>+3736(SB)/8, $0x3ed4ff8294f0238b
-DATA constants<>+3744(SB)/8, $0x3eeb02d429563989
-DATA constants<>+3752(SB)/8, $0x3eeb02d429563989
-DATA constants<>+3760(SB)/8, $0x3eeb02d429563989
-DATA constants<>+3768(SB)/8, $0x3eeb02d429563989
-DATA constants<>+3776(SB)/8, $0xbf09749e929dae02
-DATA constants<>+3784(SB)/8, $0xbf09749e929dae02
-DATA constants<>+3792(SB)/8, $0xbf09749e929dae02
-DATA constants<>+3800(SB)/8, $0xbf09749e929dae02
-DATA constants<>+3808(SB)/8, $0xbf256a262d1db86e
-DATA constants<>+3816(SB)/8, $0xbf256a262d1db86e
-DATA constants<>+3824(SB)/8, $0xbf256a262d1db86e
-DATA constants<>+3832(SB)/8, $0xbf256a262d1db86e
-DATA constants<>+3840(SB)/8, $0x3f6b2107dfb9b156
-DATA constants<>+3848(SB)/8, $0x3f6b2107dfb9b156
-DATA constants<>+3856(SB)/8, $0x3f6b2107dfb9b156
-DATA constants<>+3864(SB)/8, $0x3f6b2107dfb9b156
-DATA constants<>+3872(SB)/8, $0x3f90ba1edd498e88
-DATA constants<>+3880(SB)/8, $0x3f90ba1edd498e88
-DATA constants<>+3888(SB)/8, $0x3f90ba1edd498e88
-DATA constants<>+3896(SB)/8, $0x3f90ba1edd498e88
-DATA constants<>+3904(SB)/8, $0xbfd4ffde3d1e83ce
-DATA constants<>+3912(SB)/8, $0xbfd4ffde3d1e83ce
-DATA constants<>+3920(SB)/8, $0xbfd4ffde3d1e83ce
-DATA constants<>+3928(SB)/8, $0xbfd4ffde3d1e83ce
-DATA constants<>+3936(SB)/8, $0x3ff40d931c942f16
-DATA constants<>+3944(SB)/8, $0x3ff40d931c942f16
-DATA constants<>+3952(SB)/8, $0x3ff40d931c942f16
-DATA constants<>+3960(SB)/8, $0x3ff40d931c942f16
-DATA constants<>+3968(SB)/8, $0xc022000000000000
-DATA constants<>+3976(SB)/8, $0xc022000000000000
-DATA constants<>+3984(SB)/8, $0xc022000000000000
-DATA constants<>+3992(SB)/8, $0xc022000000000000
-DATA constants<>+4000(SB)/8, $0x4008000000000000
-DATA constants<>+4008(SB)/8, $0x4008000000000000
-DATA constants<>+4016(SB)/8, $0x4008000000000000
-DATA constants<>+4024(SB)/8, $0x4008000000000000
-DATA constants<>+4032(SB)/8, $0x4014000000000000
-DATA constants<>+4040(SB)/8, $0x4014000000000000
-DATA constants<>+4048(SB)/8, $0x4014000000000000
-DATA constants<>+4056(SB)/8, $0x4014000000000000
-DATA constants<>+4064(SB)/8, $0x4022000000000000
-DATA constants<>+4072(SB)/8, $0x4022000000000000
-DATA constants<>+4080(SB)/8, $0x4022000000000000
-DATA constants<>+4088(SB)/8, $0x4022000000000000
-DATA constants<>+4096(SB)/8, $0x4048000000000000
-DATA constants<>+4104(SB)/8, $0x4048000000000000
-DATA constants<>+4112(SB)/8, $0x4048000000000000
-DATA constants<>+4120(SB)/8, $0x4048000000000000
-DATA constants<>+4128(SB)/8, $0x3f5e573ac901e574
-DATA constants<>+4136(SB)/8, $0x3f5e573ac901e574
-DATA constants<>+4144(SB)/8, $0x3f5e573ac901e574
-DATA constants<>+4152(SB)/8, $0x3f5e573ac901e574
-DATA constants<>+4160(SB)/8, $0x3f71b2e24a967083
-DATA constants<>+4168(SB)/8, $0x3f71b2e24a967083
-DATA constants<>+4176(SB)/8, $0x3f71b2e24a967083
-DATA constants<>+4184(SB)/8, $0x3f71b2e24a967083
-DATA constants<>+4192(SB)/8, $0xbf843a2730abee4d
-DATA constants<>+4200(SB)/8, $0xbf843a2730abee4d
-DATA constants<>+4208(SB)/8, $0xbf843a2730abee4d
-DATA constants<>+4216(SB)/8, $0xbf843a2730abee4d
-DATA constants<>+4224(SB)/8, $0xbf9c71c71c71c71c
-DATA constants<>+4232(SB)/8, $0xbf9c71c71c71c71c
-DATA constants<>+4240(SB)/8, $0xbf9c71c71c71c71c
-DATA constants<>+4248(SB)/8, $0xbf9c71c71c71c71c
-DATA constants<>+4256(SB)/8, $0x3fc8e38e38e38e38
-DATA constants<>+4264(SB)/8, $0x3fc8e38e38e38e38
-DATA constants<>+4272(SB)/8, $0x3fc8e38e38e38e38
-DATA constants<>+4280(SB)/8, $0x3fc8e38e38e38e38
-DATA constants<>+4288(SB)/8, $0xbf8c71c71c71c71c
-DATA constants<>+4296(SB)/8, $0xbf8c71c71c71c71c
-DATA constants<>+4304(SB)/8, $0xbf8c71c71c71c71c
-DATA constants<>+4312(SB)/8, $0xbf8c71c71c71c71c
-DATA constants<>+4320(SB)/8, $0x3fc5555555555555
-DATA constants<>+4328(SB)/8, $0x3fc5555555555555
-DATA constants<>+4336(SB)/8, $0x3fc5555555555555
-DATA constants<>+4344(SB)/8, $0x3fc5555555555555
-DATA constants<>+4352(SB)/8, $0x3e7ad7f29abcaf48
-DATA constants<>+4360(SB)/8, $0x3e7ad7f29abcaf48
-DATA constants<>+4368(SB)/8, $0x3e7ad7f29abcaf48
-DATA constants<>+4376(SB)/8, $0x3e7ad7f29abcaf48
-DATA constants<>+4384(SB)/8, $0xbd719799812dea11
-DATA constants<>+4392(SB)/8, $0xbd719799812dea11
-DATA constants<>+4400(SB)/8, $0xbd719799812dea11
-DATA constants<>+4408(SB)/8, $0xbd719799812dea11
-DATA constants<>+4416(SB)/8, $0x3fc3333333333333
-DATA constants<>+4424(SB)/8, $0x3fc3333333333333
-DATA constants<>+4432(SB)/8, $0x3fc3333333333333
-DATA constants<>+4440(SB)/8, $0x3fc3333333333333
-DATA constants<>+4448(SB)/8, $0x3fe8000000000000
-DATA constants<>+4456(SB)/8, $0x3fe8000000000000
-DATA constants<>+4464(SB)/8, $0x3fe8000000000000
-DATA constants<>+4472(SB)/8, $0x3fe8000000000000
-DATA constants<>+4480(SB)/8, $0x3fefffffffffffff
-DATA constants<>+4488(SB)/8, $0x3fefffffffffffff
-DATA constants<>+4496(SB)/8, $0x3fefffffffffffff
-DATA constants<>+4504(SB)/8, $0x3fefffffffffffff
-DATA constants<>+4512(SB)/8, $0x9e3779b99e3779b9
-DATA constants<>+4520(SB)/8, $0x9e3779b99e3779b9
-DATA constants<>+4528(SB)/8, $0x9e3779b99e3779b9
-DATA constants<>+4536(SB)/8, $0x9e3779b99e3779b9
-DATA constants<>+4544(SB)/8, $0x0000000100000001
-DATA constants<>+4552(SB)/8, $0x0000000100000001
-DATA constants<>+4560(SB)/8, $0x0000000100000001
-DATA constants<>+4568(SB)/8, $0x0000000100000001
-DATA constants<>+4576(SB)/8, $0x2f8000002f800000
-DATA constants<>+4584(SB)/8, $0x2f8000002f800000
-DATA constants<>+4592(SB)/8, $0x2f8000002f800000
-DATA constants<>+4600(SB)/8, $0x2f8000002f800000
-DATA constants<>+4608(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+4616(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+4624(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+4632(SB)/8, $0x004afb0d004afb0d
-DATA constants<>+4640(SB)/8, $0x007fffff007fffff
-DATA constants<>+4648(SB)/8, $0x007fffff007fffff
-DATA constants<>+4656(SB)/8, $0x007fffff007fffff
-DATA constants<>+4664(SB)/8, $0x007fffff007fffff
-DATA constants<>+4672(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+4680(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+4688(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+4696(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+4704(SB)/8, $0x7f8000007f800000
-DATA constants<>+4712(SB)/8, $0x7f8000007f800000
-DATA constants<>+4720(SB)/8, $0x7f8000007f800000
-DATA constants<>+4728(SB)/8, $0x7f8000007f800000
-DATA constants<>+4736(SB)/8, $0x4e9e00004e9e0000
-DATA constants<>+4744(SB)/8, $0x4e9e00004e9e0000
-DATA constants<>+4752(SB)/8, $0x4e9e00004e9e0000
-DATA constants<>+4760(SB)/8, $0x4e9e00004e9e0000
-DATA constants<>+4768(SB)/8, $0xb4317218b4317218
-DATA constants<>+4776(SB)/8, $0xb4317218b4317218
-DATA constants<>+4784(SB)/8, $0xb4317218b4317218
-DATA constants<>+4792(SB)/8, $0xb4317218b4317218
-DATA constants<>+4800(SB)/8, $0x3300000033000000
-DATA constants<>+4808(SB)/8, $0x3300000033000000
-DATA constants<>+4816(SB)/8, $0x3300000033000000
-DATA constants<>+4824(SB)/8, $0x3300000033000000
-DATA constants<>+4832(SB)/8, $0x3f8000003f800000
-DATA constants<>+4840(SB)/8, $0x3f8000003f800000
-DATA constants<>+4848(SB)/8, $0x3f8000003f800000
-DATA constants<>+4856(SB)/8, $0x3f8000003f800000
-DATA constants<>+4864(SB)/8, $0xbf193810bf193810
-DATA constants<>+4872(SB)/8, $0xbf193810bf193810
-DATA constants<>+4880(SB)/8, $0xbf193810bf193810
-DATA constants<>+4888(SB)/8, $0xbf193810bf193810
-DATA constants<>+4896(SB)/8, $0xbf4cabc5bf4cabc5
-DATA constants<>+4904(SB)/8, $0xbf4cabc5bf4cabc5
-DATA constants<>+4912(SB)/8, $0xbf4cabc5bf4cabc5
-DATA constants<>+4920(SB)/8, $0xbf4cabc5bf4cabc5
-DATA constants<>+4928(SB)/8, $0xbfaaaac4bfaaaac4
-DATA constants<>+4936(SB)/8, $0xbfaaaac4bfaaaac4
-DATA constants<>+4944(SB)/8, $0xbfaaaac4bfaaaac4
-DATA constants<>+4952(SB)/8, $0xbfaaaac4bfaaaac4
-DATA constants<>+4960(SB)/8, $0xc0800000c0800000
-DATA constants<>+4968(SB)/8, $0xc0800000c0800000
-DATA constants<>+4976(SB)/8, $0xc0800000c0800000
-DATA constants<>+4984(SB)/8, $0xc0800000c0800000
-DATA constants<>+4992(SB)/8, $0x3f7fffff3f7fffff
-DATA constants<>+5000(SB)/8, $0x3f7fffff3f7fffff
-DATA constants<>+5008(SB)/8, $0x3f7fffff3f7fffff
-DATA constants<>+5016(SB)/8, $0x3f7fffff3f7fffff
-DATA constants<>+5024(SB)/8, $0x391f0afb391f0afb
-DATA constants<>+5032(SB)/8, $0x391f0afb391f0afb
-DATA constants<>+5040(SB)/8, $0x391f0afb391f0afb
-DATA constants<>+5048(SB)/8, $0x391f0afb391f0afb
-DATA constants<>+5056(SB)/8, $0xbb99299ebb99299e
-DATA constants<>+5064(SB)/8, $0xbb99299ebb99299e
-DATA constants<>+5072(SB)/8, $0xbb99299ebb99299e
-DATA constants<>+5080(SB)/8, $0xbb99299ebb99299e
-DATA constants<>+5088(SB)/8, $0x3da334783da33478
-DATA constants<>+5096(SB)/8, $0x3da334783da33478
-DATA constants<>+5104(SB)/8, $0x3da334783da33478
-DATA constants<>+5112(SB)/8, $0x3da334783da33478
-DATA constants<>+5120(SB)/8, $0xbf255de2bf255de2
-DATA constants<>+5128(SB)/8, $0xbf255de2bf255de2
-DATA constants<>+5136(SB)/8, $0xbf255de2bf255de2
-DATA constants<>+5144(SB)/8, $0xbf255de2bf255de2
-DATA constants<>+5152(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+5160(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+5168(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+5176(SB)/8, $0x3fc90fdb3fc90fdb
-DATA constants<>+5184(SB)/8, $0x8000000000000000
-DATA constants<>+5192(SB)/8, $0x8000000000000000
-DATA constants<>+5200(SB)/8, $0x8000000000000000
-DATA constants<>+5208(SB)/8, $0x8000000000000000
-DATA constants<>+5216(SB)/8, $0x3800000000000000
-DATA constants<>+5224(SB)/8, $0x3800000000000000
-DATA constants<>+5232(SB)/8, $0x3800000000000000
-DATA constants<>+5240(SB)/8, $0x3800000000000000
-DATA constants<>+5248(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+5256(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+5264(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+5272(SB)/8, $0xc08628b76e3a7b61
-DATA constants<>+5280(SB)/8, $0x3f55eecf4da7f8b5
-DATA constants<>+5288(SB)/8, $0x3f55eecf4da7f8b5
-DATA constants<>+5296(SB)/8, $0x3f55eecf4da7f8b5
-DATA constants<>+5304(SB)/8, $0x3f55eecf4da7f8b5
-DATA constants<>+5312(SB)/8, $0x3f83ced92ae9d24a
-DATA constants<>+5320(SB)/8, $0x3f83ced92ae9d24a
-DATA constants<>+5328(SB)/8, $0x3f83ced92ae9d24a
-DATA constants<>+5336(SB)/8, $0x3f83ced92ae9d24a
-DATA constants<>+5344(SB)/8, $0x3fac6afb06653f5d
-DATA constants<>+5352(SB)/8, $0x3fac6afb06653f5d
-DATA constants<>+5360(SB)/8, $0x3fac6afb06653f5d
-DATA constants<>+5368(SB)/8, $0x3fac6afb06653f5d
-DATA constants<>+5376(SB)/8, $0x3fcebf9b17f53a7c
-DATA constants<>+5384(SB)/8, $0x3fcebf9b17f53a7c
-DATA constants<>+5392(SB)/8, $0x3fcebf9b17f53a7c
-DATA constants<>+5400(SB)/8, $0x3fcebf9b17f53a7c
-DATA constants<>+5408(SB)/8, $0x3fe62e42fefa7746
-DATA constants<>+5416(SB)/8, $0x3fe62e42fefa7746
-DATA constants<>+5424(SB)/8, $0x3fe62e42fefa7746
-DATA constants<>+5432(SB)/8, $0x3fe62e42fefa7746
-DATA constants<>+5440(SB)/8, $0x3dfe9d7569fb830e
-DATA constants<>+5448(SB)/8, $0x3dfe9d7569fb830e
-DATA constants<>+5456(SB)/8, $0x3dfe9d7569fb830e
-DATA constants<>+5464(SB)/8, $0x3dfe9d7569fb830e
-DATA constants<>+5472(SB)/8, $0x3e3e60a2bda4fb6d
-DATA constants<>+5480(SB)/8, $0x3e3e60a2bda4fb6d
-DATA constants<>+5488(SB)/8, $0x3e3e60a2bda4fb6d
-DATA constants<>+5496(SB)/8, $0x3e3e60a2bda4fb6d
-DATA constants<>+5504(SB)/8, $0x3e7b524f9b01e54f
-DATA constants<>+5512(SB)/8, $0x3e7b524f9b01e54f
-DATA constants<>+5520(SB)/8, $0x3e7b524f9b01e54f
-DATA constants<>+5528(SB)/8, $0x3e7b524f9b01e54f
-DATA constants<>+5536(SB)/8, $0x3eb62bfd30bc5675
-DATA constants<>+5544(SB)/8, $0x3eb62bfd30bc5675
-DATA constants<>+5552(SB)/8, $0x3eb62bfd30bc5675
-DATA constants<>+5560(SB)/8, $0x3eb62bfd30bc5675
-DATA constants<>+5568(SB)/8, $0x3eeffcbfc67030fe
-DATA constants<>+5576(SB)/8, $0x3eeffcbfc67030fe
-DATA constants<>+5584(SB)/8, $0x3eeffcbfc67030fe
-DATA constants<>+5592(SB)/8, $0x3eeffcbfc67030fe
-DATA constants<>+5600(SB)/8, $0x3f2430913096352c
-DATA constants<>+5608(SB)/8, $0x3f2430913096352c
-DATA constants<>+5616(SB)/8, $0x3f2430913096352c
-DATA constants<>+5624(SB)/8, $0x3f2430913096352c
-DATA constants<>+5632(SB)/8, $0x3f55d87fe78a5547
-DATA constants<>+5640(SB)/8, $0x3f55d87fe78a5547
-DATA constants<>+5648(SB)/8, $0x3f55d87fe78a5547
-DATA constants<>+5656(SB)/8, $0x3f55d87fe78a5547
-DATA constants<>+5664(SB)/8, $0x3f83b2ab6fba2478
-DATA constants<>+5672(SB)/8, $0x3f83b2ab6fba2478
-DATA constants<>+5680(SB)/8, $0x3f83b2ab6fba2478
-DATA constants<>+5688(SB)/8, $0x3f83b2ab6fba2478
-DATA constants<>+5696(SB)/8, $0x3fac6b08d704a0bf
-DATA constants<>+5704(SB)/8, $0x3fac6b08d704a0bf
-DATA constants<>+5712(SB)/8, $0x3fac6b08d704a0bf
-DATA constants<>+5720(SB)/8, $0x3fac6b08d704a0bf
-DATA constants<>+5728(SB)/8, $0x3fcebfbdff82c58e
-DATA constants<>+5736(SB)/8, $0x3fcebfbdff82c58e
-DATA constants<>+5744(SB)/8, $0x3fcebfbdff82c58e
-DATA constants<>+5752(SB)/8, $0x3fcebfbdff82c58e
-DATA constants<>+5760(SB)/8, $0xffffffffffffffff
-DATA constants<>+5768(SB)/8, $0xffffffffffffffff
-DATA constants<>+5776(SB)/8, $0xffffffffffffffff
-DATA constants<>+5784(SB)/8, $0xffffffffffffffff
-DATA constants<>+5792(SB)/8, $0x00000000ffffffff
-DATA constants<>+5800(SB)/8, $0x00000000ffffffff
-DATA constants<>+5808(SB)/8, $0x00000000ffffffff
-DATA constants<>+5816(SB)/8, $0x00000000ffffffff
-DATA constants<>+5824(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+5832(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+5840(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+5848(SB)/8, $0x22de7c5f127bd87e
-GLOBL constants<>(SB), RODATA|NOPTR, $5856
+DATA constants<>+64(SB)/8, $0x0000000000000008
+DATA constants<>+72(SB)/8, $0x0000000000000009
+DATA constants<>+80(SB)/8, $0x000000000000000a
+DATA constants<>+88(SB)/8, $0x000000000000000b
+DATA constants<>+96(SB)/8, $0x000000000000000c
+DATA constants<>+104(SB)/8, $0x000000000000000d
+DATA constants<>+112(SB)/8, $0x000000000000000e
+DATA constants<>+120(SB)/8, $0x000000000000000f
+DATA constants<>+128(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+136(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+144(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+152(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+160(SB)/8, $0x43380000000003ff
+DATA constants<>+168(SB)/8, $0x43380000000003ff
+DATA constants<>+176(SB)/8, $0x43380000000003ff
+DATA constants<>+184(SB)/8, $0x43380000000003ff
+DATA constants<>+192(SB)/8, $0xbfe62e42fee00000
+DATA constants<>+200(SB)/8, $0xbfe62e42fee00000
+DATA constants<>+208(SB)/8, $0xbfe62e42fee00000
+DATA constants<>+216(SB)/8, $0xbfe62e42fee00000
+DATA constants<>+224(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+232(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+240(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+248(SB)/8, $0xbdea39ef35793c76
+DATA constants<>+256(SB)/8, $0x3e5af4de76a90952
+DATA constants<>+264(SB)/8, $0x3e5af4de76a90952
+DATA constants<>+272(SB)/8, $0x3e5af4de76a90952
+DATA constants<>+280(SB)/8, $0x3e5af4de76a90952
+DATA constants<>+288(SB)/8, $0x3e9289184013c6bb
+DATA constants<>+296(SB)/8, $0x3e9289184013c6bb
+DATA constants<>+304(SB)/8, $0x3e9289184013c6bb
+DATA constants<>+312(SB)/8, $0x3e9289184013c6bb
+DATA constants<>+320(SB)/8, $0x3ec71de023288d0b
+DATA constants<>+328(SB)/8, $0x3ec71de023288d0b
+DATA constants<>+336(SB)/8, $0x3ec71de023288d0b
+DATA constants<>+344(SB)/8, $0x3ec71de023288d0b
+DATA constants<>+352(SB)/8, $0x3efa019b90e3c799
+DATA constants<>+360(SB)/8, $0x3efa019b90e3c799
+DATA constants<>+368(SB)/8, $0x3efa019b90e3c799
+DATA constants<>+376(SB)/8, $0x3efa019b90e3c799
+DATA constants<>+384(SB)/8, $0x3f2a01a01abe7b65
+DATA constants<>+392(SB)/8, $0x3f2a01a01abe7b65
+DATA constants<>+400(SB)/8, $0x3f2a01a01abe7b65
+DATA constants<>+408(SB)/8, $0x3f2a01a01abe7b65
+DATA constants<>+416(SB)/8, $0x3f56c16c1788b9a4
+DATA constants<>+424(SB)/8, $0x3f56c16c1788b9a4
+DATA constants<>+432(SB)/8, $0x3f56c16c1788b9a4
+DATA constants<>+440(SB)/8, $0x3f56c16c1788b9a4
+DATA constants<>+448(SB)/8, $0x3f811111111100dc
+DATA constants<>+456(SB)/8, $0x3f811111111100dc
+DATA constants<>+464(SB)/8, $0x3f811111111100dc
+DATA constants<>+472(SB)/8, $0x3f811111111100dc
+DATA constants<>+480(SB)/8, $0x3fa5555555553d63
+DATA constants<>+488(SB)/8, $0x3fa5555555553d63
+DATA constants<>+496(SB)/8, $0x3fa5555555553d63
+DATA constants<>+504(SB)/8, $0x3fa5555555553d63
+DATA constants<>+512(SB)/8, $0x3fc5555555555557
+DATA constants<>+520(SB)/8, $0x3fc5555555555557
+DATA constants<>+528(SB)/8, $0x3fc5555555555557
+DATA constants<>+536(SB)/8, $0x3fc5555555555557
+DATA constants<>+544(SB)/8, $0x3fe0000000000001
+DATA constants<>+552(SB)/8, $0x3fe0000000000001
+DATA constants<>+560(SB)/8, $0x3fe0000000000001
+DATA constants<>+568(SB)/8, $0x3fe0000000000001
+DATA constants<>+576(SB)/8, $0x4086200000000000
+DATA constants<>+584(SB)/8, $0x4086200000000000
+DATA constants<>+592(SB)/8, $0x4086200000000000
+DATA constants<>+600(SB)/8, $0x4086200000000000
+DATA constants<>+608(SB)/8, $0xc087500000000000
+DATA constants<>+616(SB)/8, $0xc087500000000000
+DATA constants<>+624(SB)/8, $0xc087500000000000
+DATA constants<>+632(SB)/8, $0xc087500000000000
+DATA constants<>+640(SB)/8, $0x4086300000000000
+DATA constants<>+648(SB)/8, $0x4086300000000000
+DATA constants<>+656(SB)/8, $0x4086300000000000
+DATA constants<>+664(SB)/8, $0x4086300000000000
+DATA constants<>+672(SB)/8, $0x43380000000007fe
+DATA constants<>+680(SB)/8, $0x43380000000007fe
+DATA constants<>+688(SB)/8, $0x43380000000007fe
+DATA constants<>+696(SB)/8, $0x43380000000007fe
+DATA constants<>+704(SB)/8, $0x00095f619980c433
+DATA constants<>+712(SB)/8, $0x00095f619980c433
+DATA constants<>+720(SB)/8, $0x00095f619980c433
+DATA constants<>+728(SB)/8, $0x00095f619980c433
+DATA constants<>+736(SB)/8, $0x4330000000000000
+DATA constants<>+744(SB)/8, $0x4330000000000000
+DATA constants<>+752(SB)/8, $0x4330000000000000
+DATA constants<>+760(SB)/8, $0x4330000000000000
+DATA constants<>+768(SB)/8, $0x43300000000003ff
+DATA constants<>+776(SB)/8, $0x43300000000003ff
+DATA constants<>+784(SB)/8, $0x43300000000003ff
+DATA constants<>+792(SB)/8, $0x43300000000003ff
+DATA constants<>+800(SB)/8, $0x000fffffffffffff
+DATA constants<>+808(SB)/8, $0x000fffffffffffff
+DATA constants<>+816(SB)/8, $0x000fffffffffffff
+DATA constants<>+824(SB)/8, $0x000fffffffffffff
+DATA constants<>+832(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+840(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+848(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+856(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+864(SB)/8, $0x3ff0000000000000
+DATA constants<>+872(SB)/8, $0x3ff0000000000000
+DATA constants<>+880(SB)/8, $0x3ff0000000000000
+DATA constants<>+888(SB)/8, $0x3ff0000000000000
+DATA constants<>+896(SB)/8, $0xc000000000000000
+DATA constants<>+904(SB)/8, $0xc000000000000000
+DATA constants<>+912(SB)/8, $0xc000000000000000
+DATA constants<>+920(SB)/8, $0xc000000000000000
+DATA constants<>+928(SB)/8, $0xbfc2b5c54b79ebe5
+DATA constants<>+936(SB)/8, $0xbfc2b5c54b79ebe5
+DATA constants<>+944(SB)/8, $0xbfc2b5c54b79ebe5
+DATA constants<>+952(SB)/8, $0xbfc2b5c54b79ebe5
+DATA constants<>+960(SB)/8, $0xbfc39fe065f9a7c5
+DATA constants<>+968(SB)/8, $0xbfc39fe065f9a7c5
+DATA constants<>+976(SB)/8, $0xbfc39fe065f9a7c5
+DATA constants<>+984(SB)/8, $0xbfc39fe065f9a7c5
+DATA constants<>+992(SB)/8, $0xbfc7462b79b52148
+DATA constants<>+1000(SB)/8, $0xbfc7462b79b52148
+DATA constants<>+1008(SB)/8, $0xbfc7462b79b52148
+DATA constants<>+1016(SB)/8, $0xbfc7462b79b52148
+DATA constants<>+1024(SB)/8, $0xbfcc71c62da30b67
+DATA constants<>+1032(SB)/8, $0xbfcc71c62da30b67
+DATA constants<>+1040(SB)/8, $0xbfcc71c62da30b67
+DATA constants<>+1048(SB)/8, $0xbfcc71c62da30b67
+DATA constants<>+1056(SB)/8, $0xbfd2492492dfb1ea
+DATA constants<>+1064(SB)/8, $0xbfd2492492dfb1ea
+DATA constants<>+1072(SB)/8, $0xbfd2492492dfb1ea
+DATA constants<>+1080(SB)/8, $0xbfd2492492dfb1ea
+DATA constants<>+1088(SB)/8, $0xbfd999999999527e
+DATA constants<>+1096(SB)/8, $0xbfd999999999527e
+DATA constants<>+1104(SB)/8, $0xbfd999999999527e
+DATA constants<>+1112(SB)/8, $0xbfd999999999527e
+DATA constants<>+1120(SB)/8, $0xbfe5555555555558
+DATA constants<>+1128(SB)/8, $0xbfe5555555555558
+DATA constants<>+1136(SB)/8, $0xbfe5555555555558
+DATA constants<>+1144(SB)/8, $0xbfe5555555555558
+DATA constants<>+1152(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+1160(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+1168(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+1176(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+1184(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+1192(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+1200(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+1208(SB)/8, $0x3fe62e42fee00000
+DATA constants<>+1216(SB)/8, $0x408ff00000000000
+DATA constants<>+1224(SB)/8, $0x408ff00000000000
+DATA constants<>+1232(SB)/8, $0x408ff00000000000
+DATA constants<>+1240(SB)/8, $0x408ff00000000000
+DATA constants<>+1248(SB)/8, $0x0010000000000000
+DATA constants<>+1256(SB)/8, $0x0010000000000000
+DATA constants<>+1264(SB)/8, $0x0010000000000000
+DATA constants<>+1272(SB)/8, $0x0010000000000000
+DATA constants<>+1280(SB)/8, $0x4350000000000000
+DATA constants<>+1288(SB)/8, $0x4350000000000000
+DATA constants<>+1296(SB)/8, $0x4350000000000000
+DATA constants<>+1304(SB)/8, $0x4350000000000000
+DATA constants<>+1312(SB)/8, $0x404b000000000000
+DATA constants<>+1320(SB)/8, $0x404b000000000000
+DATA constants<>+1328(SB)/8, $0x404b000000000000
+DATA constants<>+1336(SB)/8, $0x404b000000000000
+DATA constants<>+1344(SB)/8, $0x7ff0000000000000
+DATA constants<>+1352(SB)/8, $0x7ff0000000000000
+DATA constants<>+1360(SB)/8, $0x7ff0000000000000
+DATA constants<>+1368(SB)/8, $0x7ff0000000000000
+DATA constants<>+1376(SB)/8, $0xfff0000000000000
+DATA constants<>+1384(SB)/8, $0xfff0000000000000
+DATA constants<>+1392(SB)/8, $0xfff0000000000000
+DATA constants<>+1400(SB)/8, $0xfff0000000000000
+DATA constants<>+1408(SB)/8, $0x7ff8000000000001
+DATA constants<>+1416(SB)/8, $0x7ff8000000000001
+DATA constants<>+1424(SB)/8, $0x7ff8000000000001
+DATA constants<>+1432(SB)/8, $0x7ff8000000000001
+DATA constants<>+1440(SB)/8, $0x7fd0000000000000
+DATA constants<>+1448(SB)/8, $0x7fd0000000000000
+DATA constants<>+1456(SB)/8, $0x7fd0000000000000
+DATA constants<>+1464(SB)/8, $0x7fd0000000000000
+DATA constants<>+1472(SB)/8, $0x3fd5c28f5c28f5c3
+DATA constants<>+1480(SB)/8, $0x3fd5c28f5c28f5c3
+DATA constants<>+1488(SB)/8, $0x3fd5c28f5c28f5c3
+DATA constants<>+1496(SB)/8, $0x3fd5c28f5c28f5c3
+DATA constants<>+1504(SB)/8, $0x4020000000000000
+DATA constants<>+1512(SB)/8, $0x4020000000000000
+DATA constants<>+1520(SB)/8, $0x4020000000000000
+DATA constants<>+1528(SB)/8, $0x4020000000000000
+DATA constants<>+1536(SB)/8, $0xbf9e4286cb0f5398
+DATA constants<>+1544(SB)/8, $0xbf9e4286cb0f5398
+DATA constants<>+1552(SB)/8, $0xbf9e4286cb0f5398
+DATA constants<>+1560(SB)/8, $0xbf9e4286cb0f5398
+DATA constants<>+1568(SB)/8, $0x3f7a41a41a41a41a
+DATA constants<>+1576(SB)/8, $0x3f7a41a41a41a41a
+DATA constants<>+1584(SB)/8, $0x3f7a41a41a41a41a
+DATA constants<>+1592(SB)/8, $0x3f7a41a41a41a41a
+DATA constants<>+1600(SB)/8, $0xbf5f6ab0d9993c7d
+DATA constants<>+1608(SB)/8, $0xbf5f6ab0d9993c7d
+DATA constants<>+1616(SB)/8, $0xbf5f6ab0d9993c7d
+DATA constants<>+1624(SB)/8, $0xbf5f6ab0d9993c7d
+DATA constants<>+1632(SB)/8, $0x3f4b951e2b18ff23
+DATA constants<>+1640(SB)/8, $0x3f4b951e2b18ff23
+DATA constants<>+1648(SB)/8, $0x3f4b951e2b18ff23
+DATA constants<>+1656(SB)/8, $0x3f4b951e2b18ff23
+DATA constants<>+1664(SB)/8, $0xbf43813813813814
+DATA constants<>+1672(SB)/8, $0xbf43813813813814
+DATA constants<>+1680(SB)/8, $0xbf43813813813814
+DATA constants<>+1688(SB)/8, $0xbf43813813813814
+DATA constants<>+1696(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+1704(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+1712(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+1720(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+1728(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+1736(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+1744(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+1752(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+1760(SB)/8, $0x3fb5555555555555
+DATA constants<>+1768(SB)/8, $0x3fb5555555555555
+DATA constants<>+1776(SB)/8, $0x3fb5555555555555
+DATA constants<>+1784(SB)/8, $0x3fb5555555555555
+DATA constants<>+1792(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+1800(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+1808(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+1816(SB)/8, $0x3fdacfe390c97d69
+DATA constants<>+1824(SB)/8, $0x3fe0000000000000
+DATA constants<>+1832(SB)/8, $0x3fe0000000000000
+DATA constants<>+1840(SB)/8, $0x3fe0000000000000
+DATA constants<>+1848(SB)/8, $0x3fe0000000000000
+DATA constants<>+1856(SB)/8, $0x401c000000000000
+DATA constants<>+1864(SB)/8, $0x401c000000000000
+DATA constants<>+1872(SB)/8, $0x401c000000000000
+DATA constants<>+1880(SB)/8, $0x401c000000000000
+DATA constants<>+1888(SB)/8, $0x4018000000000000
+DATA constants<>+1896(SB)/8, $0x4018000000000000
+DATA constants<>+1904(SB)/8, $0x4018000000000000
+DATA constants<>+1912(SB)/8, $0x4018000000000000
+DATA constants<>+1920(SB)/8, $0x4024000000000000
+DATA constants<>+1928(SB)/8, $0x4024000000000000
+DATA constants<>+1936(SB)/8, $0x4024000000000000
+DATA constants<>+1944(SB)/8, $0x4024000000000000
+DATA constants<>+1952(SB)/8, $0x4028000000000000
+DATA constants<>+1960(SB)/8, $0x4028000000000000
+DATA constants<>+1968(SB)/8, $0x4028000000000000
+DATA constants<>+1976(SB)/8, $0x4028000000000000
+DATA constants<>+1984(SB)/8, $0x4000000000000000
+DATA constants<>+1992(SB)/8, $0x4000000000000000
+DATA constants<>+2000(SB)/8, $0x4000000000000000
+DATA constants<>+2008(SB)/8, $0x4000000000000000
+DATA constants<>+2016(SB)/8, $0x3fd45f306dc9c883
+DATA constants<>+2024(SB)/8, $0x3fd45f306dc9c883
+DATA constants<>+2032(SB)/8, $0x3fd45f306dc9c883
+DATA constants<>+2040(SB)/8, $0x3fd45f306dc9c883
+DATA constants<>+2048(SB)/8, $0x4338000000000000
+DATA constants<>+2056(SB)/8, $0x4338000000000000
+DATA constants<>+2064(SB)/8, $0x4338000000000000
+DATA constants<>+2072(SB)/8, $0x4338000000000000
+DATA constants<>+2080(SB)/8, $0xc00921fb54442d18
+DATA constants<>+2088(SB)/8, $0xc00921fb54442d18
+DATA constants<>+2096(SB)/8, $0xc00921fb54442d18
+DATA constants<>+2104(SB)/8, $0xc00921fb54442d18
+DATA constants<>+2112(SB)/8, $0xbca1a62633145c07
+DATA constants<>+2120(SB)/8, $0xbca1a62633145c07
+DATA constants<>+2128(SB)/8, $0xbca1a62633145c07
+DATA constants<>+2136(SB)/8, $0xbca1a62633145c07
+DATA constants<>+2144(SB)/8, $0x392f1976b7ed8fbc
+DATA constants<>+2152(SB)/8, $0x392f1976b7ed8fbc
+DATA constants<>+2160(SB)/8, $0x392f1976b7ed8fbc
+DATA constants<>+2168(SB)/8, $0x392f1976b7ed8fbc
+DATA constants<>+2176(SB)/8, $0xbc6262dba5554f1e
+DATA constants<>+2184(SB)/8, $0xbc6262dba5554f1e
+DATA constants<>+2192(SB)/8, $0xbc6262dba5554f1e
+DATA constants<>+2200(SB)/8, $0xbc6262dba5554f1e
+DATA constants<>+2208(SB)/8, $0x3ce94fb26de5152c
+DATA constants<>+2216(SB)/8, $0x3ce94fb26de5152c
+DATA constants<>+2224(SB)/8, $0x3ce94fb26de5152c
+DATA constants<>+2232(SB)/8, $0x3ce94fb26de5152c
+DATA constants<>+2240(SB)/8, $0xbd6ae7eaa4b19e33
+DATA constants<>+2248(SB)/8, $0xbd6ae7eaa4b19e33
+DATA constants<>+2256(SB)/8, $0xbd6ae7eaa4b19e33
+DATA constants<>+2264(SB)/8, $0xbd6ae7eaa4b19e33
+DATA constants<>+2272(SB)/8, $0x3de6124602d46c8a
+DATA constants<>+2280(SB)/8, $0x3de6124602d46c8a
+DATA constants<>+2288(SB)/8, $0x3de6124602d46c8a
+DATA constants<>+2296(SB)/8, $0x3de6124602d46c8a
+DATA constants<>+2304(SB)/8, $0xbe5ae64567cf654e
+DATA constants<>+2312(SB)/8, $0xbe5ae64567cf654e
+DATA constants<>+2320(SB)/8, $0xbe5ae64567cf654e
+DATA constants<>+2328(SB)/8, $0xbe5ae64567cf654e
+DATA constants<>+2336(SB)/8, $0x3ec71de3a556934c
+DATA constants<>+2344(SB)/8, $0x3ec71de3a556934c
+DATA constants<>+2352(SB)/8, $0x3ec71de3a556934c
+DATA constants<>+2360(SB)/8, $0x3ec71de3a556934c
+DATA constants<>+2368(SB)/8, $0xbf2a01a01a019fc8
+DATA constants<>+2376(SB)/8, $0xbf2a01a01a019fc8
+DATA constants<>+2384(SB)/8, $0xbf2a01a01a019fc8
+DATA constants<>+2392(SB)/8, $0xbf2a01a01a019fc8
+DATA constants<>+2400(SB)/8, $0x3f81111111111111
+DATA constants<>+2408(SB)/8, $0x3f81111111111111
+DATA constants<>+2416(SB)/8, $0x3f81111111111111
+DATA constants<>+2424(SB)/8, $0x3f81111111111111
+DATA constants<>+2432(SB)/8, $0xbfc5555555555555
+DATA constants<>+2440(SB)/8, $0xbfc5555555555555
+DATA constants<>+2448(SB)/8, $0xbfc5555555555555
+DATA constants<>+2456(SB)/8, $0xbfc5555555555555
+DATA constants<>+2464(SB)/8, $0xbff0000000000000
+DATA constants<>+2472(SB)/8, $0xbff0000000000000
+DATA constants<>+2480(SB)/8, $0xbff0000000000000
+DATA constants<>+2488(SB)/8, $0xbff0000000000000
+DATA constants<>+2496(SB)/8, $0x42d0000000000000
+DATA constants<>+2504(SB)/8, $0x42d0000000000000
+DATA constants<>+2512(SB)/8, $0x42d0000000000000
+DATA constants<>+2520(SB)/8, $0x42d0000000000000
+DATA constants<>+2528(SB)/8, $0x7fefffffffffffff
+DATA constants<>+2536(SB)/8, $0x7fefffffffffffff
+DATA constants<>+2544(SB)/8, $0x7fefffffffffffff
+DATA constants<>+2552(SB)/8, $0x7fefffffffffffff
+DATA constants<>+2560(SB)/8, $0x3fc6c69297b12a9e
+DATA constants<>+2568(SB)/8, $0x3fc6c69297b12a9e
+DATA constants<>+2576(SB)/8, $0x3fc6c69297b12a9e
+DATA constants<>+2584(SB)/8, $0x3fc6c69297b12a9e
+DATA constants<>+2592(SB)/8, $0x3fb9474ee936d8e9
+DATA constants<>+2600(SB)/8, $0x3fb9474ee936d8e9
+DATA constants<>+2608(SB)/8, $0x3fb9474ee936d8e9
+DATA constants<>+2616(SB)/8, $0x3fb9474ee936d8e9
+DATA constants<>+2624(SB)/8, $0x3fc166083c15277a
+DATA constants<>+2632(SB)/8, $0x3fc166083c15277a
+DATA constants<>+2640(SB)/8, $0x3fc166083c15277a
+DATA constants<>+2648(SB)/8, $0x3fc166083c15277a
+DATA constants<>+2656(SB)/8, $0x3fc3aa5223f55627
+DATA constants<>+2664(SB)/8, $0x3fc3aa5223f55627
+DATA constants<>+2672(SB)/8, $0x3fc3aa5223f55627
+DATA constants<>+2680(SB)/8, $0x3fc3aa5223f55627
+DATA constants<>+2688(SB)/8, $0x3fc74629a4e9d02a
+DATA constants<>+2696(SB)/8, $0x3fc74629a4e9d02a
+DATA constants<>+2704(SB)/8, $0x3fc74629a4e9d02a
+DATA constants<>+2712(SB)/8, $0x3fc74629a4e9d02a
+DATA constants<>+2720(SB)/8, $0x3fcc71c472ff42c2
+DATA constants<>+2728(SB)/8, $0x3fcc71c472ff42c2
+DATA constants<>+2736(SB)/8, $0x3fcc71c472ff42c2
+DATA constants<>+2744(SB)/8, $0x3fcc71c472ff42c2
+DATA constants<>+2752(SB)/8, $0x3fd24924982c1b23
+DATA constants<>+2760(SB)/8, $0x3fd24924982c1b23
+DATA constants<>+2768(SB)/8, $0x3fd24924982c1b23
+DATA constants<>+2776(SB)/8, $0x3fd24924982c1b23
+DATA constants<>+2784(SB)/8, $0x3fd99999998c68d5
+DATA constants<>+2792(SB)/8, $0x3fd99999998c68d5
+DATA constants<>+2800(SB)/8, $0x3fd99999998c68d5
+DATA constants<>+2808(SB)/8, $0x3fd99999998c68d5
+DATA constants<>+2816(SB)/8, $0x3fe5555555555b0e
+DATA constants<>+2824(SB)/8, $0x3fe5555555555b0e
+DATA constants<>+2832(SB)/8, $0x3fe5555555555b0e
+DATA constants<>+2840(SB)/8, $0x3fe5555555555b0e
+DATA constants<>+2848(SB)/8, $0x3f90000000000000
+DATA constants<>+2856(SB)/8, $0x3f90000000000000
+DATA constants<>+2864(SB)/8, $0x3f90000000000000
+DATA constants<>+2872(SB)/8, $0x3f90000000000000
+DATA constants<>+2880(SB)/8, $0x3fb0000000000000
+DATA constants<>+2888(SB)/8, $0x3fb0000000000000
+DATA constants<>+2896(SB)/8, $0x3fb0000000000000
+DATA constants<>+2904(SB)/8, $0x3fb0000000000000
+DATA constants<>+2912(SB)/8, $0x3ce0000000000000
+DATA constants<>+2920(SB)/8, $0x3ce0000000000000
+DATA constants<>+2928(SB)/8, $0x3ce0000000000000
+DATA constants<>+2936(SB)/8, $0x3ce0000000000000
+DATA constants<>+2944(SB)/8, $0x3e9805139a72ded0
+DATA constants<>+2952(SB)/8, $0x3e9805139a72ded0
+DATA constants<>+2960(SB)/8, $0x3e9805139a72ded0
+DATA constants<>+2968(SB)/8, $0x3e9805139a72ded0
+DATA constants<>+2976(SB)/8, $0x3ec6399ccd9d95c1
+DATA constants<>+2984(SB)/8, $0x3ec6399ccd9d95c1
+DATA constants<>+2992(SB)/8, $0x3ec6399ccd9d95c1
+DATA constants<>+3000(SB)/8, $0x3ec6399ccd9d95c1
+DATA constants<>+3008(SB)/8, $0x3efa15fac30bb29c
+DATA constants<>+3016(SB)/8, $0x3efa15fac30bb29c
+DATA constants<>+3024(SB)/8, $0x3efa15fac30bb29c
+DATA constants<>+3032(SB)/8, $0x3efa15fac30bb29c
+DATA constants<>+3040(SB)/8, $0x3f2a008228cde7d7
+DATA constants<>+3048(SB)/8, $0x3f2a008228cde7d7
+DATA constants<>+3056(SB)/8, $0x3f2a008228cde7d7
+DATA constants<>+3064(SB)/8, $0x3f2a008228cde7d7
+DATA constants<>+3072(SB)/8, $0x3f56c1761fbf21da
+DATA constants<>+3080(SB)/8, $0x3f56c1761fbf21da
+DATA constants<>+3088(SB)/8, $0x3f56c1761fbf21da
+DATA constants<>+3096(SB)/8, $0x3f56c1761fbf21da
+DATA constants<>+3104(SB)/8, $0x3f811110d750b7e1
+DATA constants<>+3112(SB)/8, $0x3f811110d750b7e1
+DATA constants<>+3120(SB)/8, $0x3f811110d750b7e1
+DATA constants<>+3128(SB)/8, $0x3f811110d750b7e1
+DATA constants<>+3136(SB)/8, $0x3fa5555556f30b4a
+DATA constants<>+3144(SB)/8, $0x3fa5555556f30b4a
+DATA constants<>+3152(SB)/8, $0x3fa5555556f30b4a
+DATA constants<>+3160(SB)/8, $0x3fa5555556f30b4a
+DATA constants<>+3168(SB)/8, $0x3fc55555554e9657
+DATA constants<>+3176(SB)/8, $0x3fc55555554e9657
+DATA constants<>+3184(SB)/8, $0x3fc55555554e9657
+DATA constants<>+3192(SB)/8, $0x3fc55555554e9657
+DATA constants<>+3200(SB)/8, $0x3fe0000000000e6e
+DATA constants<>+3208(SB)/8, $0x3fe0000000000e6e
+DATA constants<>+3216(SB)/8, $0x3fe0000000000e6e
+DATA constants<>+3224(SB)/8, $0x3fe0000000000e6e
+DATA constants<>+3232(SB)/8, $0x3fefffffffffffd0
+DATA constants<>+3240(SB)/8, $0x3fefffffffffffd0
+DATA constants<>+3248(SB)/8, $0x3fefffffffffffd0
+DATA constants<>+3256(SB)/8, $0x3fefffffffffffd0
+DATA constants<>+3264(SB)/8, $0xc010000000000000
+DATA constants<>+3272(SB)/8, $0xc010000000000000
+DATA constants<>+3280(SB)/8, $0xc010000000000000
+DATA constants<>+3288(SB)/8, $0xc010000000000000
+DATA constants<>+3296(SB)/8, $0x4010000000000000
+DATA constants<>+3304(SB)/8, $0x4010000000000000
+DATA constants<>+3312(SB)/8, $0x4010000000000000
+DATA constants<>+3320(SB)/8, $0x4010000000000000
+DATA constants<>+3328(SB)/8, $0x3fb662e89c11e8a5
+DATA constants<>+3336(SB)/8, $0x3fb662e89c11e8a5
+DATA constants<>+3344(SB)/8, $0x3fb662e89c11e8a5
+DATA constants<>+3352(SB)/8, $0x3fb662e89c11e8a5
+DATA constants<>+3360(SB)/8, $0xbfc267ca2d8df022
+DATA constants<>+3368(SB)/8, $0xbfc267ca2d8df022
+DATA constants<>+3376(SB)/8, $0xbfc267ca2d8df022
+DATA constants<>+3384(SB)/8, $0xbfc267ca2d8df022
+DATA constants<>+3392(SB)/8, $0x3fc322b170382803
+DATA constants<>+3400(SB)/8, $0x3fc322b170382803
+DATA constants<>+3408(SB)/8, $0x3fc322b170382803
+DATA constants<>+3416(SB)/8, $0x3fc322b170382803
+DATA constants<>+3424(SB)/8, $0xbfc53288c66065c6
+DATA constants<>+3432(SB)/8, $0xbfc53288c66065c6
+DATA constants<>+3440(SB)/8, $0xbfc53288c66065c6
+DATA constants<>+3448(SB)/8, $0xbfc53288c66065c6
+DATA constants<>+3456(SB)/8, $0x3fc98b7ae8180ff7
+DATA constants<>+3464(SB)/8, $0x3fc98b7ae8180ff7
+DATA constants<>+3472(SB)/8, $0x3fc98b7ae8180ff7
+DATA constants<>+3480(SB)/8, $0x3fc98b7ae8180ff7
+DATA constants<>+3488(SB)/8, $0xbfd0005aa4fb2659
+DATA constants<>+3496(SB)/8, $0xbfd0005aa4fb2659
+DATA constants<>+3504(SB)/8, $0xbfd0005aa4fb2659
+DATA constants<>+3512(SB)/8, $0xbfd0005aa4fb2659
+DATA constants<>+3520(SB)/8, $0x3fd555791116a237
+DATA constants<>+3528(SB)/8, $0x3fd555791116a237
+DATA constants<>+3536(SB)/8, $0x3fd555791116a237
+DATA constants<>+3544(SB)/8, $0x3fd555791116a237
+DATA constants<>+3552(SB)/8, $0xbfdfffff7409ead2
+DATA constants<>+3560(SB)/8, $0xbfdfffff7409ead2
+DATA constants<>+3568(SB)/8, $0xbfdfffff7409ead2
+DATA constants<>+3576(SB)/8, $0xbfdfffff7409ead2
+DATA constants<>+3584(SB)/8, $0x3feffffff224ebde
+DATA constants<>+3592(SB)/8, $0x3feffffff224ebde
+DATA constants<>+3600(SB)/8, $0x3feffffff224ebde
+DATA constants<>+3608(SB)/8, $0x3feffffff224ebde
+DATA constants<>+3616(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+3624(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+3632(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+3640(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+3648(SB)/8, $0x3dc79c34129f3314
+DATA constants<>+3656(SB)/8, $0x3dc79c34129f3314
+DATA constants<>+3664(SB)/8, $0x3dc79c34129f3314
+DATA constants<>+3672(SB)/8, $0x3dc79c34129f3314
+DATA constants<>+3680(SB)/8, $0x3e2481b1939f156d
+DATA constants<>+3688(SB)/8, $0x3e2481b1939f156d
+DATA constants<>+3696(SB)/8, $0x3e2481b1939f156d
+DATA constants<>+3704(SB)/8, $0x3e2481b1939f156d
+DATA constants<>+3712(SB)/8, $0x3e6e5be32a345999
+DATA constants<>+3720(SB)/8, $0x3e6e5be32a345999
+DATA constants<>+3728(SB)/8, $0x3e6e5be32a345999
+DATA constants<>+3736(SB)/8, $0x3e6e5be32a345999
+DATA constants<>+3744(SB)/8, $0x3ea8438c7bb1f3ce
+DATA constants<>+3752(SB)/8, $0x3ea8438c7bb1f3ce
+DATA constants<>+3760(SB)/8, $0x3ea8438c7bb1f3ce
+DATA constants<>+3768(SB)/8, $0x3ea8438c7bb1f3ce
+DATA constants<>+3776(SB)/8, $0x3ed4ff8294f0238b
+DATA constants<>+3784(SB)/8, $0x3ed4ff8294f0238b
+DATA constants<>+3792(SB)/8, $0x3ed4ff8294f0238b
+DATA constants<>+3800(SB)/8, $0x3ed4ff8294f0238b
+DATA constants<>+3808(SB)/8, $0x3eeb02d429563989
+DATA constants<>+3816(SB)/8, $0x3eeb02d429563989
+DATA constants<>+3824(SB)/8, $0x3eeb02d429563989
+DATA constants<>+3832(SB)/8, $0x3eeb02d429563989
+DATA constants<>+3840(SB)/8, $0xbf09749e929dae02
+DATA constants<>+3848(SB)/8, $0xbf09749e929dae02
+DATA constants<>+3856(SB)/8, $0xbf09749e929dae02
+DATA constants<>+3864(SB)/8, $0xbf09749e929dae02
+DATA constants<>+3872(SB)/8, $0xbf256a262d1db86e
+DATA constants<>+3880(SB)/8, $0xbf256a262d1db86e
+DATA constants<>+3888(SB)/8, $0xbf256a262d1db86e
+DATA constants<>+3896(SB)/8, $0xbf256a262d1db86e
+DATA constants<>+3904(SB)/8, $0x3f6b2107dfb9b156
+DATA constants<>+3912(SB)/8, $0x3f6b2107dfb9b156
+DATA constants<>+3920(SB)/8, $0x3f6b2107dfb9b156
+DATA constants<>+3928(SB)/8, $0x3f6b2107dfb9b156
+DATA constants<>+3936(SB)/8, $0x3f90ba1edd498e88
+DATA constants<>+3944(SB)/8, $0x3f90ba1edd498e88
+DATA constants<>+3952(SB)/8, $0x3f90ba1edd498e88
+DATA constants<>+3960(SB)/8, $0x3f90ba1edd498e88
+DATA constants<>+3968(SB)/8, $0xbfd4ffde3d1e83ce
+DATA constants<>+3976(SB)/8, $0xbfd4ffde3d1e83ce
+DATA constants<>+3984(SB)/8, $0xbfd4ffde3d1e83ce
+DATA constants<>+3992(SB)/8, $0xbfd4ffde3d1e83ce
+DATA constants<>+4000(SB)/8, $0x3ff40d931c942f16
+DATA constants<>+4008(SB)/8, $0x3ff40d931c942f16
+DATA constants<>+4016(SB)/8, $0x3ff40d931c942f16
+DATA constants<>+4024(SB)/8, $0x3ff40d931c942f16
+DATA constants<>+4032(SB)/8, $0xc022000000000000
+DATA constants<>+4040(SB)/8, $0xc022000000000000
+DATA constants<>+4048(SB)/8, $0xc022000000000000
+DATA constants<>+4056(SB)/8, $0xc022000000000000
+DATA constants<>+4064(SB)/8, $0x4008000000000000
+DATA constants<>+4072(SB)/8, $0x4008000000000000
+DATA constants<>+4080(SB)/8, $0x4008000000000000
+DATA constants<>+4088(SB)/8, $0x4008000000000000
+DATA constants<>+4096(SB)/8, $0x4014000000000000
+DATA constants<>+4104(SB)/8, $0x4014000000000000
+DATA constants<>+4112(SB)/8, $0x4014000000000000
+DATA constants<>+4120(SB)/8, $0x4014000000000000
+DATA constants<>+4128(SB)/8, $0x4022000000000000
+DATA constants<>+4136(SB)/8, $0x4022000000000000
+DATA constants<>+4144(SB)/8, $0x4022000000000000
+DATA constants<>+4152(SB)/8, $0x4022000000000000
+DATA constants<>+4160(SB)/8, $0x4048000000000000
+DATA constants<>+4168(SB)/8, $0x4048000000000000
+DATA constants<>+4176(SB)/8, $0x4048000000000000
+DATA constants<>+4184(SB)/8, $0x4048000000000000
+DATA constants<>+4192(SB)/8, $0x3f5e573ac901e574
+DATA constants<>+4200(SB)/8, $0x3f5e573ac901e574
+DATA constants<>+4208(SB)/8, $0x3f5e573ac901e574
+DATA constants<>+4216(SB)/8, $0x3f5e573ac901e574
+DATA constants<>+4224(SB)/8, $0x3f71b2e24a967083
+DATA constants<>+4232(SB)/8, $0x3f71b2e24a967083
+DATA constants<>+4240(SB)/8, $0x3f71b2e24a967083
+DATA constants<>+4248(SB)/8, $0x3f71b2e24a967083
+DATA constants<>+4256(SB)/8, $0xbf843a2730abee4d
+DATA constants<>+4264(SB)/8, $0xbf843a2730abee4d
+DATA constants<>+4272(SB)/8, $0xbf843a2730abee4d
+DATA constants<>+4280(SB)/8, $0xbf843a2730abee4d
+DATA constants<>+4288(SB)/8, $0xbf9c71c71c71c71c
+DATA constants<>+4296(SB)/8, $0xbf9c71c71c71c71c
+DATA constants<>+4304(SB)/8, $0xbf9c71c71c71c71c
+DATA constants<>+4312(SB)/8, $0xbf9c71c71c71c71c
+DATA constants<>+4320(SB)/8, $0x3fc8e38e38e38e38
+DATA constants<>+4328(SB)/8, $0x3fc8e38e38e38e38
+DATA constants<>+4336(SB)/8, $0x3fc8e38e38e38e38
+DATA constants<>+4344(SB)/8, $0x3fc8e38e38e38e38
+DATA constants<>+4352(SB)/8, $0xbf8c71c71c71c71c
+DATA constants<>+4360(SB)/8, $0xbf8c71c71c71c71c
+DATA constants<>+4368(SB)/8, $0xbf8c71c71c71c71c
+DATA constants<>+4376(SB)/8, $0xbf8c71c71c71c71c
+DATA constants<>+4384(SB)/8, $0x3fc5555555555555
+DATA constants<>+4392(SB)/8, $0x3fc5555555555555
+DATA constants<>+4400(SB)/8, $0x3fc5555555555555
+DATA constants<>+4408(SB)/8, $0x3fc5555555555555
+DATA constants<>+4416(SB)/8, $0x3e7ad7f29abcaf48
+DATA constants<>+4424(SB)/8, $0x3e7ad7f29abcaf48
+DATA constants<>+4432(SB)/8, $0x3e7ad7f29abcaf48
+DATA constants<>+4440(SB)/8, $0x3e7ad7f29abcaf48
+DATA constants<>+4448(SB)/8, $0xbd719799812dea11
+DATA constants<>+4456(SB)/8, $0xbd719799812dea11
+DATA constants<>+4464(SB)/8, $0xbd719799812dea11
+DATA constants<>+4472(SB)/8, $0xbd719799812dea11
+DATA constants<>+4480(SB)/8, $0x3fc3333333333333
+DATA constants<>+4488(SB)/8, $0x3fc3333333333333
+DATA constants<>+4496(SB)/8, $0x3fc3333333333333
+DATA constants<>+4504(SB)/8, $0x3fc3333333333333
+DATA constants<>+4512(SB)/8, $0x3fe8000000000000
+DATA constants<>+4520(SB)/8, $0x3fe8000000000000
+DATA constants<>+4528(SB)/8, $0x3fe8000000000000
+DATA constants<>+4536(SB)/8, $0x3fe8000000000000
+DATA constants<>+4544(SB)/8, $0x3fefffffffffffff
+DATA constants<>+4552(SB)/8, $0x3fefffffffffffff
+DATA constants<>+4560(SB)/8, $0x3fefffffffffffff
+DATA constants<>+4568(SB)/8, $0x3fefffffffffffff
+DATA constants<>+4576(SB)/8, $0x9e3779b99e3779b9
+DATA constants<>+4584(SB)/8, $0x9e3779b99e3779b9
+DATA constants<>+4592(SB)/8, $0x9e3779b99e3779b9
+DATA constants<>+4600(SB)/8, $0x9e3779b99e3779b9
+DATA constants<>+4608(SB)/8, $0x0000000100000001
+DATA constants<>+4616(SB)/8, $0x0000000100000001
+DATA constants<>+4624(SB)/8, $0x0000000100000001
+DATA constants<>+4632(SB)/8, $0x0000000100000001
+DATA constants<>+4640(SB)/8, $0x2f8000002f800000
+DATA constants<>+4648(SB)/8, $0x2f8000002f800000
+DATA constants<>+4656(SB)/8, $0x2f8000002f800000
+DATA constants<>+4664(SB)/8, $0x2f8000002f800000
+DATA constants<>+4672(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+4680(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+4688(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+4696(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+4704(SB)/8, $0x007fffff007fffff
+DATA constants<>+4712(SB)/8, $0x007fffff007fffff
+DATA constants<>+4720(SB)/8, $0x007fffff007fffff
+DATA constants<>+4728(SB)/8, $0x007fffff007fffff
+DATA constants<>+4736(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+4744(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+4752(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+4760(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+4768(SB)/8, $0x7f8000007f800000
+DATA constants<>+4776(SB)/8, $0x7f8000007f800000
+DATA constants<>+4784(SB)/8, $0x7f8000007f800000
+DATA constants<>+4792(SB)/8, $0x7f8000007f800000
+DATA constants<>+4800(SB)/8, $0x4e9e00004e9e0000
+DATA constants<>+4808(SB)/8, $0x4e9e00004e9e0000
+DATA constants<>+4816(SB)/8, $0x4e9e00004e9e0000
+DATA constants<>+4824(SB)/8, $0x4e9e00004e9e0000
+DATA constants<>+4832(SB)/8, $0xb4317218b4317218
+DATA constants<>+4840(SB)/8, $0xb4317218b4317218
+DATA constants<>+4848(SB)/8, $0xb4317218b4317218
+DATA constants<>+4856(SB)/8, $0xb4317218b4317218
+DATA constants<>+4864(SB)/8, $0x3300000033000000
+DATA constants<>+4872(SB)/8, $0x3300000033000000
+DATA constants<>+4880(SB)/8, $0x3300000033000000
+DATA constants<>+4888(SB)/8, $0x3300000033000000
+DATA constants<>+4896(SB)/8, $0x3f8000003f800000
+DATA constants<>+4904(SB)/8, $0x3f8000003f800000
+DATA constants<>+4912(SB)/8, $0x3f8000003f800000
+DATA constants<>+4920(SB)/8, $0x3f8000003f800000
+DATA constants<>+4928(SB)/8, $0xbf193810bf193810
+DATA constants<>+4936(SB)/8, $0xbf193810bf193810
+DATA constants<>+4944(SB)/8, $0xbf193810bf193810
+DATA constants<>+4952(SB)/8, $0xbf193810bf193810
+DATA constants<>+4960(SB)/8, $0xbf4cabc5bf4cabc5
+DATA constants<>+4968(SB)/8, $0xbf4cabc5bf4cabc5
+DATA constants<>+4976(SB)/8, $0xbf4cabc5bf4cabc5
+DATA constants<>+4984(SB)/8, $0xbf4cabc5bf4cabc5
+DATA constants<>+4992(SB)/8, $0xbfaaaac4bfaaaac4
+DATA constants<>+5000(SB)/8, $0xbfaaaac4bfaaaac4
+DATA constants<>+5008(SB)/8, $0xbfaaaac4bfaaaac4
+DATA constants<>+5016(SB)/8, $0xbfaaaac4bfaaaac4
+DATA constants<>+5024(SB)/8, $0xc0800000c0800000
+DATA constants<>+5032(SB)/8, $0xc0800000c0800000
+DATA constants<>+5040(SB)/8, $0xc0800000c0800000
+DATA constants<>+5048(SB)/8, $0xc0800000c0800000
+DATA constants<>+5056(SB)/8, $0x3f7fffff3f7fffff
+DATA constants<>+5064(SB)/8, $0x3f7fffff3f7fffff
+DATA constants<>+5072(SB)/8, $0x3f7fffff3f7fffff
+DATA constants<>+5080(SB)/8, $0x3f7fffff3f7fffff
+DATA constants<>+5088(SB)/8, $0x391f0afb391f0afb
+DATA constants<>+5096(SB)/8, $0x391f0afb391f0afb
+DATA constants<>+5104(SB)/8, $0x391f0afb391f0afb
+DATA constants<>+5112(SB)/8, $0x391f0afb391f0afb
+DATA constants<>+5120(SB)/8, $0xbb99299ebb99299e
+DATA constants<>+5128(SB)/8, $0xbb99299ebb99299e
+DATA constants<>+5136(SB)/8, $0xbb99299ebb99299e
+DATA constants<>+5144(SB)/8, $0xbb99299ebb99299e
+DATA constants<>+5152(SB)/8, $0x3da334783da33478
+DATA constants<>+5160(SB)/8, $0x3da334783da33478
+DATA constants<>+5168(SB)/8, $0x3da334783da33478
+DATA constants<>+5176(SB)/8, $0x3da334783da33478
+DATA constants<>+5184(SB)/8, $0xbf255de2bf255de2
+DATA constants<>+5192(SB)/8, $0xbf255de2bf255de2
+DATA constants<>+5200(SB)/8, $0xbf255de2bf255de2
+DATA constants<>+5208(SB)/8, $0xbf255de2bf255de2
+DATA constants<>+5216(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+5224(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+5232(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+5240(SB)/8, $0x3fc90fdb3fc90fdb
+DATA constants<>+5248(SB)/8, $0x8000000000000000
+DATA constants<>+5256(SB)/8, $0x8000000000000000
+DATA constants<>+5264(SB)/8, $0x8000000000000000
+DATA constants<>+5272(SB)/8, $0x8000000000000000
+DATA constants<>+5280(SB)/8, $0x3800000000000000
+DATA constants<>+5288(SB)/8, $0x3800000000000000
+DATA constants<>+5296(SB)/8, $0x3800000000000000
+DATA constants<>+5304(SB)/8, $0x3800000000000000
+DATA constants<>+5312(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+5320(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+5328(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+5336(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+5344(SB)/8, $0x3f55eecf4da7f8b5
+DATA constants<>+5352(SB)/8, $0x3f55eecf4da7f8b5
+DATA constants<>+5360(SB)/8, $0x3f55eecf4da7f8b5
+DATA constants<>+5368(SB)/8, $0x3f55eecf4da7f8b5
+DATA constants<>+5376(SB)/8, $0x3f83ced92ae9d24a
+DATA constants<>+5384(SB)/8, $0x3f83ced92ae9d24a
+DATA constants<>+5392(SB)/8, $0x3f83ced92ae9d24a
+DATA constants<>+5400(SB)/8, $0x3f83ced92ae9d24a
+DATA constants<>+5408(SB)/8, $0x3fac6afb06653f5d
+DATA constants<>+5416(SB)/8, $0x3fac6afb06653f5d
+DATA constants<>+5424(SB)/8, $0x3fac6afb06653f5d
+DATA constants<>+5432(SB)/8, $0x3fac6afb06653f5d
+DATA constants<>+5440(SB)/8, $0x3fcebf9b17f53a7c
+DATA constants<>+5448(SB)/8, $0x3fcebf9b17f53a7c
+DATA constants<>+5456(SB)/8, $0x3fcebf9b17f53a7c
+DATA constants<>+5464(SB)/8, $0x3fcebf9b17f53a7c
+DATA constants<>+5472(SB)/8, $0x3fe62e42fefa7746
+DATA constants<>+5480(SB)/8, $0x3fe62e42fefa7746
+DATA constants<>+5488(SB)/8, $0x3fe62e42fefa7746
+DATA constants<>+5496(SB)/8, $0x3fe62e42fefa7746
+DATA constants<>+5504(SB)/8, $0x3dfe9d7569fb830e
+DATA constants<>+5512(SB)/8, $0x3dfe9d7569fb830e
+DATA constants<>+5520(SB)/8, $0x3dfe9d7569fb830e
+DATA constants<>+5528(SB)/8, $0x3dfe9d7569fb830e
+DATA constants<>+5536(SB)/8, $0x3e3e60a2bda4fb6d
+DATA constants<>+5544(SB)/8, $0x3e3e60a2bda4fb6d
+DATA constants<>+5552(SB)/8, $0x3e3e60a2bda4fb6d
+DATA constants<>+5560(SB)/8, $0x3e3e60a2bda4fb6d
+DATA constants<>+5568(SB)/8, $0x3e7b524f9b01e54f
+DATA constants<>+5576(SB)/8, $0x3e7b524f9b01e54f
+DATA constants<>+5584(SB)/8, $0x3e7b524f9b01e54f
+DATA constants<>+5592(SB)/8, $0x3e7b524f9b01e54f
+DATA constants<>+5600(SB)/8, $0x3eb62bfd30bc5675
+DATA constants<>+5608(SB)/8, $0x3eb62bfd30bc5675
+DATA constants<>+5616(SB)/8, $0x3eb62bfd30bc5675
+DATA constants<>+5624(SB)/8, $0x3eb62bfd30bc5675
+DATA constants<>+5632(SB)/8, $0x3eeffcbfc67030fe
+DATA constants<>+5640(SB)/8, $0x3eeffcbfc67030fe
+DATA constants<>+5648(SB)/8, $0x3eeffcbfc67030fe
+DATA constants<>+5656(SB)/8, $0x3eeffcbfc67030fe
+DATA constants<>+5664(SB)/8, $0x3f2430913096352c
+DATA constants<>+5672(SB)/8, $0x3f2430913096352c
+DATA constants<>+5680(SB)/8, $0x3f2430913096352c
+DATA constants<>+5688(SB)/8, $0x3f2430913096352c
+DATA constants<>+5696(SB)/8, $0x3f55d87fe78a5547
+DATA constants<>+5704(SB)/8, $0x3f55d87fe78a5547
+DATA constants<>+5712(SB)/8, $0x3f55d87fe78a5547
+DATA constants<>+5720(SB)/8, $0x3f55d87fe78a5547
+DATA constants<>+5728(SB)/8, $0x3f83b2ab6fba2478
+DATA constants<>+5736(SB)/8, $0x3f83b2ab6fba2478
+DATA constants<>+5744(SB)/8, $0x3f83b2ab6fba2478
+DATA constants<>+5752(SB)/8, $0x3f83b2ab6fba2478
+DATA constants<>+5760(SB)/8, $0x3fac6b08d704a0bf
+DATA constants<>+5768(SB)/8, $0x3fac6b08d704a0bf
+DATA constants<>+5776(SB)/8, $0x3fac6b08d704a0bf
+DATA constants<>+5784(SB)/8, $0x3fac6b08d704a0bf
+DATA constants<>+5792(SB)/8, $0x3fcebfbdff82c58e
+DATA constants<>+5800(SB)/8, $0x3fcebfbdff82c58e
+DATA constants<>+5808(SB)/8, $0x3fcebfbdff82c58e
+DATA constants<>+5816(SB)/8, $0x3fcebfbdff82c58e
+DATA constants<>+5824(SB)/8, $0xffffffffffffffff
+DATA constants<>+5832(SB)/8, $0xffffffffffffffff
+DATA constants<>+5840(SB)/8, $0xffffffffffffffff
+DATA constants<>+5848(SB)/8, $0xffffffffffffffff
+DATA constants<>+5856(SB)/8, $0x00000000ffffffff
+DATA constants<>+5864(SB)/8, $0x00000000ffffffff
+DATA constants<>+5872(SB)/8, $0x00000000ffffffff
+DATA constants<>+5880(SB)/8, $0x00000000ffffffff
+DATA constants<>+5888(SB)/8, $0x4330000000000001
+DATA constants<>+5896(SB)/8, $0x4330000000000001
+DATA constants<>+5904(SB)/8, $0x4330000000000001
+DATA constants<>+5912(SB)/8, $0x4330000000000001
+DATA constants<>+5920(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+5928(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+5936(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+5944(SB)/8, $0x22de7c5f127bd87e
+GLOBL constants<>(SB), RODATA|NOPTR, $5952

@@ -74,8 +74,8 @@ func runningMaxima(values, first, out unsafe.Pointer, n int) {
 	runningMaximaGeneric(values, first, out, n)
 }
 
-func locate(ends, u, total, points, out unsafe.Pointer, count, n int) {
-	locateGeneric(ends, u, total, points, out, count, n)
+func locate(ends, u, points, out unsafe.Pointer, count, n int) {
+	locateGeneric(ends, u, points, out, count, n)
 }
 
 func descend(ends, points, nodes unsafe.Pointer, n int) {
@@ -84,6 +84,14 @@ func descend(ends, points, nodes unsafe.Pointer, n int) {
 
 func gather(values, indices, out unsafe.Pointer, n int) {
 	gatherGeneric(values, indices, out, n)
+}
+
+func gatherEach(values, indices, out unsafe.Pointer, n int) {
+	gatherEachGeneric(values, indices, out, n)
+}
+
+func spread(value, out unsafe.Pointer) {
+	spreadGeneric(value, out)
 }
 
 func scatter(values, indices, out unsafe.Pointer, n int) {

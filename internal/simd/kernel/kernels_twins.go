@@ -4697,19 +4697,20 @@ func runningMaximaGeneric(values, first, out unsafe.Pointer, n int) {
 	}
 }
 
-func locateGeneric(ends, u, total, points, out unsafe.Pointer, count, n int) {
-	v7 := count
-	for i10 := 0; i10 < n; i10 += 1 {
-		v11 := *(*float64)(unsafe.Add(u, 8*i10))
-		v13 := *(*float64)(unsafe.Add(total, 8*0))
-		v15 := v11
-		v15 = math.FMA(v15, v13, float64(4.503599627370496e+15))
-		*(*float64)(unsafe.Add(points, 8*i10)) = v15
+func locateGeneric(ends, u, points, out unsafe.Pointer, count, n int) {
+	v6 := count
+	for i9 := 0; i9 < n; i9 += 1 {
+		v10 := *(*float64)(unsafe.Add(ends, 8*(v6+-1)))
+		v12 := v10 - float64(4.503599627370497e+15)
+		v13 := *(*float64)(unsafe.Add(u, 8*i9))
+		v15 := v13
+		v15 = math.FMA(v15, v12, float64(4.503599627370496e+15))
+		*(*float64)(unsafe.Add(points, 8*i9)) = v15
 		v17 := uint64(0x0)
-		for i20 := 0; i20 < v7; i20 += 8 {
+		for i20 := 0; i20 < v6; i20 += 8 {
 			v17 += uint64(rank((*[8]int)(unsafe.Add(ends, 8*i20)), int(math.Float64bits(v15))))
 		}
-		*(*uint64)(unsafe.Add(out, 8*i10)) = v17
+		*(*uint64)(unsafe.Add(out, 8*i9)) = v17
 	}
 }
 
@@ -4729,6 +4730,23 @@ func gatherGeneric(values, indices, out unsafe.Pointer, n int) {
 		v7 := *(*int)(unsafe.Add(indices, 8*i6))
 		v8 := *(*float64)(unsafe.Add(values, 8*v7))
 		*(*float64)(unsafe.Add(out, 8*i6)) = v8
+	}
+}
+
+func gatherEachGeneric(values, indices, out unsafe.Pointer, n int) {
+	for i6 := 0; i6 < n; i6 += 1 {
+		v7 := *(*int)(unsafe.Add(indices, 8*i6))
+		v8 := *(*int)(unsafe.Add(values, 8*v7))
+		v9 := v8
+		*(*int)(unsafe.Add(out, 8*i6)) = v9
+	}
+}
+
+func spreadGeneric(value, out unsafe.Pointer) {
+	for i5 := 0; i5 < 8; i5 += 1 {
+		v6 := unsafe.Add(out, 8*i5)
+		v9 := *(*float64)(unsafe.Add(value, 8*0))
+		*(*float64)(unsafe.Add(v6, 8*0)) = v9
 	}
 }
 
@@ -4880,8 +4898,8 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 	for i6 := from; i6 < words; i6 += 23 {
 		v7 := unsafe.Add(calls, 8*i6)
 		v9 := *(*int)(unsafe.Add(v7, 8*0))
-		if uint(v9) < 24 {
-			if uint(v9) < 12 {
+		if uint(v9) < 26 {
+			if uint(v9) < 13 {
 				if uint(v9) < 6 {
 					if uint(v9) < 3 {
 						if uint(v9) < 1 {
@@ -5270,113 +5288,113 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 							}
 						}
 					} else {
-						if uint(v9) < 10 {
-							v466 := *(*int)(unsafe.Add(v7, 8*1))
-							v468 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v470 := *(*int)(unsafe.Add(v7, 8*6))
-							v471 := v470 * step
-							v472 := unsafe.Add(v468, 8*v471)
-							v474 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v476 := *(*int)(unsafe.Add(v7, 8*9))
-							v477 := v476 * step
-							v478 := unsafe.Add(v474, 8*v477)
-							v480 := *(*int)(unsafe.Add(v7, 8*10))
-							v481 := ^v480
-							v483 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v485 := *(*int)(unsafe.Add(v7, 8*12))
-							v486 := v485 * step
-							v487 := unsafe.Add(v483, 8*v486)
-							v489 := *(*int)(unsafe.Add(v7, 8*13))
-							v490 := ^v489
-							v492 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-							v494 := *(*int)(unsafe.Add(v7, 8*15))
-							v495 := v494 * step
-							v496 := unsafe.Add(v492, 8*v495)
-							v498 := *(*int)(unsafe.Add(v7, 8*16))
-							v499 := ^v498
-							v501 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
-							v503 := *(*int)(unsafe.Add(v7, 8*18))
-							v504 := v503 * step
-							v505 := unsafe.Add(v501, 8*v504)
-							v507 := *(*int)(unsafe.Add(v7, 8*19))
-							v508 := ^v507
-							for i511 := 0; i511 < v466; i511 += 1 {
-								v512 := i511 &^ v481
-								v513 := *(*float64)(unsafe.Add(v478, 8*v512))
-								v514 := v513
-								v515 := i511 &^ v490
-								v516 := *(*float64)(unsafe.Add(v487, 8*v515))
-								v517 := v516
-								v518 := i511 &^ v499
-								v519 := *(*float64)(unsafe.Add(v496, 8*v518))
-								v520 := v519
-								v521 := i511 &^ v508
-								v522 := *(*float64)(unsafe.Add(v505, 8*v521))
-								v523 := float64(v514 * v517)
-								v526 := float64(1.4426950408889634)
-								v526 = math.FMA(v526, v523, float64(6.755399441056767e+15))
-								v528 := v526 - float64(6.755399441056767e+15)
-								v529 := v523
-								v529 = math.FMA(v528, float64(-0.6931471803691238), v529)
-								v529 = math.FMA(v528, float64(-1.9082149292705877e-10), v529)
-								v532 := float64(v529 * v529)
-								v534 := float64(2.5105215165649368e-08)
-								v536 := float64(2.7620086491464514e-07)
-								v534 = math.FMA(v534, v532, float64(2.75572554044176e-06))
-								v536 = math.FMA(v536, v532, float64(2.4801521299750923e-05))
-								v534 = math.FMA(v534, v532, float64(0.00019841269874817515))
-								v536 = math.FMA(v536, v532, float64(0.001388888891721154))
-								v534 = math.FMA(v534, v532, float64(0.008333333333326136))
-								v536 = math.FMA(v536, v532, float64(0.04166666666662413))
-								v534 = math.FMA(v534, v532, float64(0.1666666666666667))
-								v536 = math.FMA(v536, v532, float64(0.5000000000000001))
-								v536 = math.FMA(v534, v529, v536)
-								v536 = math.FMA(v536, v532, v529)
-								v545 := math.Float64bits(v526) << 52
-								v546 := v536
-								v546 = math.FMA(v546, math.Float64frombits(v545), math.Float64frombits(v545))
-								v548 := math.Float64bits(v523) & uint64(0x7fffffffffffffff)
-								v550 := math.Float64frombits(v548) >= float64(708)
-								if v550 {
-									v553 := larger(float64(-746), v523)
-									v554 := smaller(float64(710), v553)
-									v557 := float64(1.4426950408889634)
-									v557 = math.FMA(v557, v554, float64(6.75539944105779e+15))
-									v559 := v557 - float64(6.75539944105779e+15)
-									v560 := v554
-									v560 = math.FMA(v559, float64(-0.6931471803691238), v560)
-									v560 = math.FMA(v559, float64(-1.9082149292705877e-10), v560)
-									v563 := float64(v560 * v560)
-									v565 := float64(2.5105215165649368e-08)
-									v567 := float64(2.7620086491464514e-07)
-									v565 = math.FMA(v565, v563, float64(2.75572554044176e-06))
-									v567 = math.FMA(v567, v563, float64(2.4801521299750923e-05))
-									v565 = math.FMA(v565, v563, float64(0.00019841269874817515))
-									v567 = math.FMA(v567, v563, float64(0.001388888891721154))
-									v565 = math.FMA(v565, v563, float64(0.008333333333326136))
-									v567 = math.FMA(v567, v563, float64(0.04166666666662413))
-									v565 = math.FMA(v565, v563, float64(0.1666666666666667))
-									v567 = math.FMA(v567, v563, float64(0.5000000000000001))
-									v567 = math.FMA(v565, v560, v567)
-									v567 = math.FMA(v567, v563, v560)
-									v576 := math.Float64bits(v557) >> 1
-									v577 := v576 << 52
-									v578 := math.Float64bits(v557) - v576
-									v579 := v578 << 52
-									v581 := math.Float64bits(v523) & uint64(0x7fffffffffffffff)
-									v583 := math.Float64frombits(v581) >= float64(708)
-									v584 := v567
-									v584 = math.FMA(v584, math.Float64frombits(v577), math.Float64frombits(v577))
-									v585 := float64(v584 * math.Float64frombits(v579))
-									v586 := pick(v583, math.Float64bits(v585), math.Float64bits(v546))
-									v587 := math.Float64frombits(v586)
-									v546 = v587
+						if uint(v9) < 11 {
+							if uint(v9) < 10 {
+								v466 := *(*int)(unsafe.Add(v7, 8*1))
+								v468 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v470 := *(*int)(unsafe.Add(v7, 8*6))
+								v471 := v470 * step
+								v472 := unsafe.Add(v468, 8*v471)
+								v474 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v476 := *(*int)(unsafe.Add(v7, 8*9))
+								v477 := v476 * step
+								v478 := unsafe.Add(v474, 8*v477)
+								v480 := *(*int)(unsafe.Add(v7, 8*10))
+								v481 := ^v480
+								v483 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v485 := *(*int)(unsafe.Add(v7, 8*12))
+								v486 := v485 * step
+								v487 := unsafe.Add(v483, 8*v486)
+								v489 := *(*int)(unsafe.Add(v7, 8*13))
+								v490 := ^v489
+								v492 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v494 := *(*int)(unsafe.Add(v7, 8*15))
+								v495 := v494 * step
+								v496 := unsafe.Add(v492, 8*v495)
+								v498 := *(*int)(unsafe.Add(v7, 8*16))
+								v499 := ^v498
+								v501 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+								v503 := *(*int)(unsafe.Add(v7, 8*18))
+								v504 := v503 * step
+								v505 := unsafe.Add(v501, 8*v504)
+								v507 := *(*int)(unsafe.Add(v7, 8*19))
+								v508 := ^v507
+								for i511 := 0; i511 < v466; i511 += 1 {
+									v512 := i511 &^ v481
+									v513 := *(*float64)(unsafe.Add(v478, 8*v512))
+									v514 := v513
+									v515 := i511 &^ v490
+									v516 := *(*float64)(unsafe.Add(v487, 8*v515))
+									v517 := v516
+									v518 := i511 &^ v499
+									v519 := *(*float64)(unsafe.Add(v496, 8*v518))
+									v520 := v519
+									v521 := i511 &^ v508
+									v522 := *(*float64)(unsafe.Add(v505, 8*v521))
+									v523 := float64(v514 * v517)
+									v526 := float64(1.4426950408889634)
+									v526 = math.FMA(v526, v523, float64(6.755399441056767e+15))
+									v528 := v526 - float64(6.755399441056767e+15)
+									v529 := v523
+									v529 = math.FMA(v528, float64(-0.6931471803691238), v529)
+									v529 = math.FMA(v528, float64(-1.9082149292705877e-10), v529)
+									v532 := float64(v529 * v529)
+									v534 := float64(2.5105215165649368e-08)
+									v536 := float64(2.7620086491464514e-07)
+									v534 = math.FMA(v534, v532, float64(2.75572554044176e-06))
+									v536 = math.FMA(v536, v532, float64(2.4801521299750923e-05))
+									v534 = math.FMA(v534, v532, float64(0.00019841269874817515))
+									v536 = math.FMA(v536, v532, float64(0.001388888891721154))
+									v534 = math.FMA(v534, v532, float64(0.008333333333326136))
+									v536 = math.FMA(v536, v532, float64(0.04166666666662413))
+									v534 = math.FMA(v534, v532, float64(0.1666666666666667))
+									v536 = math.FMA(v536, v532, float64(0.5000000000000001))
+									v536 = math.FMA(v534, v529, v536)
+									v536 = math.FMA(v536, v532, v529)
+									v545 := math.Float64bits(v526) << 52
+									v546 := v536
+									v546 = math.FMA(v546, math.Float64frombits(v545), math.Float64frombits(v545))
+									v548 := math.Float64bits(v523) & uint64(0x7fffffffffffffff)
+									v550 := math.Float64frombits(v548) >= float64(708)
+									if v550 {
+										v553 := larger(float64(-746), v523)
+										v554 := smaller(float64(710), v553)
+										v557 := float64(1.4426950408889634)
+										v557 = math.FMA(v557, v554, float64(6.75539944105779e+15))
+										v559 := v557 - float64(6.75539944105779e+15)
+										v560 := v554
+										v560 = math.FMA(v559, float64(-0.6931471803691238), v560)
+										v560 = math.FMA(v559, float64(-1.9082149292705877e-10), v560)
+										v563 := float64(v560 * v560)
+										v565 := float64(2.5105215165649368e-08)
+										v567 := float64(2.7620086491464514e-07)
+										v565 = math.FMA(v565, v563, float64(2.75572554044176e-06))
+										v567 = math.FMA(v567, v563, float64(2.4801521299750923e-05))
+										v565 = math.FMA(v565, v563, float64(0.00019841269874817515))
+										v567 = math.FMA(v567, v563, float64(0.001388888891721154))
+										v565 = math.FMA(v565, v563, float64(0.008333333333326136))
+										v567 = math.FMA(v567, v563, float64(0.04166666666662413))
+										v565 = math.FMA(v565, v563, float64(0.1666666666666667))
+										v567 = math.FMA(v567, v563, float64(0.5000000000000001))
+										v567 = math.FMA(v565, v560, v567)
+										v567 = math.FMA(v567, v563, v560)
+										v576 := math.Float64bits(v557) >> 1
+										v577 := v576 << 52
+										v578 := math.Float64bits(v557) - v576
+										v579 := v578 << 52
+										v581 := math.Float64bits(v523) & uint64(0x7fffffffffffffff)
+										v583 := math.Float64frombits(v581) >= float64(708)
+										v584 := v567
+										v584 = math.FMA(v584, math.Float64frombits(v577), math.Float64frombits(v577))
+										v585 := float64(v584 * math.Float64frombits(v579))
+										v586 := pick(v583, math.Float64bits(v585), math.Float64bits(v546))
+										v587 := math.Float64frombits(v586)
+										v546 = v587
+									}
+									v546 = math.FMA(v546, v520, v522)
+									*(*float64)(unsafe.Add(v472, 8*i511)) = v546
 								}
-								v546 = math.FMA(v546, v520, v522)
-								*(*float64)(unsafe.Add(v472, 8*i511)) = v546
-							}
-						} else {
-							if uint(v9) < 11 {
+							} else {
 								v589 := *(*int)(unsafe.Add(v7, 8*1))
 								v591 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v593 := *(*int)(unsafe.Add(v7, 8*6))
@@ -5469,7 +5487,9 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									}
 									*(*float64)(unsafe.Add(v595, 8*i607)) = v630
 								}
-							} else {
+							}
+						} else {
+							if uint(v9) < 12 {
 								v704 := *(*int)(unsafe.Add(v7, 8*1))
 								v706 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v708 := *(*int)(unsafe.Add(v7, 8*6))
@@ -5559,313 +5579,313 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									}
 									*(*float64)(unsafe.Add(v710, 8*i722)) = v752
 								}
+							} else {
+								v816 := *(*int)(unsafe.Add(v7, 8*1))
+								v818 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v820 := *(*int)(unsafe.Add(v7, 8*6))
+								v821 := v820 * step
+								v822 := unsafe.Add(v818, 8*v821)
+								v824 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v826 := *(*int)(unsafe.Add(v7, 8*9))
+								v827 := v826 * step
+								v828 := unsafe.Add(v824, 8*v827)
+								v830 := *(*int)(unsafe.Add(v7, 8*10))
+								v831 := ^v830
+								for i834 := 0; i834 < v816; i834 += 1 {
+									v835 := i834 &^ v831
+									v836 := *(*float64)(unsafe.Add(v828, 8*v835))
+									v837 := v836
+									v840 := float64(1.4426950408889634)
+									v840 = math.FMA(v840, v837, float64(6.755399441056767e+15))
+									v842 := v840 - float64(6.755399441056767e+15)
+									v843 := v837
+									v843 = math.FMA(v842, float64(-0.6931471803691238), v843)
+									v843 = math.FMA(v842, float64(-1.9082149292705877e-10), v843)
+									v846 := float64(v843 * v843)
+									v848 := float64(2.5105215165649368e-08)
+									v850 := float64(2.7620086491464514e-07)
+									v848 = math.FMA(v848, v846, float64(2.75572554044176e-06))
+									v850 = math.FMA(v850, v846, float64(2.4801521299750923e-05))
+									v848 = math.FMA(v848, v846, float64(0.00019841269874817515))
+									v850 = math.FMA(v850, v846, float64(0.001388888891721154))
+									v848 = math.FMA(v848, v846, float64(0.008333333333326136))
+									v850 = math.FMA(v850, v846, float64(0.04166666666662413))
+									v848 = math.FMA(v848, v846, float64(0.1666666666666667))
+									v850 = math.FMA(v850, v846, float64(0.5000000000000001))
+									v850 = math.FMA(v848, v843, v850)
+									v850 = math.FMA(v850, v846, v843)
+									v859 := math.Float64bits(v840) << 52
+									v860 := v850
+									v860 = math.FMA(v860, math.Float64frombits(v859), math.Float64frombits(v859))
+									v862 := math.Float64bits(v837) & uint64(0x7fffffffffffffff)
+									v864 := math.Float64frombits(v862) >= float64(708)
+									if v864 {
+										v867 := larger(float64(-746), v837)
+										v868 := smaller(float64(710), v867)
+										v871 := float64(1.4426950408889634)
+										v871 = math.FMA(v871, v868, float64(6.75539944105779e+15))
+										v873 := v871 - float64(6.75539944105779e+15)
+										v874 := v868
+										v874 = math.FMA(v873, float64(-0.6931471803691238), v874)
+										v874 = math.FMA(v873, float64(-1.9082149292705877e-10), v874)
+										v877 := float64(v874 * v874)
+										v879 := float64(2.5105215165649368e-08)
+										v881 := float64(2.7620086491464514e-07)
+										v879 = math.FMA(v879, v877, float64(2.75572554044176e-06))
+										v881 = math.FMA(v881, v877, float64(2.4801521299750923e-05))
+										v879 = math.FMA(v879, v877, float64(0.00019841269874817515))
+										v881 = math.FMA(v881, v877, float64(0.001388888891721154))
+										v879 = math.FMA(v879, v877, float64(0.008333333333326136))
+										v881 = math.FMA(v881, v877, float64(0.04166666666662413))
+										v879 = math.FMA(v879, v877, float64(0.1666666666666667))
+										v881 = math.FMA(v881, v877, float64(0.5000000000000001))
+										v881 = math.FMA(v879, v874, v881)
+										v881 = math.FMA(v881, v877, v874)
+										v890 := math.Float64bits(v871) >> 1
+										v891 := v890 << 52
+										v892 := math.Float64bits(v871) - v890
+										v893 := v892 << 52
+										v895 := math.Float64bits(v837) & uint64(0x7fffffffffffffff)
+										v897 := math.Float64frombits(v895) >= float64(708)
+										v898 := v881
+										v898 = math.FMA(v898, math.Float64frombits(v891), math.Float64frombits(v891))
+										v899 := float64(v898 * math.Float64frombits(v893))
+										v900 := pick(v897, math.Float64bits(v899), math.Float64bits(v860))
+										v901 := math.Float64frombits(v900)
+										v860 = v901
+									}
+									v903 := math.Float64bits(v837) & uint64(0x7fffffffffffffff)
+									v905 := math.Float64frombits(v903) < float64(0.34)
+									v907 := v860 - float64(1)
+									v908 := pick(v905, math.Float64bits(v850), math.Float64bits(v907))
+									v909 := math.Float64frombits(v908)
+									*(*float64)(unsafe.Add(v822, 8*i834)) = v909
+								}
 							}
 						}
 					}
 				}
 			} else {
-				if uint(v9) < 18 {
-					if uint(v9) < 15 {
-						if uint(v9) < 13 {
-							v816 := *(*int)(unsafe.Add(v7, 8*1))
-							v818 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v820 := *(*int)(unsafe.Add(v7, 8*6))
-							v821 := v820 * step
-							v822 := unsafe.Add(v818, 8*v821)
-							v824 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v826 := *(*int)(unsafe.Add(v7, 8*9))
-							v827 := v826 * step
-							v828 := unsafe.Add(v824, 8*v827)
-							v830 := *(*int)(unsafe.Add(v7, 8*10))
-							v831 := ^v830
-							for i834 := 0; i834 < v816; i834 += 1 {
-								v835 := i834 &^ v831
-								v836 := *(*float64)(unsafe.Add(v828, 8*v835))
-								v837 := v836
-								v840 := float64(1.4426950408889634)
-								v840 = math.FMA(v840, v837, float64(6.755399441056767e+15))
-								v842 := v840 - float64(6.755399441056767e+15)
-								v843 := v837
-								v843 = math.FMA(v842, float64(-0.6931471803691238), v843)
-								v843 = math.FMA(v842, float64(-1.9082149292705877e-10), v843)
-								v846 := float64(v843 * v843)
-								v848 := float64(2.5105215165649368e-08)
-								v850 := float64(2.7620086491464514e-07)
-								v848 = math.FMA(v848, v846, float64(2.75572554044176e-06))
-								v850 = math.FMA(v850, v846, float64(2.4801521299750923e-05))
-								v848 = math.FMA(v848, v846, float64(0.00019841269874817515))
-								v850 = math.FMA(v850, v846, float64(0.001388888891721154))
-								v848 = math.FMA(v848, v846, float64(0.008333333333326136))
-								v850 = math.FMA(v850, v846, float64(0.04166666666662413))
-								v848 = math.FMA(v848, v846, float64(0.1666666666666667))
-								v850 = math.FMA(v850, v846, float64(0.5000000000000001))
-								v850 = math.FMA(v848, v843, v850)
-								v850 = math.FMA(v850, v846, v843)
-								v859 := math.Float64bits(v840) << 52
-								v860 := v850
-								v860 = math.FMA(v860, math.Float64frombits(v859), math.Float64frombits(v859))
-								v862 := math.Float64bits(v837) & uint64(0x7fffffffffffffff)
-								v864 := math.Float64frombits(v862) >= float64(708)
-								if v864 {
-									v867 := larger(float64(-746), v837)
-									v868 := smaller(float64(710), v867)
-									v871 := float64(1.4426950408889634)
-									v871 = math.FMA(v871, v868, float64(6.75539944105779e+15))
-									v873 := v871 - float64(6.75539944105779e+15)
-									v874 := v868
-									v874 = math.FMA(v873, float64(-0.6931471803691238), v874)
-									v874 = math.FMA(v873, float64(-1.9082149292705877e-10), v874)
-									v877 := float64(v874 * v874)
-									v879 := float64(2.5105215165649368e-08)
-									v881 := float64(2.7620086491464514e-07)
-									v879 = math.FMA(v879, v877, float64(2.75572554044176e-06))
-									v881 = math.FMA(v881, v877, float64(2.4801521299750923e-05))
-									v879 = math.FMA(v879, v877, float64(0.00019841269874817515))
-									v881 = math.FMA(v881, v877, float64(0.001388888891721154))
-									v879 = math.FMA(v879, v877, float64(0.008333333333326136))
-									v881 = math.FMA(v881, v877, float64(0.04166666666662413))
-									v879 = math.FMA(v879, v877, float64(0.1666666666666667))
-									v881 = math.FMA(v881, v877, float64(0.5000000000000001))
-									v881 = math.FMA(v879, v874, v881)
-									v881 = math.FMA(v881, v877, v874)
-									v890 := math.Float64bits(v871) >> 1
-									v891 := v890 << 52
-									v892 := math.Float64bits(v871) - v890
-									v893 := v892 << 52
-									v895 := math.Float64bits(v837) & uint64(0x7fffffffffffffff)
-									v897 := math.Float64frombits(v895) >= float64(708)
-									v898 := v881
-									v898 = math.FMA(v898, math.Float64frombits(v891), math.Float64frombits(v891))
-									v899 := float64(v898 * math.Float64frombits(v893))
-									v900 := pick(v897, math.Float64bits(v899), math.Float64bits(v860))
-									v901 := math.Float64frombits(v900)
-									v860 = v901
+				if uint(v9) < 19 {
+					if uint(v9) < 16 {
+						if uint(v9) < 14 {
+							v911 := *(*int)(unsafe.Add(v7, 8*1))
+							v913 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v915 := *(*int)(unsafe.Add(v7, 8*6))
+							v916 := v915 * step
+							v917 := unsafe.Add(v913, 8*v916)
+							v919 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v921 := *(*int)(unsafe.Add(v7, 8*9))
+							v922 := v921 * step
+							v923 := unsafe.Add(v919, 8*v922)
+							v925 := *(*int)(unsafe.Add(v7, 8*10))
+							v926 := ^v925
+							for i929 := 0; i929 < v911; i929 += 1 {
+								v930 := i929 &^ v926
+								v931 := *(*float64)(unsafe.Add(v923, 8*v930))
+								v932 := v931
+								v934 := v932 < float64(8)
+								v936 := v932 + float64(8)
+								v937 := pick(v934, math.Float64bits(v936), math.Float64bits(v932))
+								v938 := math.Float64frombits(v937)
+								v940 := float64(1) / v938
+								v941 := float64(v940 * v940)
+								v942 := float64(v941 * v941)
+								v944 := float64(-0.029550653594771242)
+								v946 := float64(0.00641025641025641)
+								v944 = math.FMA(v944, v942, float64(-0.0019175269175269176))
+								v946 = math.FMA(v946, v942, float64(0.0008417508417508417))
+								v944 = math.FMA(v944, v942, float64(-0.0005952380952380953))
+								v946 = math.FMA(v946, v942, float64(0.0007936507936507937))
+								v944 = math.FMA(v944, v942, float64(-0.002777777777777778))
+								v946 = math.FMA(v946, v942, float64(0.08333333333333333))
+								v946 = math.FMA(v944, v941, v946)
+								v946 = math.FMA(v946, v940, float64(0.4189385332046727))
+								v955 := v938 - float64(0.5)
+								v957 := math.Float64bits(v938) + uint64(0x95f619980c433)
+								v958 := v957 >> 52
+								v960 := v958 | uint64(0x4330000000000000)
+								v962 := math.Float64frombits(v960) - float64(4.503599627371519e+15)
+								v964 := v957 & uint64(0xfffffffffffff)
+								v966 := v964 + uint64(0x3fe6a09e667f3bcd)
+								v968 := math.Float64frombits(v966) - float64(1)
+								v970 := float64(-2) - v968
+								v971 := v968 / v970
+								v972 := float64(v971 * v971)
+								v973 := float64(v972 * v972)
+								v975 := float64(-0.1461722010170369)
+								v977 := float64(-0.15331654528864483)
+								v975 = math.FMA(v975, v973, float64(-0.18182891314269))
+								v977 = math.FMA(v977, v973, float64(-0.22222211101879027))
+								v975 = math.FMA(v975, v973, float64(-0.28571428626199113))
+								v977 = math.FMA(v977, v973, float64(-0.3999999999989895))
+								v975 = math.FMA(v975, v973, float64(-0.666666666666667))
+								v975 = math.FMA(v977, v972, v975)
+								v975 = math.FMA(v975, v972, v968)
+								v975 = math.FMA(v975, v971, v968)
+								v975 = math.FMA(v962, float64(1.9082149292705877e-10), v975)
+								v975 = math.FMA(v962, float64(0.6931471803691238), v975)
+								v986 := math.Float64bits(v962) & uint64(0x7fffffffffffffff)
+								v988 := math.Float64frombits(v986) >= float64(1022)
+								if v988 {
+									v990 := float64(0) < v938
+									v992 := v938 < float64(2.2250738585072014e-308)
+									v993 := v990 && v992
+									if v993 {
+										v995 := float64(v938 * float64(1.8014398509481984e+16))
+										v997 := math.Float64bits(v995) + uint64(0x95f619980c433)
+										v998 := v997 >> 52
+										v1000 := v998 | uint64(0x4330000000000000)
+										v1002 := math.Float64frombits(v1000) - float64(4.503599627371519e+15)
+										v1004 := v997 & uint64(0xfffffffffffff)
+										v1006 := v1004 + uint64(0x3fe6a09e667f3bcd)
+										v1008 := v1002 - float64(54)
+										v1010 := math.Float64frombits(v1006) - float64(1)
+										v1012 := float64(-2) - v1010
+										v1013 := v1010 / v1012
+										v1014 := float64(v1013 * v1013)
+										v1015 := float64(v1014 * v1014)
+										v1017 := float64(-0.1461722010170369)
+										v1019 := float64(-0.15331654528864483)
+										v1017 = math.FMA(v1017, v1015, float64(-0.18182891314269))
+										v1019 = math.FMA(v1019, v1015, float64(-0.22222211101879027))
+										v1017 = math.FMA(v1017, v1015, float64(-0.28571428626199113))
+										v1019 = math.FMA(v1019, v1015, float64(-0.3999999999989895))
+										v1017 = math.FMA(v1017, v1015, float64(-0.666666666666667))
+										v1017 = math.FMA(v1019, v1014, v1017)
+										v1017 = math.FMA(v1017, v1014, v1010)
+										v1017 = math.FMA(v1017, v1013, v1010)
+										v1017 = math.FMA(v1008, float64(1.9082149292705877e-10), v1017)
+										v1017 = math.FMA(v1008, float64(0.6931471803691238), v1017)
+										v1028 := float64(0) < v938
+										v1030 := v938 < float64(2.2250738585072014e-308)
+										v1031 := v1028 && v1030
+										v1032 := pick(v1031, math.Float64bits(v1017), math.Float64bits(v975))
+										v1033 := math.Float64frombits(v1032)
+										v975 = v1033
+									}
+									v1035 := v938 < math.Float64frombits(uint64(0x7ff0000000000000))
+									v1036 := pick(v1035, math.Float64bits(v975), math.Float64bits(v938))
+									v1037 := math.Float64frombits(v1036)
+									v975 = v1037
+									v1039 := v938 == float64(0)
+									v1041 := pick(v1039, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v975))
+									v1042 := math.Float64frombits(v1041)
+									v975 = v1042
+									v1044 := v938 < float64(0)
+									v1046 := pick(v1044, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v975))
+									v1047 := math.Float64frombits(v1046)
+									v975 = v1047
 								}
-								v903 := math.Float64bits(v837) & uint64(0x7fffffffffffffff)
-								v905 := math.Float64frombits(v903) < float64(0.34)
-								v907 := v860 - float64(1)
-								v908 := pick(v905, math.Float64bits(v850), math.Float64bits(v907))
-								v909 := math.Float64frombits(v908)
-								*(*float64)(unsafe.Add(v822, 8*i834)) = v909
+								v1049 := v975 - float64(1)
+								v946 = math.FMA(v955, v1049, v946)
+								v1051 := v932 < float64(8)
+								if v1051 {
+									v1053 := v932 + float64(7)
+									v1054 := float64(v932 * v1053)
+									v1055 := v1054
+									v1057 := v1054 + float64(6)
+									v1055 = float64(v1055 * v1057)
+									v1059 := v1054 + float64(10)
+									v1055 = float64(v1055 * v1059)
+									v1061 := v1054 + float64(12)
+									v1055 = float64(v1055 * v1061)
+									v1063 := v932 < float64(8)
+									v1065 := pick(v1063, math.Float64bits(v1055), math.Float64bits(float64(1)))
+									v1066 := math.Float64frombits(v1065)
+									v1068 := math.Float64bits(v1066) + uint64(0x95f619980c433)
+									v1069 := v1068 >> 52
+									v1071 := v1069 | uint64(0x4330000000000000)
+									v1073 := math.Float64frombits(v1071) - float64(4.503599627371519e+15)
+									v1075 := v1068 & uint64(0xfffffffffffff)
+									v1077 := v1075 + uint64(0x3fe6a09e667f3bcd)
+									v1079 := math.Float64frombits(v1077) - float64(1)
+									v1081 := float64(-2) - v1079
+									v1082 := v1079 / v1081
+									v1083 := float64(v1082 * v1082)
+									v1084 := float64(v1083 * v1083)
+									v1086 := float64(-0.1461722010170369)
+									v1088 := float64(-0.15331654528864483)
+									v1086 = math.FMA(v1086, v1084, float64(-0.18182891314269))
+									v1088 = math.FMA(v1088, v1084, float64(-0.22222211101879027))
+									v1086 = math.FMA(v1086, v1084, float64(-0.28571428626199113))
+									v1088 = math.FMA(v1088, v1084, float64(-0.3999999999989895))
+									v1086 = math.FMA(v1086, v1084, float64(-0.666666666666667))
+									v1086 = math.FMA(v1088, v1083, v1086)
+									v1086 = math.FMA(v1086, v1083, v1079)
+									v1086 = math.FMA(v1086, v1082, v1079)
+									v1086 = math.FMA(v1073, float64(1.9082149292705877e-10), v1086)
+									v1086 = math.FMA(v1073, float64(0.6931471803691238), v1086)
+									v1097 := math.Float64bits(v1073) & uint64(0x7fffffffffffffff)
+									v1099 := math.Float64frombits(v1097) >= float64(1022)
+									if v1099 {
+										v1101 := float64(0) < v1066
+										v1103 := v1066 < float64(2.2250738585072014e-308)
+										v1104 := v1101 && v1103
+										if v1104 {
+											v1106 := float64(v1066 * float64(1.8014398509481984e+16))
+											v1108 := math.Float64bits(v1106) + uint64(0x95f619980c433)
+											v1109 := v1108 >> 52
+											v1111 := v1109 | uint64(0x4330000000000000)
+											v1113 := math.Float64frombits(v1111) - float64(4.503599627371519e+15)
+											v1115 := v1108 & uint64(0xfffffffffffff)
+											v1117 := v1115 + uint64(0x3fe6a09e667f3bcd)
+											v1119 := v1113 - float64(54)
+											v1121 := math.Float64frombits(v1117) - float64(1)
+											v1123 := float64(-2) - v1121
+											v1124 := v1121 / v1123
+											v1125 := float64(v1124 * v1124)
+											v1126 := float64(v1125 * v1125)
+											v1128 := float64(-0.1461722010170369)
+											v1130 := float64(-0.15331654528864483)
+											v1128 = math.FMA(v1128, v1126, float64(-0.18182891314269))
+											v1130 = math.FMA(v1130, v1126, float64(-0.22222211101879027))
+											v1128 = math.FMA(v1128, v1126, float64(-0.28571428626199113))
+											v1130 = math.FMA(v1130, v1126, float64(-0.3999999999989895))
+											v1128 = math.FMA(v1128, v1126, float64(-0.666666666666667))
+											v1128 = math.FMA(v1130, v1125, v1128)
+											v1128 = math.FMA(v1128, v1125, v1121)
+											v1128 = math.FMA(v1128, v1124, v1121)
+											v1128 = math.FMA(v1119, float64(1.9082149292705877e-10), v1128)
+											v1128 = math.FMA(v1119, float64(0.6931471803691238), v1128)
+											v1139 := float64(0) < v1066
+											v1141 := v1066 < float64(2.2250738585072014e-308)
+											v1142 := v1139 && v1141
+											v1143 := pick(v1142, math.Float64bits(v1128), math.Float64bits(v1086))
+											v1144 := math.Float64frombits(v1143)
+											v1086 = v1144
+										}
+										v1146 := v1066 < math.Float64frombits(uint64(0x7ff0000000000000))
+										v1147 := pick(v1146, math.Float64bits(v1086), math.Float64bits(v1066))
+										v1148 := math.Float64frombits(v1147)
+										v1086 = v1148
+										v1150 := v1066 == float64(0)
+										v1152 := pick(v1150, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v1086))
+										v1153 := math.Float64frombits(v1152)
+										v1086 = v1153
+										v1155 := v1066 < float64(0)
+										v1157 := pick(v1155, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1086))
+										v1158 := math.Float64frombits(v1157)
+										v1086 = v1158
+									}
+									v946 = v946 - v1086
+									v1160 := v932 == float64(1)
+									v1162 := pick(v1160, math.Float64bits(float64(0)), math.Float64bits(v946))
+									v1163 := math.Float64frombits(v1162)
+									v946 = v1163
+									v1165 := v932 == float64(2)
+									v1167 := pick(v1165, math.Float64bits(float64(0)), math.Float64bits(v946))
+									v1168 := math.Float64frombits(v1167)
+									v946 = v1168
+									v1170 := v932 < float64(0)
+									v1172 := pick(v1170, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v946))
+									v1173 := math.Float64frombits(v1172)
+									v946 = v1173
+								}
+								*(*float64)(unsafe.Add(v917, 8*i929)) = v946
 							}
 						} else {
-							if uint(v9) < 14 {
-								v911 := *(*int)(unsafe.Add(v7, 8*1))
-								v913 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v915 := *(*int)(unsafe.Add(v7, 8*6))
-								v916 := v915 * step
-								v917 := unsafe.Add(v913, 8*v916)
-								v919 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v921 := *(*int)(unsafe.Add(v7, 8*9))
-								v922 := v921 * step
-								v923 := unsafe.Add(v919, 8*v922)
-								v925 := *(*int)(unsafe.Add(v7, 8*10))
-								v926 := ^v925
-								for i929 := 0; i929 < v911; i929 += 1 {
-									v930 := i929 &^ v926
-									v931 := *(*float64)(unsafe.Add(v923, 8*v930))
-									v932 := v931
-									v934 := v932 < float64(8)
-									v936 := v932 + float64(8)
-									v937 := pick(v934, math.Float64bits(v936), math.Float64bits(v932))
-									v938 := math.Float64frombits(v937)
-									v940 := float64(1) / v938
-									v941 := float64(v940 * v940)
-									v942 := float64(v941 * v941)
-									v944 := float64(-0.029550653594771242)
-									v946 := float64(0.00641025641025641)
-									v944 = math.FMA(v944, v942, float64(-0.0019175269175269176))
-									v946 = math.FMA(v946, v942, float64(0.0008417508417508417))
-									v944 = math.FMA(v944, v942, float64(-0.0005952380952380953))
-									v946 = math.FMA(v946, v942, float64(0.0007936507936507937))
-									v944 = math.FMA(v944, v942, float64(-0.002777777777777778))
-									v946 = math.FMA(v946, v942, float64(0.08333333333333333))
-									v946 = math.FMA(v944, v941, v946)
-									v946 = math.FMA(v946, v940, float64(0.4189385332046727))
-									v955 := v938 - float64(0.5)
-									v957 := math.Float64bits(v938) + uint64(0x95f619980c433)
-									v958 := v957 >> 52
-									v960 := v958 | uint64(0x4330000000000000)
-									v962 := math.Float64frombits(v960) - float64(4.503599627371519e+15)
-									v964 := v957 & uint64(0xfffffffffffff)
-									v966 := v964 + uint64(0x3fe6a09e667f3bcd)
-									v968 := math.Float64frombits(v966) - float64(1)
-									v970 := float64(-2) - v968
-									v971 := v968 / v970
-									v972 := float64(v971 * v971)
-									v973 := float64(v972 * v972)
-									v975 := float64(-0.1461722010170369)
-									v977 := float64(-0.15331654528864483)
-									v975 = math.FMA(v975, v973, float64(-0.18182891314269))
-									v977 = math.FMA(v977, v973, float64(-0.22222211101879027))
-									v975 = math.FMA(v975, v973, float64(-0.28571428626199113))
-									v977 = math.FMA(v977, v973, float64(-0.3999999999989895))
-									v975 = math.FMA(v975, v973, float64(-0.666666666666667))
-									v975 = math.FMA(v977, v972, v975)
-									v975 = math.FMA(v975, v972, v968)
-									v975 = math.FMA(v975, v971, v968)
-									v975 = math.FMA(v962, float64(1.9082149292705877e-10), v975)
-									v975 = math.FMA(v962, float64(0.6931471803691238), v975)
-									v986 := math.Float64bits(v962) & uint64(0x7fffffffffffffff)
-									v988 := math.Float64frombits(v986) >= float64(1022)
-									if v988 {
-										v990 := float64(0) < v938
-										v992 := v938 < float64(2.2250738585072014e-308)
-										v993 := v990 && v992
-										if v993 {
-											v995 := float64(v938 * float64(1.8014398509481984e+16))
-											v997 := math.Float64bits(v995) + uint64(0x95f619980c433)
-											v998 := v997 >> 52
-											v1000 := v998 | uint64(0x4330000000000000)
-											v1002 := math.Float64frombits(v1000) - float64(4.503599627371519e+15)
-											v1004 := v997 & uint64(0xfffffffffffff)
-											v1006 := v1004 + uint64(0x3fe6a09e667f3bcd)
-											v1008 := v1002 - float64(54)
-											v1010 := math.Float64frombits(v1006) - float64(1)
-											v1012 := float64(-2) - v1010
-											v1013 := v1010 / v1012
-											v1014 := float64(v1013 * v1013)
-											v1015 := float64(v1014 * v1014)
-											v1017 := float64(-0.1461722010170369)
-											v1019 := float64(-0.15331654528864483)
-											v1017 = math.FMA(v1017, v1015, float64(-0.18182891314269))
-											v1019 = math.FMA(v1019, v1015, float64(-0.22222211101879027))
-											v1017 = math.FMA(v1017, v1015, float64(-0.28571428626199113))
-											v1019 = math.FMA(v1019, v1015, float64(-0.3999999999989895))
-											v1017 = math.FMA(v1017, v1015, float64(-0.666666666666667))
-											v1017 = math.FMA(v1019, v1014, v1017)
-											v1017 = math.FMA(v1017, v1014, v1010)
-											v1017 = math.FMA(v1017, v1013, v1010)
-											v1017 = math.FMA(v1008, float64(1.9082149292705877e-10), v1017)
-											v1017 = math.FMA(v1008, float64(0.6931471803691238), v1017)
-											v1028 := float64(0) < v938
-											v1030 := v938 < float64(2.2250738585072014e-308)
-											v1031 := v1028 && v1030
-											v1032 := pick(v1031, math.Float64bits(v1017), math.Float64bits(v975))
-											v1033 := math.Float64frombits(v1032)
-											v975 = v1033
-										}
-										v1035 := v938 < math.Float64frombits(uint64(0x7ff0000000000000))
-										v1036 := pick(v1035, math.Float64bits(v975), math.Float64bits(v938))
-										v1037 := math.Float64frombits(v1036)
-										v975 = v1037
-										v1039 := v938 == float64(0)
-										v1041 := pick(v1039, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v975))
-										v1042 := math.Float64frombits(v1041)
-										v975 = v1042
-										v1044 := v938 < float64(0)
-										v1046 := pick(v1044, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v975))
-										v1047 := math.Float64frombits(v1046)
-										v975 = v1047
-									}
-									v1049 := v975 - float64(1)
-									v946 = math.FMA(v955, v1049, v946)
-									v1051 := v932 < float64(8)
-									if v1051 {
-										v1053 := v932 + float64(7)
-										v1054 := float64(v932 * v1053)
-										v1055 := v1054
-										v1057 := v1054 + float64(6)
-										v1055 = float64(v1055 * v1057)
-										v1059 := v1054 + float64(10)
-										v1055 = float64(v1055 * v1059)
-										v1061 := v1054 + float64(12)
-										v1055 = float64(v1055 * v1061)
-										v1063 := v932 < float64(8)
-										v1065 := pick(v1063, math.Float64bits(v1055), math.Float64bits(float64(1)))
-										v1066 := math.Float64frombits(v1065)
-										v1068 := math.Float64bits(v1066) + uint64(0x95f619980c433)
-										v1069 := v1068 >> 52
-										v1071 := v1069 | uint64(0x4330000000000000)
-										v1073 := math.Float64frombits(v1071) - float64(4.503599627371519e+15)
-										v1075 := v1068 & uint64(0xfffffffffffff)
-										v1077 := v1075 + uint64(0x3fe6a09e667f3bcd)
-										v1079 := math.Float64frombits(v1077) - float64(1)
-										v1081 := float64(-2) - v1079
-										v1082 := v1079 / v1081
-										v1083 := float64(v1082 * v1082)
-										v1084 := float64(v1083 * v1083)
-										v1086 := float64(-0.1461722010170369)
-										v1088 := float64(-0.15331654528864483)
-										v1086 = math.FMA(v1086, v1084, float64(-0.18182891314269))
-										v1088 = math.FMA(v1088, v1084, float64(-0.22222211101879027))
-										v1086 = math.FMA(v1086, v1084, float64(-0.28571428626199113))
-										v1088 = math.FMA(v1088, v1084, float64(-0.3999999999989895))
-										v1086 = math.FMA(v1086, v1084, float64(-0.666666666666667))
-										v1086 = math.FMA(v1088, v1083, v1086)
-										v1086 = math.FMA(v1086, v1083, v1079)
-										v1086 = math.FMA(v1086, v1082, v1079)
-										v1086 = math.FMA(v1073, float64(1.9082149292705877e-10), v1086)
-										v1086 = math.FMA(v1073, float64(0.6931471803691238), v1086)
-										v1097 := math.Float64bits(v1073) & uint64(0x7fffffffffffffff)
-										v1099 := math.Float64frombits(v1097) >= float64(1022)
-										if v1099 {
-											v1101 := float64(0) < v1066
-											v1103 := v1066 < float64(2.2250738585072014e-308)
-											v1104 := v1101 && v1103
-											if v1104 {
-												v1106 := float64(v1066 * float64(1.8014398509481984e+16))
-												v1108 := math.Float64bits(v1106) + uint64(0x95f619980c433)
-												v1109 := v1108 >> 52
-												v1111 := v1109 | uint64(0x4330000000000000)
-												v1113 := math.Float64frombits(v1111) - float64(4.503599627371519e+15)
-												v1115 := v1108 & uint64(0xfffffffffffff)
-												v1117 := v1115 + uint64(0x3fe6a09e667f3bcd)
-												v1119 := v1113 - float64(54)
-												v1121 := math.Float64frombits(v1117) - float64(1)
-												v1123 := float64(-2) - v1121
-												v1124 := v1121 / v1123
-												v1125 := float64(v1124 * v1124)
-												v1126 := float64(v1125 * v1125)
-												v1128 := float64(-0.1461722010170369)
-												v1130 := float64(-0.15331654528864483)
-												v1128 = math.FMA(v1128, v1126, float64(-0.18182891314269))
-												v1130 = math.FMA(v1130, v1126, float64(-0.22222211101879027))
-												v1128 = math.FMA(v1128, v1126, float64(-0.28571428626199113))
-												v1130 = math.FMA(v1130, v1126, float64(-0.3999999999989895))
-												v1128 = math.FMA(v1128, v1126, float64(-0.666666666666667))
-												v1128 = math.FMA(v1130, v1125, v1128)
-												v1128 = math.FMA(v1128, v1125, v1121)
-												v1128 = math.FMA(v1128, v1124, v1121)
-												v1128 = math.FMA(v1119, float64(1.9082149292705877e-10), v1128)
-												v1128 = math.FMA(v1119, float64(0.6931471803691238), v1128)
-												v1139 := float64(0) < v1066
-												v1141 := v1066 < float64(2.2250738585072014e-308)
-												v1142 := v1139 && v1141
-												v1143 := pick(v1142, math.Float64bits(v1128), math.Float64bits(v1086))
-												v1144 := math.Float64frombits(v1143)
-												v1086 = v1144
-											}
-											v1146 := v1066 < math.Float64frombits(uint64(0x7ff0000000000000))
-											v1147 := pick(v1146, math.Float64bits(v1086), math.Float64bits(v1066))
-											v1148 := math.Float64frombits(v1147)
-											v1086 = v1148
-											v1150 := v1066 == float64(0)
-											v1152 := pick(v1150, math.Float64bits(math.Float64frombits(uint64(0xfff0000000000000))), math.Float64bits(v1086))
-											v1153 := math.Float64frombits(v1152)
-											v1086 = v1153
-											v1155 := v1066 < float64(0)
-											v1157 := pick(v1155, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1086))
-											v1158 := math.Float64frombits(v1157)
-											v1086 = v1158
-										}
-										v946 = v946 - v1086
-										v1160 := v932 == float64(1)
-										v1162 := pick(v1160, math.Float64bits(float64(0)), math.Float64bits(v946))
-										v1163 := math.Float64frombits(v1162)
-										v946 = v1163
-										v1165 := v932 == float64(2)
-										v1167 := pick(v1165, math.Float64bits(float64(0)), math.Float64bits(v946))
-										v1168 := math.Float64frombits(v1167)
-										v946 = v1168
-										v1170 := v932 < float64(0)
-										v1172 := pick(v1170, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v946))
-										v1173 := math.Float64frombits(v1172)
-										v946 = v1173
-									}
-									*(*float64)(unsafe.Add(v917, 8*i929)) = v946
-								}
-							} else {
+							if uint(v9) < 15 {
 								v1175 := *(*int)(unsafe.Add(v7, 8*1))
 								v1177 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v1179 := *(*int)(unsafe.Add(v7, 8*6))
@@ -5912,77 +5932,77 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									v1235 := math.Float64frombits(v1234)
 									*(*float64)(unsafe.Add(v1181, 8*i1193)) = v1235
 								}
+							} else {
+								v1237 := *(*int)(unsafe.Add(v7, 8*1))
+								v1239 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1241 := *(*int)(unsafe.Add(v7, 8*6))
+								v1242 := v1241 * step
+								v1243 := unsafe.Add(v1239, 8*v1242)
+								v1245 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1247 := *(*int)(unsafe.Add(v7, 8*9))
+								v1248 := v1247 * step
+								v1249 := unsafe.Add(v1245, 8*v1248)
+								v1251 := *(*int)(unsafe.Add(v7, 8*10))
+								v1252 := ^v1251
+								for i1255 := 0; i1255 < v1237; i1255 += 1 {
+									v1256 := i1255 &^ v1252
+									v1257 := *(*float64)(unsafe.Add(v1249, 8*v1256))
+									v1258 := v1257
+									v1261 := float64(0.3183098861837907)
+									v1261 = math.FMA(v1261, v1258, float64(0.5))
+									v1263 := v1261 + float64(6.755399441055744e+15)
+									v1265 := v1263 - float64(6.755399441055744e+15)
+									v1267 := v1265 - float64(0.5)
+									v1268 := v1258
+									v1268 = math.FMA(v1267, float64(-3.141592653589793), v1268)
+									v1268 = math.FMA(v1267, float64(-1.2246467991473532e-16), v1268)
+									v1268 = math.FMA(v1267, float64(2.9947698097183397e-33), v1268)
+									v1272 := float64(v1268 * v1268)
+									v1274 := float64(-7.973727593754714e-18)
+									v1274 = math.FMA(v1274, v1272, float64(2.810120621165799e-15))
+									v1274 = math.FMA(v1274, v1272, float64(-7.647123573848738e-13))
+									v1274 = math.FMA(v1274, v1272, float64(1.6059043107017698e-10))
+									v1274 = math.FMA(v1274, v1272, float64(-2.505210837722924e-08))
+									v1274 = math.FMA(v1274, v1272, float64(2.7557319223929616e-06))
+									v1274 = math.FMA(v1274, v1272, float64(-0.0001984126984126962))
+									v1274 = math.FMA(v1274, v1272, float64(0.008333333333333333))
+									v1274 = math.FMA(v1274, v1272, float64(-0.16666666666666666))
+									v1274 = math.FMA(v1274, v1272, float64(1))
+									v1284 := float64(v1274 * v1268)
+									v1287 := larger(float64(-1), v1284)
+									v1288 := smaller(float64(1), v1287)
+									v1289 := math.Float64bits(v1263) << 63
+									v1290 := math.Float64bits(v1288) ^ v1289
+									v1292 := math.Float64bits(v1258) & uint64(0x7fffffffffffffff)
+									v1294 := math.Float64frombits(v1292) < float64(7.0368744177664e+13)
+									v1296 := pick(v1294, v1290, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+									v1297 := math.Float64frombits(v1296)
+									*(*float64)(unsafe.Add(v1243, 8*i1255)) = v1297
+								}
 							}
 						}
 					} else {
-						if uint(v9) < 16 {
-							v1237 := *(*int)(unsafe.Add(v7, 8*1))
-							v1239 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v1241 := *(*int)(unsafe.Add(v7, 8*6))
-							v1242 := v1241 * step
-							v1243 := unsafe.Add(v1239, 8*v1242)
-							v1245 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v1247 := *(*int)(unsafe.Add(v7, 8*9))
-							v1248 := v1247 * step
-							v1249 := unsafe.Add(v1245, 8*v1248)
-							v1251 := *(*int)(unsafe.Add(v7, 8*10))
-							v1252 := ^v1251
-							for i1255 := 0; i1255 < v1237; i1255 += 1 {
-								v1256 := i1255 &^ v1252
-								v1257 := *(*float64)(unsafe.Add(v1249, 8*v1256))
-								v1258 := v1257
-								v1261 := float64(0.3183098861837907)
-								v1261 = math.FMA(v1261, v1258, float64(0.5))
-								v1263 := v1261 + float64(6.755399441055744e+15)
-								v1265 := v1263 - float64(6.755399441055744e+15)
-								v1267 := v1265 - float64(0.5)
-								v1268 := v1258
-								v1268 = math.FMA(v1267, float64(-3.141592653589793), v1268)
-								v1268 = math.FMA(v1267, float64(-1.2246467991473532e-16), v1268)
-								v1268 = math.FMA(v1267, float64(2.9947698097183397e-33), v1268)
-								v1272 := float64(v1268 * v1268)
-								v1274 := float64(-7.973727593754714e-18)
-								v1274 = math.FMA(v1274, v1272, float64(2.810120621165799e-15))
-								v1274 = math.FMA(v1274, v1272, float64(-7.647123573848738e-13))
-								v1274 = math.FMA(v1274, v1272, float64(1.6059043107017698e-10))
-								v1274 = math.FMA(v1274, v1272, float64(-2.505210837722924e-08))
-								v1274 = math.FMA(v1274, v1272, float64(2.7557319223929616e-06))
-								v1274 = math.FMA(v1274, v1272, float64(-0.0001984126984126962))
-								v1274 = math.FMA(v1274, v1272, float64(0.008333333333333333))
-								v1274 = math.FMA(v1274, v1272, float64(-0.16666666666666666))
-								v1274 = math.FMA(v1274, v1272, float64(1))
-								v1284 := float64(v1274 * v1268)
-								v1287 := larger(float64(-1), v1284)
-								v1288 := smaller(float64(1), v1287)
-								v1289 := math.Float64bits(v1263) << 63
-								v1290 := math.Float64bits(v1288) ^ v1289
-								v1292 := math.Float64bits(v1258) & uint64(0x7fffffffffffffff)
-								v1294 := math.Float64frombits(v1292) < float64(7.0368744177664e+13)
-								v1296 := pick(v1294, v1290, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-								v1297 := math.Float64frombits(v1296)
-								*(*float64)(unsafe.Add(v1243, 8*i1255)) = v1297
+						if uint(v9) < 17 {
+							v1299 := *(*int)(unsafe.Add(v7, 8*1))
+							v1301 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v1303 := *(*int)(unsafe.Add(v7, 8*6))
+							v1304 := v1303 * step
+							v1305 := unsafe.Add(v1301, 8*v1304)
+							v1307 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v1309 := *(*int)(unsafe.Add(v7, 8*9))
+							v1310 := v1309 * step
+							v1311 := unsafe.Add(v1307, 8*v1310)
+							v1313 := *(*int)(unsafe.Add(v7, 8*10))
+							v1314 := ^v1313
+							for i1317 := 0; i1317 < v1299; i1317 += 1 {
+								v1318 := i1317 &^ v1314
+								v1319 := *(*float64)(unsafe.Add(v1311, 8*v1318))
+								v1320 := v1319
+								v1321 := math.Sqrt(v1320)
+								*(*float64)(unsafe.Add(v1305, 8*i1317)) = v1321
 							}
 						} else {
-							if uint(v9) < 17 {
-								v1299 := *(*int)(unsafe.Add(v7, 8*1))
-								v1301 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v1303 := *(*int)(unsafe.Add(v7, 8*6))
-								v1304 := v1303 * step
-								v1305 := unsafe.Add(v1301, 8*v1304)
-								v1307 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v1309 := *(*int)(unsafe.Add(v7, 8*9))
-								v1310 := v1309 * step
-								v1311 := unsafe.Add(v1307, 8*v1310)
-								v1313 := *(*int)(unsafe.Add(v7, 8*10))
-								v1314 := ^v1313
-								for i1317 := 0; i1317 < v1299; i1317 += 1 {
-									v1318 := i1317 &^ v1314
-									v1319 := *(*float64)(unsafe.Add(v1311, 8*v1318))
-									v1320 := v1319
-									v1321 := math.Sqrt(v1320)
-									*(*float64)(unsafe.Add(v1305, 8*i1317)) = v1321
-								}
-							} else {
+							if uint(v9) < 18 {
 								v1323 := *(*int)(unsafe.Add(v7, 8*1))
 								v1325 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v1327 := *(*int)(unsafe.Add(v7, 8*6))
@@ -6001,63 +6021,63 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									v1346 := math.Float64bits(v1344) & uint64(0x7fffffffffffffff)
 									*(*uint64)(unsafe.Add(v1329, 8*i1341)) = v1346
 								}
+							} else {
+								v1348 := *(*int)(unsafe.Add(v7, 8*1))
+								v1350 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1352 := *(*int)(unsafe.Add(v7, 8*6))
+								v1353 := v1352 * step
+								v1354 := unsafe.Add(v1350, 8*v1353)
+								v1356 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1358 := *(*int)(unsafe.Add(v7, 8*9))
+								v1359 := v1358 * step
+								v1360 := unsafe.Add(v1356, 8*v1359)
+								v1362 := *(*int)(unsafe.Add(v7, 8*10))
+								v1363 := ^v1362
+								for i1366 := 0; i1366 < v1348; i1366 += 1 {
+									v1367 := i1366 &^ v1363
+									v1368 := *(*float64)(unsafe.Add(v1360, 8*v1367))
+									v1369 := v1368
+									v1370 := math.Floor(v1369)
+									*(*float64)(unsafe.Add(v1354, 8*i1366)) = v1370
+								}
 							}
 						}
 					}
 				} else {
-					if uint(v9) < 21 {
-						if uint(v9) < 19 {
-							v1348 := *(*int)(unsafe.Add(v7, 8*1))
-							v1350 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v1352 := *(*int)(unsafe.Add(v7, 8*6))
-							v1353 := v1352 * step
-							v1354 := unsafe.Add(v1350, 8*v1353)
-							v1356 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v1358 := *(*int)(unsafe.Add(v7, 8*9))
-							v1359 := v1358 * step
-							v1360 := unsafe.Add(v1356, 8*v1359)
-							v1362 := *(*int)(unsafe.Add(v7, 8*10))
-							v1363 := ^v1362
-							for i1366 := 0; i1366 < v1348; i1366 += 1 {
-								v1367 := i1366 &^ v1363
-								v1368 := *(*float64)(unsafe.Add(v1360, 8*v1367))
-								v1369 := v1368
-								v1370 := math.Floor(v1369)
-								*(*float64)(unsafe.Add(v1354, 8*i1366)) = v1370
+					if uint(v9) < 22 {
+						if uint(v9) < 20 {
+							v1372 := *(*int)(unsafe.Add(v7, 8*1))
+							v1374 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v1376 := *(*int)(unsafe.Add(v7, 8*6))
+							v1377 := v1376 * step
+							v1378 := unsafe.Add(v1374, 8*v1377)
+							v1380 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v1382 := *(*int)(unsafe.Add(v7, 8*9))
+							v1383 := v1382 * step
+							v1384 := unsafe.Add(v1380, 8*v1383)
+							v1386 := *(*int)(unsafe.Add(v7, 8*10))
+							v1387 := ^v1386
+							v1389 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v1391 := *(*int)(unsafe.Add(v7, 8*12))
+							v1392 := v1391 * step
+							v1393 := unsafe.Add(v1389, 8*v1392)
+							v1395 := *(*int)(unsafe.Add(v7, 8*13))
+							v1396 := ^v1395
+							for i1399 := 0; i1399 < v1372; i1399 += 1 {
+								v1400 := i1399 &^ v1387
+								v1401 := *(*float64)(unsafe.Add(v1384, 8*v1400))
+								v1402 := v1401
+								v1403 := i1399 &^ v1396
+								v1404 := *(*float64)(unsafe.Add(v1393, 8*v1403))
+								v1405 := v1404
+								v1406 := math.IsNaN(v1402) || math.IsNaN(v1405)
+								v1408 := smaller(v1402, v1405)
+								v1409 := pick(v1406, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1408))
+								v1410 := math.Float64frombits(v1409)
+								*(*float64)(unsafe.Add(v1378, 8*i1399)) = v1410
 							}
 						} else {
-							if uint(v9) < 20 {
-								v1372 := *(*int)(unsafe.Add(v7, 8*1))
-								v1374 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v1376 := *(*int)(unsafe.Add(v7, 8*6))
-								v1377 := v1376 * step
-								v1378 := unsafe.Add(v1374, 8*v1377)
-								v1380 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v1382 := *(*int)(unsafe.Add(v7, 8*9))
-								v1383 := v1382 * step
-								v1384 := unsafe.Add(v1380, 8*v1383)
-								v1386 := *(*int)(unsafe.Add(v7, 8*10))
-								v1387 := ^v1386
-								v1389 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v1391 := *(*int)(unsafe.Add(v7, 8*12))
-								v1392 := v1391 * step
-								v1393 := unsafe.Add(v1389, 8*v1392)
-								v1395 := *(*int)(unsafe.Add(v7, 8*13))
-								v1396 := ^v1395
-								for i1399 := 0; i1399 < v1372; i1399 += 1 {
-									v1400 := i1399 &^ v1387
-									v1401 := *(*float64)(unsafe.Add(v1384, 8*v1400))
-									v1402 := v1401
-									v1403 := i1399 &^ v1396
-									v1404 := *(*float64)(unsafe.Add(v1393, 8*v1403))
-									v1405 := v1404
-									v1406 := math.IsNaN(v1402) || math.IsNaN(v1405)
-									v1408 := smaller(v1402, v1405)
-									v1409 := pick(v1406, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1408))
-									v1410 := math.Float64frombits(v1409)
-									*(*float64)(unsafe.Add(v1378, 8*i1399)) = v1410
-								}
-							} else {
+							if uint(v9) < 21 {
 								v1412 := *(*int)(unsafe.Add(v7, 8*1))
 								v1414 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v1416 := *(*int)(unsafe.Add(v7, 8*6))
@@ -6088,43 +6108,43 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									v1450 := math.Float64frombits(v1449)
 									*(*float64)(unsafe.Add(v1418, 8*i1439)) = v1450
 								}
+							} else {
+								v1452 := *(*int)(unsafe.Add(v7, 8*1))
+								v1454 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1456 := *(*int)(unsafe.Add(v7, 8*6))
+								v1457 := v1456 * step
+								v1458 := unsafe.Add(v1454, 8*v1457)
+								v1460 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1462 := *(*int)(unsafe.Add(v7, 8*9))
+								v1463 := v1462 * step
+								v1464 := unsafe.Add(v1460, 8*v1463)
+								v1466 := *(*int)(unsafe.Add(v7, 8*10))
+								v1467 := ^v1466
+								v1469 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v1471 := *(*int)(unsafe.Add(v7, 8*12))
+								v1472 := v1471 * step
+								v1473 := unsafe.Add(v1469, 8*v1472)
+								v1475 := *(*int)(unsafe.Add(v7, 8*13))
+								v1476 := ^v1475
+								for i1479 := 0; i1479 < v1452; i1479 += 1 {
+									v1480 := i1479 &^ v1467
+									v1481 := *(*float64)(unsafe.Add(v1464, 8*v1480))
+									v1482 := v1481
+									v1483 := i1479 &^ v1476
+									v1484 := *(*float64)(unsafe.Add(v1473, 8*v1483))
+									v1485 := v1484
+									v1486 := math.IsNaN(v1482) || math.IsNaN(v1485)
+									v1488 := v1482 < v1485
+									v1491 := pick(v1488, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+									v1492 := math.Float64frombits(v1491)
+									v1493 := pick(v1486, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1492))
+									v1494 := math.Float64frombits(v1493)
+									*(*float64)(unsafe.Add(v1458, 8*i1479)) = v1494
+								}
 							}
 						}
 					} else {
-						if uint(v9) < 22 {
-							v1452 := *(*int)(unsafe.Add(v7, 8*1))
-							v1454 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v1456 := *(*int)(unsafe.Add(v7, 8*6))
-							v1457 := v1456 * step
-							v1458 := unsafe.Add(v1454, 8*v1457)
-							v1460 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v1462 := *(*int)(unsafe.Add(v7, 8*9))
-							v1463 := v1462 * step
-							v1464 := unsafe.Add(v1460, 8*v1463)
-							v1466 := *(*int)(unsafe.Add(v7, 8*10))
-							v1467 := ^v1466
-							v1469 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v1471 := *(*int)(unsafe.Add(v7, 8*12))
-							v1472 := v1471 * step
-							v1473 := unsafe.Add(v1469, 8*v1472)
-							v1475 := *(*int)(unsafe.Add(v7, 8*13))
-							v1476 := ^v1475
-							for i1479 := 0; i1479 < v1452; i1479 += 1 {
-								v1480 := i1479 &^ v1467
-								v1481 := *(*float64)(unsafe.Add(v1464, 8*v1480))
-								v1482 := v1481
-								v1483 := i1479 &^ v1476
-								v1484 := *(*float64)(unsafe.Add(v1473, 8*v1483))
-								v1485 := v1484
-								v1486 := math.IsNaN(v1482) || math.IsNaN(v1485)
-								v1488 := v1482 < v1485
-								v1491 := pick(v1488, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
-								v1492 := math.Float64frombits(v1491)
-								v1493 := pick(v1486, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1492))
-								v1494 := math.Float64frombits(v1493)
-								*(*float64)(unsafe.Add(v1458, 8*i1479)) = v1494
-							}
-						} else {
+						if uint(v9) < 24 {
 							if uint(v9) < 23 {
 								v1496 := *(*int)(unsafe.Add(v7, 8*1))
 								v1498 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
@@ -6192,58 +6212,50 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									*(*float64)(unsafe.Add(v1546, 8*i1567)) = v1582
 								}
 							}
-						}
-					}
-				}
-			}
-		} else {
-			if uint(v9) < 36 {
-				if uint(v9) < 30 {
-					if uint(v9) < 27 {
-						if uint(v9) < 25 {
-							v1584 := *(*int)(unsafe.Add(v7, 8*1))
-							v1586 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v1588 := *(*int)(unsafe.Add(v7, 8*6))
-							v1589 := v1588 * step
-							v1590 := unsafe.Add(v1586, 8*v1589)
-							v1592 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v1594 := *(*int)(unsafe.Add(v7, 8*9))
-							v1595 := v1594 * step
-							v1596 := unsafe.Add(v1592, 8*v1595)
-							v1598 := *(*int)(unsafe.Add(v7, 8*10))
-							v1599 := ^v1598
-							v1601 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v1603 := *(*int)(unsafe.Add(v7, 8*12))
-							v1604 := v1603 * step
-							v1605 := unsafe.Add(v1601, 8*v1604)
-							v1607 := *(*int)(unsafe.Add(v7, 8*13))
-							v1608 := ^v1607
-							v1610 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-							v1612 := *(*int)(unsafe.Add(v7, 8*15))
-							v1613 := v1612 * step
-							v1614 := unsafe.Add(v1610, 8*v1613)
-							v1616 := *(*int)(unsafe.Add(v7, 8*16))
-							v1617 := ^v1616
-							for i1620 := 0; i1620 < v1584; i1620 += 1 {
-								v1621 := i1620 &^ v1599
-								v1622 := *(*float64)(unsafe.Add(v1596, 8*v1621))
-								v1623 := v1622
-								v1624 := i1620 &^ v1608
-								v1625 := *(*float64)(unsafe.Add(v1605, 8*v1624))
-								v1626 := v1625
-								v1627 := i1620 &^ v1617
-								v1628 := *(*float64)(unsafe.Add(v1614, 8*v1627))
-								v1629 := v1628
-								v1631 := v1623 == float64(0)
-								v1632 := pick(v1631, math.Float64bits(v1629), math.Float64bits(v1626))
-								v1633 := math.Float64frombits(v1632)
-								v1635 := math.IsNaN(v1623) || math.IsNaN(float64(0))
-								v1636 := pick(v1635, math.Float64bits(v1623), math.Float64bits(v1633))
-								v1637 := math.Float64frombits(v1636)
-								*(*float64)(unsafe.Add(v1590, 8*i1620)) = v1637
-							}
 						} else {
-							if uint(v9) < 26 {
+							if uint(v9) < 25 {
+								v1584 := *(*int)(unsafe.Add(v7, 8*1))
+								v1586 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1588 := *(*int)(unsafe.Add(v7, 8*6))
+								v1589 := v1588 * step
+								v1590 := unsafe.Add(v1586, 8*v1589)
+								v1592 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1594 := *(*int)(unsafe.Add(v7, 8*9))
+								v1595 := v1594 * step
+								v1596 := unsafe.Add(v1592, 8*v1595)
+								v1598 := *(*int)(unsafe.Add(v7, 8*10))
+								v1599 := ^v1598
+								v1601 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v1603 := *(*int)(unsafe.Add(v7, 8*12))
+								v1604 := v1603 * step
+								v1605 := unsafe.Add(v1601, 8*v1604)
+								v1607 := *(*int)(unsafe.Add(v7, 8*13))
+								v1608 := ^v1607
+								v1610 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v1612 := *(*int)(unsafe.Add(v7, 8*15))
+								v1613 := v1612 * step
+								v1614 := unsafe.Add(v1610, 8*v1613)
+								v1616 := *(*int)(unsafe.Add(v7, 8*16))
+								v1617 := ^v1616
+								for i1620 := 0; i1620 < v1584; i1620 += 1 {
+									v1621 := i1620 &^ v1599
+									v1622 := *(*float64)(unsafe.Add(v1596, 8*v1621))
+									v1623 := v1622
+									v1624 := i1620 &^ v1608
+									v1625 := *(*float64)(unsafe.Add(v1605, 8*v1624))
+									v1626 := v1625
+									v1627 := i1620 &^ v1617
+									v1628 := *(*float64)(unsafe.Add(v1614, 8*v1627))
+									v1629 := v1628
+									v1631 := v1623 == float64(0)
+									v1632 := pick(v1631, math.Float64bits(v1629), math.Float64bits(v1626))
+									v1633 := math.Float64frombits(v1632)
+									v1635 := math.IsNaN(v1623) || math.IsNaN(float64(0))
+									v1636 := pick(v1635, math.Float64bits(v1623), math.Float64bits(v1633))
+									v1637 := math.Float64frombits(v1636)
+									*(*float64)(unsafe.Add(v1590, 8*i1620)) = v1637
+								}
+							} else {
 								v1639 := *(*int)(unsafe.Add(v7, 8*1))
 								v1641 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v1643 := *(*int)(unsafe.Add(v7, 8*6))
@@ -6281,71 +6293,77 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									v1686 = math.FMA(v1686, v1681, v1683)
 									*(*float64)(unsafe.Add(v1645, 8*i1675)) = v1686
 								}
-							} else {
-								v1688 := *(*int)(unsafe.Add(v7, 8*1))
-								v1690 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v1692 := *(*int)(unsafe.Add(v7, 8*6))
-								v1693 := v1692 * step
-								v1694 := unsafe.Add(v1690, 8*v1693)
-								v1696 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v1698 := *(*int)(unsafe.Add(v7, 8*9))
-								v1699 := v1698 * step
-								v1700 := unsafe.Add(v1696, 8*v1699)
-								v1702 := *(*int)(unsafe.Add(v7, 8*10))
-								v1703 := ^v1702
-								for i1706 := 0; i1706 < v1688; i1706 += 1 {
-									v1707 := i1706 &^ v1703
-									v1708 := *(*float64)(unsafe.Add(v1700, 8*v1707))
-									v1709 := v1708
-									v1711 := math.Float64bits(v1709) & uint64(0x7fffffffffffffff)
-									v1713 := math.Float64frombits(uint64(0x7ff0000000000000))
-									v1714 := math.Float64frombits(v1711) < v1713
-									v1717 := pick(v1714, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
-									v1718 := math.Float64frombits(v1717)
-									*(*float64)(unsafe.Add(v1694, 8*i1706)) = v1718
-								}
 							}
 						}
-					} else {
-						if uint(v9) < 28 {
-							v1720 := *(*int)(unsafe.Add(v7, 8*1))
-							v1722 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v1724 := *(*int)(unsafe.Add(v7, 8*6))
-							v1725 := v1724 * step
-							v1726 := unsafe.Add(v1722, 8*v1725)
-							v1728 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v1730 := *(*int)(unsafe.Add(v7, 8*9))
-							v1731 := v1730 * step
-							v1732 := unsafe.Add(v1728, 8*v1731)
-							v1734 := *(*int)(unsafe.Add(v7, 8*10))
-							v1735 := ^v1734
-							v1737 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v1739 := *(*int)(unsafe.Add(v7, 8*12))
-							v1740 := v1739 * step
-							v1741 := unsafe.Add(v1737, 8*v1740)
-							v1743 := *(*int)(unsafe.Add(v7, 8*13))
-							v1744 := ^v1743
-							v1746 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-							v1748 := *(*int)(unsafe.Add(v7, 8*15))
-							v1749 := v1748 * step
-							v1750 := unsafe.Add(v1746, 8*v1749)
-							v1752 := *(*int)(unsafe.Add(v7, 8*16))
-							v1753 := ^v1752
-							for i1756 := 0; i1756 < v1720; i1756 += 1 {
-								v1757 := i1756 &^ v1735
-								v1758 := *(*float64)(unsafe.Add(v1732, 8*v1757))
-								v1759 := v1758
-								v1760 := i1756 &^ v1744
-								v1761 := *(*float64)(unsafe.Add(v1741, 8*v1760))
-								v1762 := v1761
-								v1763 := i1756 &^ v1753
-								v1764 := *(*float64)(unsafe.Add(v1750, 8*v1763))
-								v1765 := float64(v1759 * v1762)
-								v1766 := v1765 + v1764
-								*(*float64)(unsafe.Add(v1726, 8*i1756)) = v1766
+					}
+				}
+			}
+		} else {
+			if uint(v9) < 39 {
+				if uint(v9) < 32 {
+					if uint(v9) < 29 {
+						if uint(v9) < 27 {
+							v1688 := *(*int)(unsafe.Add(v7, 8*1))
+							v1690 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v1692 := *(*int)(unsafe.Add(v7, 8*6))
+							v1693 := v1692 * step
+							v1694 := unsafe.Add(v1690, 8*v1693)
+							v1696 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v1698 := *(*int)(unsafe.Add(v7, 8*9))
+							v1699 := v1698 * step
+							v1700 := unsafe.Add(v1696, 8*v1699)
+							v1702 := *(*int)(unsafe.Add(v7, 8*10))
+							v1703 := ^v1702
+							for i1706 := 0; i1706 < v1688; i1706 += 1 {
+								v1707 := i1706 &^ v1703
+								v1708 := *(*float64)(unsafe.Add(v1700, 8*v1707))
+								v1709 := v1708
+								v1711 := math.Float64bits(v1709) & uint64(0x7fffffffffffffff)
+								v1713 := math.Float64frombits(uint64(0x7ff0000000000000))
+								v1714 := math.Float64frombits(v1711) < v1713
+								v1717 := pick(v1714, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+								v1718 := math.Float64frombits(v1717)
+								*(*float64)(unsafe.Add(v1694, 8*i1706)) = v1718
 							}
 						} else {
-							if uint(v9) < 29 {
+							if uint(v9) < 28 {
+								v1720 := *(*int)(unsafe.Add(v7, 8*1))
+								v1722 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1724 := *(*int)(unsafe.Add(v7, 8*6))
+								v1725 := v1724 * step
+								v1726 := unsafe.Add(v1722, 8*v1725)
+								v1728 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1730 := *(*int)(unsafe.Add(v7, 8*9))
+								v1731 := v1730 * step
+								v1732 := unsafe.Add(v1728, 8*v1731)
+								v1734 := *(*int)(unsafe.Add(v7, 8*10))
+								v1735 := ^v1734
+								v1737 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v1739 := *(*int)(unsafe.Add(v7, 8*12))
+								v1740 := v1739 * step
+								v1741 := unsafe.Add(v1737, 8*v1740)
+								v1743 := *(*int)(unsafe.Add(v7, 8*13))
+								v1744 := ^v1743
+								v1746 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v1748 := *(*int)(unsafe.Add(v7, 8*15))
+								v1749 := v1748 * step
+								v1750 := unsafe.Add(v1746, 8*v1749)
+								v1752 := *(*int)(unsafe.Add(v7, 8*16))
+								v1753 := ^v1752
+								for i1756 := 0; i1756 < v1720; i1756 += 1 {
+									v1757 := i1756 &^ v1735
+									v1758 := *(*float64)(unsafe.Add(v1732, 8*v1757))
+									v1759 := v1758
+									v1760 := i1756 &^ v1744
+									v1761 := *(*float64)(unsafe.Add(v1741, 8*v1760))
+									v1762 := v1761
+									v1763 := i1756 &^ v1753
+									v1764 := *(*float64)(unsafe.Add(v1750, 8*v1763))
+									v1765 := float64(v1759 * v1762)
+									v1766 := v1765 + v1764
+									*(*float64)(unsafe.Add(v1726, 8*i1756)) = v1766
+								}
+							} else {
 								v1768 := *(*int)(unsafe.Add(v7, 8*1))
 								v1770 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v1772 := *(*int)(unsafe.Add(v7, 8*6))
@@ -6379,164 +6397,162 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									v1811 := math.Float64frombits(v1810)
 									*(*float64)(unsafe.Add(v1774, 8*i1795)) = v1811
 								}
-							} else {
-								v1813 := *(*int)(unsafe.Add(v7, 8*1))
-								v1815 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v1817 := *(*int)(unsafe.Add(v7, 8*6))
-								v1818 := v1817 * step
-								v1819 := unsafe.Add(v1815, 8*v1818)
-								v1821 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v1823 := *(*int)(unsafe.Add(v7, 8*9))
-								v1824 := v1823 * step
-								v1825 := unsafe.Add(v1821, 8*v1824)
-								v1827 := *(*int)(unsafe.Add(v7, 8*10))
-								v1828 := ^v1827
-								for i1831 := 0; i1831 < v1813; i1831 += 1 {
-									v1832 := i1831 &^ v1828
-									v1833 := *(*float64)(unsafe.Add(v1825, 8*v1832))
-									v1834 := v1833
-									v1837 := float64(2) - v1834
-									v1838 := float64(1) / v1837
-									v1839 := float64(v1834 * v1838)
-									v1839 = float64(v1839 * v1839)
-									v1840 := float64(v1839 * v1839)
-									v1842 := float64(0.17793495566214274)
-									v1844 := float64(0.09874432748515329)
-									v1842 = math.FMA(v1842, v1840, float64(0.13592627462122292))
-									v1844 = math.FMA(v1844, v1840, float64(0.15363528018740277))
-									v1842 = math.FMA(v1842, v1840, float64(0.18182869484337633))
-									v1844 = math.FMA(v1844, v1840, float64(0.22222190489858035))
-									v1842 = math.FMA(v1842, v1840, float64(0.2857142911965857))
-									v1844 = math.FMA(v1844, v1840, float64(0.39999999995201324))
-									v1842 = math.FMA(v1842, v1840, float64(0.6666666666668293))
-									v1844 = math.FMA(v1844, v1840, float64(2))
-									v1844 = math.FMA(v1842, v1839, v1844)
-									v1853 := float64(v1844 * v1838)
-									*(*float64)(unsafe.Add(v1819, 8*i1831)) = v1853
-								}
 							}
 						}
-					}
-				} else {
-					if uint(v9) < 33 {
-						if uint(v9) < 31 {
-							v1855 := *(*int)(unsafe.Add(v7, 8*1))
-							v1857 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v1859 := *(*int)(unsafe.Add(v7, 8*6))
-							v1860 := v1859 * step
-							v1861 := unsafe.Add(v1857, 8*v1860)
-							v1863 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v1865 := *(*int)(unsafe.Add(v7, 8*9))
-							v1866 := v1865 * step
-							v1867 := unsafe.Add(v1863, 8*v1866)
-							v1869 := *(*int)(unsafe.Add(v7, 8*10))
-							v1870 := ^v1869
-							v1872 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v1874 := *(*int)(unsafe.Add(v7, 8*12))
-							v1875 := v1874 * step
-							v1876 := unsafe.Add(v1872, 8*v1875)
-							v1878 := *(*int)(unsafe.Add(v7, 8*13))
-							v1879 := ^v1878
-							v1881 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-							v1883 := *(*int)(unsafe.Add(v7, 8*15))
-							v1884 := v1883 * step
-							v1885 := unsafe.Add(v1881, 8*v1884)
-							v1887 := *(*int)(unsafe.Add(v7, 8*16))
-							v1888 := ^v1887
-							for i1891 := 0; i1891 < v1855; i1891 += 1 {
-								v1892 := i1891 &^ v1870
-								v1893 := *(*float64)(unsafe.Add(v1867, 8*v1892))
-								v1894 := i1891 &^ v1879
-								v1895 := *(*float64)(unsafe.Add(v1876, 8*v1894))
-								v1896 := i1891 &^ v1888
-								v1897 := *(*float64)(unsafe.Add(v1885, 8*v1896))
-								v1899 := float64(-1)
-								v1901 := float64(1) - v1893
-								v1903 := smaller(v1901, float64(0.015625))
-								v1904 := v1903 <= v1895
-								v1906 := v1895 < float64(6)
-								v1907 := v1904 && v1906
-								if v1907 {
-									v1909 := float64(v1895 * float64(0.0625))
-									v1910 := float64(v1909 * v1897)
-									v1910 = v1910 - float64(1.7763568394002505e-15)
-									v1912 := float64(v1910 * v1910)
-									v1914 := float64(3.5792336423475777e-07)
-									v1916 := float64(2.649432286827152e-06)
-									v1914 = math.FMA(v1914, v1912, float64(2.487741238870138e-05))
-									v1916 = math.FMA(v1916, v1912, float64(0.0001983794103599934))
-									v1914 = math.FMA(v1914, v1912, float64(0.0013888982348239016))
-									v1916 = math.FMA(v1916, v1912, float64(0.008333331652547517))
-									v1914 = math.FMA(v1914, v1912, float64(0.04166666685480054))
-									v1916 = math.FMA(v1916, v1912, float64(0.16666666665439564))
-									v1914 = math.FMA(v1914, v1912, float64(0.5000000000004101))
-									v1916 = math.FMA(v1916, v1912, float64(0.9999999999999947))
-									v1914 = math.FMA(v1914, v1912, float64(1))
-									v1914 = math.FMA(v1916, v1910, v1914)
-									v1914 = float64(v1914 * v1914)
-									v1914 = float64(v1914 * v1914)
-									v1914 = float64(v1914 * v1914)
-									v1914 = float64(v1914 * v1914)
-									v1914 = math.FMA(v1914, v1893, float64(-1))
-									v1927 := pick(v1907, math.Float64bits(v1914), math.Float64bits(v1899))
-									v1928 := math.Float64frombits(v1927)
-									v1899 = v1928
-								}
-								v1930 := v1895 >= float64(6)
-								if v1930 {
-									v1931 := v1893
-									v1934 := v1931
-									v1934 = math.FMA(v1934, float64(-4), float64(4))
-									v1935 := float64(v1934 * v1931)
-									v1937 := math.Float64bits(v1935) + uint64(0x95f619980c433)
-									v1938 := v1937 >> 52
-									v1940 := v1938 | uint64(0x4330000000000000)
-									v1942 := math.Float64frombits(v1940) - float64(4.503599627371519e+15)
-									v1944 := v1937 & uint64(0xfffffffffffff)
-									v1946 := v1944 + uint64(0x3fe6a09e667f3bcd)
-									v1946 = math.Float64bits(math.Float64frombits(v1946) - float64(1))
-									v1948 := float64(math.Float64frombits(v1946) * math.Float64frombits(v1946))
-									v1950 := float64(0.08744672594358123)
-									v1952 := float64(-0.14379241203630594)
-									v1950 = math.FMA(v1950, v1948, float64(0.14949624995671237))
-									v1952 = math.FMA(v1952, v1948, float64(-0.16560468374590992))
-									v1950 = math.FMA(v1950, v1948, float64(0.19956909496988803))
-									v1952 = math.FMA(v1952, v1948, float64(-0.250021611322699))
-									v1950 = math.FMA(v1950, v1948, float64(0.3333418528441458))
-									v1952 = math.FMA(v1952, v1948, float64(-0.49999986965091836))
-									v1950 = math.FMA(v1950, v1948, float64(0.9999999741916061))
-									v1950 = math.FMA(v1952, math.Float64frombits(v1946), v1950)
-									v1961 := float64(v1942 * float64(0.6931471805599453))
-									v1950 = math.FMA(v1950, math.Float64frombits(v1946), v1961)
-									v1962 := float64(v1950 * v1950)
-									v1964 := float64(4.294664825826e-11)
-									v1966 := float64(2.387284284293e-09)
-									v1964 = math.FMA(v1964, v1962, float64(5.65479230335e-08))
-									v1966 = math.FMA(v1966, v1962, float64(7.231194482229e-07))
-									v1964 = math.FMA(v1964, v1962, float64(5.00633389234e-06))
-									v1966 = math.FMA(v1966, v1962, float64(1.287987223966e-05))
-									v1964 = math.FMA(v1964, v1962, float64(-4.855259824307e-05))
-									v1966 = math.FMA(v1966, v1962, float64(-0.000163380775628))
-									v1964 = math.FMA(v1964, v1962, float64(0.003311648730053))
-									v1966 = math.FMA(v1966, v1962, float64(0.01633499360686))
-									v1964 = math.FMA(v1964, v1962, float64(-0.32811695069))
-									v1966 = math.FMA(v1966, v1962, float64(1.253314124714))
-									v1966 = math.FMA(v1964, v1950, v1966)
-									v1979 := v1931
-									v1979 = math.FMA(v1979, float64(2), float64(-1))
-									v1966 = float64(v1966 * v1979)
-									v1981 := v1950 >= float64(-9)
-									v1983 := pick(v1981, math.Float64bits(v1966), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-									v1984 := math.Float64frombits(v1983)
-									v1986 := v1895 >= float64(6)
-									v1987 := pick(v1986, math.Float64bits(v1984), math.Float64bits(v1899))
-									v1988 := math.Float64frombits(v1987)
-									v1899 = v1988
-								}
-								*(*float64)(unsafe.Add(v1861, 8*i1891)) = v1899
+					} else {
+						if uint(v9) < 30 {
+							v1813 := *(*int)(unsafe.Add(v7, 8*1))
+							v1815 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v1817 := *(*int)(unsafe.Add(v7, 8*6))
+							v1818 := v1817 * step
+							v1819 := unsafe.Add(v1815, 8*v1818)
+							v1821 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v1823 := *(*int)(unsafe.Add(v7, 8*9))
+							v1824 := v1823 * step
+							v1825 := unsafe.Add(v1821, 8*v1824)
+							v1827 := *(*int)(unsafe.Add(v7, 8*10))
+							v1828 := ^v1827
+							for i1831 := 0; i1831 < v1813; i1831 += 1 {
+								v1832 := i1831 &^ v1828
+								v1833 := *(*float64)(unsafe.Add(v1825, 8*v1832))
+								v1834 := v1833
+								v1837 := float64(2) - v1834
+								v1838 := float64(1) / v1837
+								v1839 := float64(v1834 * v1838)
+								v1839 = float64(v1839 * v1839)
+								v1840 := float64(v1839 * v1839)
+								v1842 := float64(0.17793495566214274)
+								v1844 := float64(0.09874432748515329)
+								v1842 = math.FMA(v1842, v1840, float64(0.13592627462122292))
+								v1844 = math.FMA(v1844, v1840, float64(0.15363528018740277))
+								v1842 = math.FMA(v1842, v1840, float64(0.18182869484337633))
+								v1844 = math.FMA(v1844, v1840, float64(0.22222190489858035))
+								v1842 = math.FMA(v1842, v1840, float64(0.2857142911965857))
+								v1844 = math.FMA(v1844, v1840, float64(0.39999999995201324))
+								v1842 = math.FMA(v1842, v1840, float64(0.6666666666668293))
+								v1844 = math.FMA(v1844, v1840, float64(2))
+								v1844 = math.FMA(v1842, v1839, v1844)
+								v1853 := float64(v1844 * v1838)
+								*(*float64)(unsafe.Add(v1819, 8*i1831)) = v1853
 							}
 						} else {
-							if uint(v9) < 32 {
+							if uint(v9) < 31 {
+								v1855 := *(*int)(unsafe.Add(v7, 8*1))
+								v1857 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1859 := *(*int)(unsafe.Add(v7, 8*6))
+								v1860 := v1859 * step
+								v1861 := unsafe.Add(v1857, 8*v1860)
+								v1863 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1865 := *(*int)(unsafe.Add(v7, 8*9))
+								v1866 := v1865 * step
+								v1867 := unsafe.Add(v1863, 8*v1866)
+								v1869 := *(*int)(unsafe.Add(v7, 8*10))
+								v1870 := ^v1869
+								v1872 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v1874 := *(*int)(unsafe.Add(v7, 8*12))
+								v1875 := v1874 * step
+								v1876 := unsafe.Add(v1872, 8*v1875)
+								v1878 := *(*int)(unsafe.Add(v7, 8*13))
+								v1879 := ^v1878
+								v1881 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v1883 := *(*int)(unsafe.Add(v7, 8*15))
+								v1884 := v1883 * step
+								v1885 := unsafe.Add(v1881, 8*v1884)
+								v1887 := *(*int)(unsafe.Add(v7, 8*16))
+								v1888 := ^v1887
+								for i1891 := 0; i1891 < v1855; i1891 += 1 {
+									v1892 := i1891 &^ v1870
+									v1893 := *(*float64)(unsafe.Add(v1867, 8*v1892))
+									v1894 := i1891 &^ v1879
+									v1895 := *(*float64)(unsafe.Add(v1876, 8*v1894))
+									v1896 := i1891 &^ v1888
+									v1897 := *(*float64)(unsafe.Add(v1885, 8*v1896))
+									v1899 := float64(-1)
+									v1901 := float64(1) - v1893
+									v1903 := smaller(v1901, float64(0.015625))
+									v1904 := v1903 <= v1895
+									v1906 := v1895 < float64(6)
+									v1907 := v1904 && v1906
+									if v1907 {
+										v1909 := float64(v1895 * float64(0.0625))
+										v1910 := float64(v1909 * v1897)
+										v1910 = v1910 - float64(1.7763568394002505e-15)
+										v1912 := float64(v1910 * v1910)
+										v1914 := float64(3.5792336423475777e-07)
+										v1916 := float64(2.649432286827152e-06)
+										v1914 = math.FMA(v1914, v1912, float64(2.487741238870138e-05))
+										v1916 = math.FMA(v1916, v1912, float64(0.0001983794103599934))
+										v1914 = math.FMA(v1914, v1912, float64(0.0013888982348239016))
+										v1916 = math.FMA(v1916, v1912, float64(0.008333331652547517))
+										v1914 = math.FMA(v1914, v1912, float64(0.04166666685480054))
+										v1916 = math.FMA(v1916, v1912, float64(0.16666666665439564))
+										v1914 = math.FMA(v1914, v1912, float64(0.5000000000004101))
+										v1916 = math.FMA(v1916, v1912, float64(0.9999999999999947))
+										v1914 = math.FMA(v1914, v1912, float64(1))
+										v1914 = math.FMA(v1916, v1910, v1914)
+										v1914 = float64(v1914 * v1914)
+										v1914 = float64(v1914 * v1914)
+										v1914 = float64(v1914 * v1914)
+										v1914 = float64(v1914 * v1914)
+										v1914 = math.FMA(v1914, v1893, float64(-1))
+										v1927 := pick(v1907, math.Float64bits(v1914), math.Float64bits(v1899))
+										v1928 := math.Float64frombits(v1927)
+										v1899 = v1928
+									}
+									v1930 := v1895 >= float64(6)
+									if v1930 {
+										v1931 := v1893
+										v1934 := v1931
+										v1934 = math.FMA(v1934, float64(-4), float64(4))
+										v1935 := float64(v1934 * v1931)
+										v1937 := math.Float64bits(v1935) + uint64(0x95f619980c433)
+										v1938 := v1937 >> 52
+										v1940 := v1938 | uint64(0x4330000000000000)
+										v1942 := math.Float64frombits(v1940) - float64(4.503599627371519e+15)
+										v1944 := v1937 & uint64(0xfffffffffffff)
+										v1946 := v1944 + uint64(0x3fe6a09e667f3bcd)
+										v1946 = math.Float64bits(math.Float64frombits(v1946) - float64(1))
+										v1948 := float64(math.Float64frombits(v1946) * math.Float64frombits(v1946))
+										v1950 := float64(0.08744672594358123)
+										v1952 := float64(-0.14379241203630594)
+										v1950 = math.FMA(v1950, v1948, float64(0.14949624995671237))
+										v1952 = math.FMA(v1952, v1948, float64(-0.16560468374590992))
+										v1950 = math.FMA(v1950, v1948, float64(0.19956909496988803))
+										v1952 = math.FMA(v1952, v1948, float64(-0.250021611322699))
+										v1950 = math.FMA(v1950, v1948, float64(0.3333418528441458))
+										v1952 = math.FMA(v1952, v1948, float64(-0.49999986965091836))
+										v1950 = math.FMA(v1950, v1948, float64(0.9999999741916061))
+										v1950 = math.FMA(v1952, math.Float64frombits(v1946), v1950)
+										v1961 := float64(v1942 * float64(0.6931471805599453))
+										v1950 = math.FMA(v1950, math.Float64frombits(v1946), v1961)
+										v1962 := float64(v1950 * v1950)
+										v1964 := float64(4.294664825826e-11)
+										v1966 := float64(2.387284284293e-09)
+										v1964 = math.FMA(v1964, v1962, float64(5.65479230335e-08))
+										v1966 = math.FMA(v1966, v1962, float64(7.231194482229e-07))
+										v1964 = math.FMA(v1964, v1962, float64(5.00633389234e-06))
+										v1966 = math.FMA(v1966, v1962, float64(1.287987223966e-05))
+										v1964 = math.FMA(v1964, v1962, float64(-4.855259824307e-05))
+										v1966 = math.FMA(v1966, v1962, float64(-0.000163380775628))
+										v1964 = math.FMA(v1964, v1962, float64(0.003311648730053))
+										v1966 = math.FMA(v1966, v1962, float64(0.01633499360686))
+										v1964 = math.FMA(v1964, v1962, float64(-0.32811695069))
+										v1966 = math.FMA(v1966, v1962, float64(1.253314124714))
+										v1966 = math.FMA(v1964, v1950, v1966)
+										v1979 := v1931
+										v1979 = math.FMA(v1979, float64(2), float64(-1))
+										v1966 = float64(v1966 * v1979)
+										v1981 := v1950 >= float64(-9)
+										v1983 := pick(v1981, math.Float64bits(v1966), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+										v1984 := math.Float64frombits(v1983)
+										v1986 := v1895 >= float64(6)
+										v1987 := pick(v1986, math.Float64bits(v1984), math.Float64bits(v1899))
+										v1988 := math.Float64frombits(v1987)
+										v1899 = v1988
+									}
+									*(*float64)(unsafe.Add(v1861, 8*i1891)) = v1899
+								}
+							} else {
 								v1990 := *(*int)(unsafe.Add(v7, 8*1))
 								v1992 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v1994 := *(*int)(unsafe.Add(v7, 8*6))
@@ -6711,95 +6727,97 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									}
 									*(*float64)(unsafe.Add(v1996, 8*i2026)) = v2041
 								}
-							} else {
-								v2162 := *(*int)(unsafe.Add(v7, 8*1))
-								v2164 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2166 := *(*int)(unsafe.Add(v7, 8*6))
-								v2167 := v2166 * step
-								v2168 := unsafe.Add(v2164, 8*v2167)
-								v2170 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v2172 := *(*int)(unsafe.Add(v7, 8*9))
-								v2173 := v2172 * step
-								v2174 := unsafe.Add(v2170, 8*v2173)
-								v2176 := *(*int)(unsafe.Add(v7, 8*10))
-								v2177 := ^v2176
-								v2179 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v2181 := *(*int)(unsafe.Add(v7, 8*12))
-								v2182 := v2181 * step
-								v2183 := unsafe.Add(v2179, 8*v2182)
-								v2185 := *(*int)(unsafe.Add(v7, 8*13))
-								v2186 := ^v2185
-								for i2189 := 0; i2189 < v2162; i2189 += 1 {
-									v2190 := i2189 &^ v2177
-									v2191 := *(*float64)(unsafe.Add(v2174, 8*v2190))
-									v2192 := v2191
-									v2193 := i2189 &^ v2186
-									v2194 := *(*float64)(unsafe.Add(v2183, 8*v2193))
-									v2195 := v2194
-									v2196 := smaller(v2192, v2195)
-									v2198 := v2192 + v2195
-									v2199 := larger(float64(2.2250738585072014e-308), v2198)
-									v2201 := larger(v2196, float64(0))
-									v2202 := v2201 / v2199
-									v2204 := v2196 >= float64(-1e-12)
-									v2206 := pick(v2204, math.Float64bits(v2202), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-									v2207 := math.Float64frombits(v2206)
-									*(*float64)(unsafe.Add(v2168, 8*i2189)) = v2207
-								}
 							}
 						}
-					} else {
-						if uint(v9) < 34 {
-							v2209 := *(*int)(unsafe.Add(v7, 8*1))
-							v2211 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v2213 := *(*int)(unsafe.Add(v7, 8*6))
-							v2214 := v2213 * step
-							v2215 := unsafe.Add(v2211, 8*v2214)
-							v2217 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v2219 := *(*int)(unsafe.Add(v7, 8*9))
-							v2220 := v2219 * step
-							v2221 := unsafe.Add(v2217, 8*v2220)
-							v2223 := *(*int)(unsafe.Add(v7, 8*10))
-							v2224 := ^v2223
-							v2226 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v2228 := *(*int)(unsafe.Add(v7, 8*12))
-							v2229 := v2228 * step
-							v2230 := unsafe.Add(v2226, 8*v2229)
-							v2232 := *(*int)(unsafe.Add(v7, 8*13))
-							v2233 := ^v2232
-							v2235 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-							v2237 := *(*int)(unsafe.Add(v7, 8*15))
-							v2238 := v2237 * step
-							v2239 := unsafe.Add(v2235, 8*v2238)
-							v2241 := *(*int)(unsafe.Add(v7, 8*16))
-							v2242 := ^v2241
-							v2244 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
-							v2246 := *(*int)(unsafe.Add(v7, 8*18))
-							v2247 := v2246 * step
-							v2248 := unsafe.Add(v2244, 8*v2247)
-							v2250 := *(*int)(unsafe.Add(v7, 8*19))
-							v2251 := ^v2250
-							for i2254 := 0; i2254 < v2209; i2254 += 1 {
-								v2255 := i2254 &^ v2224
-								v2256 := *(*float64)(unsafe.Add(v2221, 8*v2255))
-								v2257 := v2256
-								v2258 := i2254 &^ v2233
-								v2259 := *(*float64)(unsafe.Add(v2230, 8*v2258))
-								v2260 := v2259
-								v2261 := i2254 &^ v2242
-								v2262 := *(*float64)(unsafe.Add(v2239, 8*v2261))
-								v2263 := v2262
-								v2264 := i2254 &^ v2251
-								v2265 := *(*float64)(unsafe.Add(v2248, 8*v2264))
-								v2266 := v2265
-								v2267 := v2257 <= v2260
-								v2268 := v2263 - v2266
-								v2269 := pick(v2267, math.Float64bits(v2266), math.Float64bits(v2268))
-								v2270 := math.Float64frombits(v2269)
-								*(*float64)(unsafe.Add(v2215, 8*i2254)) = v2270
+					}
+				} else {
+					if uint(v9) < 35 {
+						if uint(v9) < 33 {
+							v2162 := *(*int)(unsafe.Add(v7, 8*1))
+							v2164 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v2166 := *(*int)(unsafe.Add(v7, 8*6))
+							v2167 := v2166 * step
+							v2168 := unsafe.Add(v2164, 8*v2167)
+							v2170 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v2172 := *(*int)(unsafe.Add(v7, 8*9))
+							v2173 := v2172 * step
+							v2174 := unsafe.Add(v2170, 8*v2173)
+							v2176 := *(*int)(unsafe.Add(v7, 8*10))
+							v2177 := ^v2176
+							v2179 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v2181 := *(*int)(unsafe.Add(v7, 8*12))
+							v2182 := v2181 * step
+							v2183 := unsafe.Add(v2179, 8*v2182)
+							v2185 := *(*int)(unsafe.Add(v7, 8*13))
+							v2186 := ^v2185
+							for i2189 := 0; i2189 < v2162; i2189 += 1 {
+								v2190 := i2189 &^ v2177
+								v2191 := *(*float64)(unsafe.Add(v2174, 8*v2190))
+								v2192 := v2191
+								v2193 := i2189 &^ v2186
+								v2194 := *(*float64)(unsafe.Add(v2183, 8*v2193))
+								v2195 := v2194
+								v2196 := smaller(v2192, v2195)
+								v2198 := v2192 + v2195
+								v2199 := larger(float64(2.2250738585072014e-308), v2198)
+								v2201 := larger(v2196, float64(0))
+								v2202 := v2201 / v2199
+								v2204 := v2196 >= float64(-1e-12)
+								v2206 := pick(v2204, math.Float64bits(v2202), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+								v2207 := math.Float64frombits(v2206)
+								*(*float64)(unsafe.Add(v2168, 8*i2189)) = v2207
 							}
 						} else {
-							if uint(v9) < 35 {
+							if uint(v9) < 34 {
+								v2209 := *(*int)(unsafe.Add(v7, 8*1))
+								v2211 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2213 := *(*int)(unsafe.Add(v7, 8*6))
+								v2214 := v2213 * step
+								v2215 := unsafe.Add(v2211, 8*v2214)
+								v2217 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2219 := *(*int)(unsafe.Add(v7, 8*9))
+								v2220 := v2219 * step
+								v2221 := unsafe.Add(v2217, 8*v2220)
+								v2223 := *(*int)(unsafe.Add(v7, 8*10))
+								v2224 := ^v2223
+								v2226 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2228 := *(*int)(unsafe.Add(v7, 8*12))
+								v2229 := v2228 * step
+								v2230 := unsafe.Add(v2226, 8*v2229)
+								v2232 := *(*int)(unsafe.Add(v7, 8*13))
+								v2233 := ^v2232
+								v2235 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v2237 := *(*int)(unsafe.Add(v7, 8*15))
+								v2238 := v2237 * step
+								v2239 := unsafe.Add(v2235, 8*v2238)
+								v2241 := *(*int)(unsafe.Add(v7, 8*16))
+								v2242 := ^v2241
+								v2244 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+								v2246 := *(*int)(unsafe.Add(v7, 8*18))
+								v2247 := v2246 * step
+								v2248 := unsafe.Add(v2244, 8*v2247)
+								v2250 := *(*int)(unsafe.Add(v7, 8*19))
+								v2251 := ^v2250
+								for i2254 := 0; i2254 < v2209; i2254 += 1 {
+									v2255 := i2254 &^ v2224
+									v2256 := *(*float64)(unsafe.Add(v2221, 8*v2255))
+									v2257 := v2256
+									v2258 := i2254 &^ v2233
+									v2259 := *(*float64)(unsafe.Add(v2230, 8*v2258))
+									v2260 := v2259
+									v2261 := i2254 &^ v2242
+									v2262 := *(*float64)(unsafe.Add(v2239, 8*v2261))
+									v2263 := v2262
+									v2264 := i2254 &^ v2251
+									v2265 := *(*float64)(unsafe.Add(v2248, 8*v2264))
+									v2266 := v2265
+									v2267 := v2257 <= v2260
+									v2268 := v2263 - v2266
+									v2269 := pick(v2267, math.Float64bits(v2266), math.Float64bits(v2268))
+									v2270 := math.Float64frombits(v2269)
+									*(*float64)(unsafe.Add(v2215, 8*i2254)) = v2270
+								}
+							} else {
 								v2272 := *(*int)(unsafe.Add(v7, 8*1))
 								v2274 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v2276 := *(*int)(unsafe.Add(v7, 8*6))
@@ -6850,7 +6868,11 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									v2334 := math.Float64frombits(v2333)
 									*(*float64)(unsafe.Add(v2278, 8*i2308)) = v2334
 								}
-							} else {
+							}
+						}
+					} else {
+						if uint(v9) < 37 {
+							if uint(v9) < 36 {
 								v2336 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v2338 := *(*int)(unsafe.Add(v7, 8*6))
 								v2339 := v2338 * step
@@ -6904,447 +6926,628 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									}
 								}
 								*(*int)(unsafe.Add(v2340, 8*15)) = v2366
+							} else {
+								v2397 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2399 := *(*int)(unsafe.Add(v7, 8*6))
+								v2400 := v2399 * step
+								v2401 := unsafe.Add(v2397, 8*v2400)
+								v2403 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2405 := *(*int)(unsafe.Add(v7, 8*9))
+								v2406 := v2405 * step
+								v2407 := unsafe.Add(v2403, 8*v2406)
+								v2409 := *(*unsafe.Pointer)(unsafe.Add(v2401, 8*0))
+								v2411 := *(*unsafe.Pointer)(unsafe.Add(v2401, 8*3))
+								v2413 := *(*unsafe.Pointer)(unsafe.Add(v2401, 8*6))
+								v2415 := *(*int)(unsafe.Add(v2401, 8*1))
+								v2417 := *(*int)(unsafe.Add(v2401, 8*7))
+								v2418 := v2417
+								for i2421 := 0; i2421 < v2418; i2421 += 1 {
+									v2422 := *(*float64)(unsafe.Add(v2407, 8*i2421))
+									v2423 := i2421 + v2418
+									for i2424 := v2423; i2424 < v2415; i2424 += v2418 {
+										v2425 := *(*float64)(unsafe.Add(v2407, 8*i2424))
+										v2422 = max(v2422, v2425)
+									}
+									*(*float64)(unsafe.Add(v2411, 8*i2421)) = v2422
+								}
+								v2427 := 0
+								for i2430 := 0; i2430 < v2418; i2430 += 1 {
+									v2432 := *(*float64)(unsafe.Add(v2411, 8*0))
+									v2434 := *(*float64)(unsafe.Add(v2411, 8*1))
+									v2435 := max(v2432, v2434)
+									v2437 := *(*float64)(unsafe.Add(v2411, 8*2))
+									v2439 := *(*float64)(unsafe.Add(v2411, 8*3))
+									v2440 := max(v2437, v2439)
+									v2441 := max(v2435, v2440)
+									v2443 := *(*float64)(unsafe.Add(v2411, 8*4))
+									v2445 := *(*float64)(unsafe.Add(v2411, 8*5))
+									v2446 := max(v2443, v2445)
+									v2448 := *(*float64)(unsafe.Add(v2411, 8*6))
+									v2450 := *(*float64)(unsafe.Add(v2411, 8*7))
+									v2451 := max(v2448, v2450)
+									v2452 := max(v2446, v2451)
+									v2453 := max(v2441, v2452)
+									v2455 := float64(0)
+									*(*float64)(unsafe.Add(v2411, 8*i2430)) = v2453
+									v2457 := float64(0)
+									for i2458 := i2430; i2458 < v2415; i2458 += v2418 {
+										v2459 := *(*float64)(unsafe.Add(v2407, 8*i2458))
+										v2460 := v2459 - v2453
+										v2462 := larger(float64(-709.0895657128241), v2460)
+										v2465 := float64(1.4426950408889634)
+										v2465 = math.FMA(v2465, v2462, float64(6.755399441056767e+15))
+										v2467 := float64(6.755399441056767e+15) - v2465
+										v2467 = math.FMA(v2462, float64(1.4426950408889634), v2467)
+										v2469 := math.Float64bits(v2465) << 52
+										v2471 := float64(0.0013386749693605042)
+										v2471 = math.FMA(v2471, v2467, float64(0.009671875593292207))
+										v2471 = math.FMA(v2471, v2467, float64(0.05550369694776578))
+										v2471 = math.FMA(v2471, v2467, float64(0.24022234601803294))
+										v2471 = math.FMA(v2471, v2467, float64(0.6931471805616887))
+										v2471 = math.FMA(v2471, v2467, float64(1))
+										v2477 := float64(v2471 * math.Float64frombits(v2469))
+										*(*float64)(unsafe.Add(v2409, 8*i2458)) = v2477
+										v2457 = v2457 + v2477
+										v2455 = math.FMA(v2477, v2477, v2455)
+									}
+									*(*float64)(unsafe.Add(v2413, 8*i2430)) = v2457
+									v2479 := *(*unsafe.Pointer)(unsafe.Add(v2401, 8*9))
+									*(*float64)(unsafe.Add(v2479, 8*i2430)) = v2455
+									v2481 := math.IsNaN(v2457) || math.IsNaN(float64(0))
+									if v2481 {
+										v2427 = 1
+									}
+								}
+								*(*int)(unsafe.Add(v2401, 8*15)) = v2427
+								v2484 := *(*unsafe.Pointer)(unsafe.Add(v2401, 8*18))
+								v2486 := *(*int)(unsafe.Add(v2401, 8*19))
+								v2488 := *(*uint64)(unsafe.Add(v2401, 8*21))
+								v2490 := *(*uint64)(unsafe.Add(v2401, 8*22))
+								for i2493 := 0; i2493 < v2486; i2493 += 1 {
+									v2494 := *(*float64)(unsafe.Add(v2409, 8*i2493))
+									v2496 := v2494
+									v2496 = math.FMA(v2496, math.Float64frombits(v2488), float64(4.503599627370496e+15))
+									v2498 := math.Float64bits(v2496) - uint64(0x4330000000000000)
+									v2490 = v2490 + v2498
+									v2499 := v2490
+									*(*uint64)(unsafe.Add(v2484, 8*i2493)) = v2499
+								}
+							}
+						} else {
+							if uint(v9) < 38 {
+								v2501 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2503 := *(*int)(unsafe.Add(v7, 8*6))
+								v2504 := v2503 * step
+								v2505 := unsafe.Add(v2501, 8*v2504)
+								v2507 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2509 := *(*int)(unsafe.Add(v7, 8*9))
+								v2510 := v2509 * step
+								v2511 := unsafe.Add(v2507, 8*v2510)
+								v2513 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2515 := *(*int)(unsafe.Add(v7, 8*12))
+								v2516 := v2515 * step
+								v2517 := unsafe.Add(v2513, 8*v2516)
+								v2519 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v2521 := *(*int)(unsafe.Add(v7, 8*15))
+								v2522 := v2521 * step
+								v2523 := unsafe.Add(v2519, 8*v2522)
+								v2525 := *(*int)(unsafe.Add(v7, 8*1))
+								v2527 := *(*int)(unsafe.Add(v7, 8*2))
+								v2529 := *(*int)(unsafe.Add(v7, 8*3))
+								v2531 := *(*int)(unsafe.Add(v7, 8*4))
+								v2532 := ^v2527
+								v2534 := *(*unsafe.Pointer)(unsafe.Add(v2505, 8*0))
+								v2536 := *(*unsafe.Pointer)(unsafe.Add(v2505, 8*12))
+								v2538 := *(*int)(unsafe.Add(v2505, 8*1))
+								v2540 := *(*int)(unsafe.Add(v2505, 8*7))
+								v2541 := v2540
+								for i2544 := 0; i2544 < v2541; i2544 += 1 {
+									v2546 := float64(0)
+									for i2547 := i2544; i2547 < v2538; i2547 += v2541 {
+										*(*float64)(unsafe.Add(v2536, 8*i2547)) = v2546
+										v2548 := *(*float64)(unsafe.Add(v2534, 8*i2547))
+										v2546 = v2546 + v2548
+									}
+									v2550 := float64(0)
+									v2551 := uint64(v2529)
+									v2552 := uint64(i2544)
+									for i2553 := i2544; i2553 < v2525; i2553 += v2541 {
+										v2554 := i2553 &^ v2532
+										v2555 := *(*float64)(unsafe.Add(v2511, 8*v2554))
+										v2556 := v2550 + v2555
+										v2558 := *(*float64)(unsafe.Add(v2517, 8*0))
+										v2550 = v2550 + v2558
+										v2560 := *(*float64)(unsafe.Add(v2517, 8*1))
+										v2561 := float64(v2556 * v2560)
+										v2563 := smaller(v2561, float64(0.9999999999999999))
+										v2564 := float64(v2563 * v2546)
+										v2566 := uint64(0x0)
+										v2567 := i2553 + v2531
+										*(*float64)(unsafe.Add(v2536, 8*v2567)) = v2564
+										v2568 := i2544 + v2529
+										for i2569 := v2568; i2569 < v2538; i2569 += v2529 {
+											v2570 := *(*float64)(unsafe.Add(v2536, 8*i2569))
+											v2571 := v2564 >= v2570
+											v2566 += oneIf(v2571)
+										}
+										v2572 := v2566 * v2551
+										v2573 := v2572 + v2552
+										*(*uint64)(unsafe.Add(v2523, 8*i2553)) = v2573
+									}
+								}
+							} else {
+								v2575 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2577 := *(*int)(unsafe.Add(v7, 8*6))
+								v2578 := v2577 * step
+								v2579 := unsafe.Add(v2575, 8*v2578)
+								v2581 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2583 := *(*int)(unsafe.Add(v7, 8*9))
+								v2584 := v2583 * step
+								v2585 := unsafe.Add(v2581, 8*v2584)
+								v2587 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2589 := *(*int)(unsafe.Add(v7, 8*12))
+								v2590 := v2589 * step
+								v2591 := unsafe.Add(v2587, 8*v2590)
+								v2593 := *(*int)(unsafe.Add(v7, 8*1))
+								v2595 := *(*int)(unsafe.Add(v7, 8*2))
+								v2596 := unsafe.Add(v2579, 8*v2595)
+								for i2599 := 0; i2599 < v2593; i2599 += 1 {
+									v2600 := *(*int)(unsafe.Add(v2591, 8*i2599))
+									v2601 := *(*float64)(unsafe.Add(v2596, 8*v2600))
+									v2602 := *(*float64)(unsafe.Add(v2585, 8*i2599))
+									v2603 := v2601 <= v2602
+									v2604 := *(*uint64)(unsafe.Add(v2591, 8*i2599))
+									v2605 := uint64(v2595)
+									v2606 := v2604 + v2605
+									v2607 := pick(v2603, v2606, v2604)
+									v2608 := v2607
+									*(*uint64)(unsafe.Add(v2591, 8*i2599)) = v2608
+								}
 							}
 						}
 					}
 				}
 			} else {
-				if uint(v9) < 42 {
-					if uint(v9) < 39 {
-						if uint(v9) < 37 {
-							v2397 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v2399 := *(*int)(unsafe.Add(v7, 8*6))
-							v2400 := v2399 * step
-							v2401 := unsafe.Add(v2397, 8*v2400)
-							v2403 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v2405 := *(*int)(unsafe.Add(v7, 8*9))
-							v2406 := v2405 * step
-							v2407 := unsafe.Add(v2403, 8*v2406)
-							v2409 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v2411 := *(*int)(unsafe.Add(v7, 8*12))
-							v2412 := v2411 * step
-							v2413 := unsafe.Add(v2409, 8*v2412)
-							v2415 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-							v2417 := *(*int)(unsafe.Add(v7, 8*15))
-							v2418 := v2417 * step
-							v2419 := unsafe.Add(v2415, 8*v2418)
-							v2421 := *(*int)(unsafe.Add(v7, 8*1))
-							v2423 := *(*int)(unsafe.Add(v7, 8*2))
-							v2425 := *(*int)(unsafe.Add(v7, 8*3))
-							v2427 := *(*int)(unsafe.Add(v7, 8*4))
-							v2428 := ^v2423
-							v2430 := *(*unsafe.Pointer)(unsafe.Add(v2401, 8*0))
-							v2432 := *(*unsafe.Pointer)(unsafe.Add(v2401, 8*12))
-							v2434 := *(*int)(unsafe.Add(v2401, 8*1))
-							v2436 := *(*int)(unsafe.Add(v2401, 8*7))
-							v2437 := v2436
-							for i2440 := 0; i2440 < v2437; i2440 += 1 {
-								v2442 := float64(0)
-								for i2443 := i2440; i2443 < v2434; i2443 += v2437 {
-									*(*float64)(unsafe.Add(v2432, 8*i2443)) = v2442
-									v2444 := *(*float64)(unsafe.Add(v2430, 8*i2443))
-									v2442 = v2442 + v2444
+				if uint(v9) < 46 {
+					if uint(v9) < 42 {
+						if uint(v9) < 40 {
+							v2610 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v2612 := *(*int)(unsafe.Add(v7, 8*6))
+							v2613 := v2612 * step
+							v2614 := unsafe.Add(v2610, 8*v2613)
+							v2616 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v2618 := *(*int)(unsafe.Add(v7, 8*9))
+							v2619 := v2618 * step
+							v2620 := unsafe.Add(v2616, 8*v2619)
+							v2622 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v2624 := *(*int)(unsafe.Add(v7, 8*12))
+							v2625 := v2624 * step
+							v2626 := unsafe.Add(v2622, 8*v2625)
+							v2628 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+							v2630 := *(*int)(unsafe.Add(v7, 8*15))
+							v2631 := v2630 * step
+							v2632 := unsafe.Add(v2628, 8*v2631)
+							v2634 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+							v2636 := *(*int)(unsafe.Add(v7, 8*18))
+							v2637 := v2636 * step
+							v2638 := unsafe.Add(v2634, 8*v2637)
+							v2640 := *(*unsafe.Pointer)(unsafe.Add(v2614, 8*0))
+							v2642 := *(*unsafe.Pointer)(unsafe.Add(v2614, 8*6))
+							v2644 := *(*int)(unsafe.Add(v2614, 8*1))
+							v2646 := *(*int)(unsafe.Add(v2614, 8*7))
+							v2647 := v2646
+							for i2650 := 0; i2650 < v2647; i2650 += 1 {
+								v2651 := *(*uint64)(unsafe.Add(v2620, 8*i2650))
+								v2652 := uint64(v2647)
+								v2654 := *(*float64)(unsafe.Add(v2632, 8*0))
+								v2655 := uint64(i2650)
+								v2656 := v2655
+								v2658 := float64(0)
+								v2660 := float64(0)
+								for i2661 := i2650; i2661 < v2644; i2661 += v2647 {
+									v2662 := v2656 == v2651
+									v2663 := pick(v2662, math.Float64bits(v2658), math.Float64bits(v2660))
+									v2664 := math.Float64frombits(v2663)
+									v2660 = v2664
+									v2665 := *(*float64)(unsafe.Add(v2640, 8*i2661))
+									v2658 = v2658 + v2665
+									v2656 = v2656 + v2652
 								}
-								v2446 := float64(0)
-								v2447 := uint64(v2425)
-								v2448 := uint64(i2440)
-								for i2449 := i2440; i2449 < v2421; i2449 += v2437 {
-									v2450 := i2449 &^ v2428
-									v2451 := *(*float64)(unsafe.Add(v2407, 8*v2450))
-									v2452 := v2446 + v2451
-									v2454 := *(*float64)(unsafe.Add(v2413, 8*0))
-									v2446 = v2446 + v2454
-									v2456 := *(*float64)(unsafe.Add(v2413, 8*1))
-									v2457 := float64(v2452 * v2456)
-									v2459 := smaller(v2457, float64(0.9999999999999999))
-									v2460 := float64(v2459 * v2442)
-									v2462 := uint64(0x0)
-									v2463 := i2449 + v2427
-									*(*float64)(unsafe.Add(v2432, 8*v2463)) = v2460
-									v2464 := i2440 + v2425
-									for i2465 := v2464; i2465 < v2434; i2465 += v2425 {
-										v2466 := *(*float64)(unsafe.Add(v2432, 8*i2465))
-										v2467 := v2460 >= v2466
-										v2462 += oneIf(v2467)
-									}
-									v2468 := v2462 * v2447
-									v2469 := v2468 + v2448
-									*(*uint64)(unsafe.Add(v2419, 8*i2449)) = v2469
-								}
+								v2666 := *(*float64)(unsafe.Add(v2626, 8*i2650))
+								v2667 := *(*int)(unsafe.Add(v2620, 8*i2650))
+								v2668 := *(*float64)(unsafe.Add(v2640, 8*v2667))
+								v2660 = math.FMA(v2666, v2668, v2660)
+								v2669 := *(*float64)(unsafe.Add(v2642, 8*i2650))
+								v2670 := v2660 / v2669
+								v2671 := float64(v2670 * v2654)
+								v2672 := math.Floor(v2671)
+								v2674 := v2654 - float64(1)
+								v2675 := smaller(v2672, v2674)
+								v2676 := v2671 - v2675
+								v2678 := smaller(v2676, float64(0.9999999999999999))
+								*(*float64)(unsafe.Add(v2626, 8*i2650)) = v2678
+								v2680 := v2675 + float64(4.503599627370496e+15)
+								v2682 := math.Float64bits(v2680) & uint64(0xffffffff)
+								v2683 := uint64(v2647)
+								v2684 := v2682 * v2683
+								v2685 := uint64(i2650)
+								v2686 := v2684 + v2685
+								*(*uint64)(unsafe.Add(v2638, 8*i2650)) = v2686
 							}
 						} else {
-							if uint(v9) < 38 {
-								v2471 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2473 := *(*int)(unsafe.Add(v7, 8*6))
-								v2474 := v2473 * step
-								v2475 := unsafe.Add(v2471, 8*v2474)
-								v2477 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v2479 := *(*int)(unsafe.Add(v7, 8*9))
-								v2480 := v2479 * step
-								v2481 := unsafe.Add(v2477, 8*v2480)
-								v2483 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v2485 := *(*int)(unsafe.Add(v7, 8*12))
-								v2486 := v2485 * step
-								v2487 := unsafe.Add(v2483, 8*v2486)
-								v2489 := *(*int)(unsafe.Add(v7, 8*1))
-								v2491 := *(*int)(unsafe.Add(v7, 8*2))
-								v2492 := unsafe.Add(v2475, 8*v2491)
-								for i2495 := 0; i2495 < v2489; i2495 += 1 {
-									v2496 := *(*int)(unsafe.Add(v2487, 8*i2495))
-									v2497 := *(*float64)(unsafe.Add(v2492, 8*v2496))
-									v2498 := *(*float64)(unsafe.Add(v2481, 8*i2495))
-									v2499 := v2497 <= v2498
-									v2500 := *(*uint64)(unsafe.Add(v2487, 8*i2495))
-									v2501 := uint64(v2491)
-									v2502 := v2500 + v2501
-									v2503 := pick(v2499, v2502, v2500)
-									v2504 := v2503
-									*(*uint64)(unsafe.Add(v2487, 8*i2495)) = v2504
-								}
-							} else {
-								v2506 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2508 := *(*int)(unsafe.Add(v7, 8*6))
-								v2509 := v2508 * step
-								v2510 := unsafe.Add(v2506, 8*v2509)
-								v2512 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v2514 := *(*int)(unsafe.Add(v7, 8*9))
-								v2515 := v2514 * step
-								v2516 := unsafe.Add(v2512, 8*v2515)
-								v2518 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v2520 := *(*int)(unsafe.Add(v7, 8*12))
-								v2521 := v2520 * step
-								v2522 := unsafe.Add(v2518, 8*v2521)
-								v2524 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-								v2526 := *(*int)(unsafe.Add(v7, 8*15))
-								v2527 := v2526 * step
-								v2528 := unsafe.Add(v2524, 8*v2527)
-								v2530 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
-								v2532 := *(*int)(unsafe.Add(v7, 8*18))
-								v2533 := v2532 * step
-								v2534 := unsafe.Add(v2530, 8*v2533)
-								v2536 := *(*unsafe.Pointer)(unsafe.Add(v2510, 8*0))
-								v2538 := *(*unsafe.Pointer)(unsafe.Add(v2510, 8*6))
-								v2540 := *(*int)(unsafe.Add(v2510, 8*1))
-								v2542 := *(*int)(unsafe.Add(v2510, 8*7))
-								v2543 := v2542
-								for i2546 := 0; i2546 < v2543; i2546 += 1 {
-									v2547 := *(*uint64)(unsafe.Add(v2516, 8*i2546))
-									v2548 := uint64(v2543)
-									v2550 := *(*float64)(unsafe.Add(v2528, 8*0))
-									v2551 := uint64(i2546)
-									v2552 := v2551
-									v2554 := float64(0)
-									v2556 := float64(0)
-									for i2557 := i2546; i2557 < v2540; i2557 += v2543 {
-										v2558 := v2552 == v2547
-										v2559 := pick(v2558, math.Float64bits(v2554), math.Float64bits(v2556))
-										v2560 := math.Float64frombits(v2559)
-										v2556 = v2560
-										v2561 := *(*float64)(unsafe.Add(v2536, 8*i2557))
-										v2554 = v2554 + v2561
-										v2552 = v2552 + v2548
+							if uint(v9) < 41 {
+								v2688 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2690 := *(*int)(unsafe.Add(v7, 8*6))
+								v2691 := v2690 * step
+								v2692 := unsafe.Add(v2688, 8*v2691)
+								v2694 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2696 := *(*int)(unsafe.Add(v7, 8*9))
+								v2697 := v2696 * step
+								v2698 := unsafe.Add(v2694, 8*v2697)
+								v2700 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2702 := *(*int)(unsafe.Add(v7, 8*12))
+								v2703 := v2702 * step
+								v2704 := unsafe.Add(v2700, 8*v2703)
+								v2706 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v2708 := *(*int)(unsafe.Add(v7, 8*15))
+								v2709 := v2708 * step
+								v2710 := unsafe.Add(v2706, 8*v2709)
+								v2712 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+								v2714 := *(*int)(unsafe.Add(v7, 8*18))
+								v2715 := v2714 * step
+								v2716 := unsafe.Add(v2712, 8*v2715)
+								v2718 := *(*unsafe.Pointer)(unsafe.Add(v2692, 8*0))
+								v2720 := *(*unsafe.Pointer)(unsafe.Add(v2692, 8*6))
+								v2722 := *(*int)(unsafe.Add(v2692, 8*1))
+								v2724 := *(*int)(unsafe.Add(v2692, 8*7))
+								v2725 := v2724
+								v2727 := 0
+								v2729 := 0
+								for i2732 := 0; i2732 < v2725; i2732 += 1 {
+									v2733 := *(*float64)(unsafe.Add(v2698, 8*i2732))
+									v2734 := *(*float64)(unsafe.Add(v2720, 8*i2732))
+									v2735 := float64(v2733 * v2734)
+									v2737 := uint64(0x0)
+									v2738 := *(*float64)(unsafe.Add(v2718, 8*i2732))
+									v2739 := i2732 + v2725
+									for i2740 := v2739; i2740 < v2722; i2740 += v2725 {
+										v2741 := v2738 <= v2735
+										v2737 += oneIf(v2741)
+										v2742 := *(*float64)(unsafe.Add(v2718, 8*i2740))
+										v2738 = v2738 + v2742
 									}
-									v2562 := *(*float64)(unsafe.Add(v2522, 8*i2546))
-									v2563 := *(*int)(unsafe.Add(v2516, 8*i2546))
-									v2564 := *(*float64)(unsafe.Add(v2536, 8*v2563))
-									v2556 = math.FMA(v2562, v2564, v2556)
-									v2565 := *(*float64)(unsafe.Add(v2538, 8*i2546))
-									v2566 := v2556 / v2565
-									v2567 := float64(v2566 * v2550)
-									v2568 := math.Floor(v2567)
-									v2570 := v2550 - float64(1)
-									v2571 := smaller(v2568, v2570)
-									v2572 := v2567 - v2571
-									v2574 := smaller(v2572, float64(0.9999999999999999))
-									*(*float64)(unsafe.Add(v2522, 8*i2546)) = v2574
-									v2576 := v2571 + float64(4.503599627370496e+15)
-									v2578 := math.Float64bits(v2576) & uint64(0xffffffff)
-									v2579 := uint64(v2543)
-									v2580 := v2578 * v2579
-									v2581 := uint64(i2546)
-									v2582 := v2580 + v2581
-									*(*uint64)(unsafe.Add(v2534, 8*i2546)) = v2582
+									v2743 := *(*uint64)(unsafe.Add(v2716, 8*i2732))
+									v2744 := *(*uint64)(unsafe.Add(v2704, 8*i2732))
+									v2745 := *(*uint64)(unsafe.Add(v2710, 8*i2732))
+									v2746 := v2744 == v2745
+									v2747 := uint64(v2725)
+									v2748 := v2737 * v2747
+									v2749 := uint64(i2732)
+									v2750 := v2748 + v2749
+									v2751 := pick(v2746, v2743, v2750)
+									v2752 := v2751
+									*(*uint64)(unsafe.Add(v2716, 8*i2732)) = v2752
+									v2753 := v2743 == v2752
+									if v2753 {
+										v2727 = 1
+									}
+									v2754 := !v2746 && v2753
+									if v2754 {
+										v2729 = 1
+									}
+								}
+								*(*int)(unsafe.Add(v2692, 8*16)) = v2727
+								*(*int)(unsafe.Add(v2692, 8*17)) = v2729
+							} else {
+								v2758 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2760 := *(*int)(unsafe.Add(v7, 8*6))
+								v2761 := v2760 * step
+								v2762 := unsafe.Add(v2758, 8*v2761)
+								v2764 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2766 := *(*int)(unsafe.Add(v7, 8*9))
+								v2767 := v2766 * step
+								v2768 := unsafe.Add(v2764, 8*v2767)
+								v2770 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2772 := *(*int)(unsafe.Add(v7, 8*12))
+								v2773 := v2772 * step
+								v2774 := unsafe.Add(v2770, 8*v2773)
+								v2776 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v2778 := *(*int)(unsafe.Add(v7, 8*15))
+								v2779 := v2778 * step
+								v2780 := unsafe.Add(v2776, 8*v2779)
+								v2782 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+								v2784 := *(*int)(unsafe.Add(v7, 8*18))
+								v2785 := v2784 * step
+								v2786 := unsafe.Add(v2782, 8*v2785)
+								v2788 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*20))
+								v2790 := *(*int)(unsafe.Add(v7, 8*21))
+								v2791 := v2790 * step
+								v2792 := unsafe.Add(v2788, 8*v2791)
+								v2794 := *(*unsafe.Pointer)(unsafe.Add(v2762, 8*0))
+								v2796 := *(*int)(unsafe.Add(v2762, 8*1))
+								v2798 := *(*int)(unsafe.Add(v2762, 8*7))
+								v2799 := v2798
+								for i2802 := 0; i2802 < v2799; i2802 += 1 {
+									v2803 := *(*uint64)(unsafe.Add(v2768, 8*i2802))
+									v2804 := uint64(v2799)
+									v2805 := uint64(i2802)
+									v2807 := float64(0)
+									v2809 := float64(0)
+									v2810 := v2805
+									for i2811 := i2802; i2811 < v2796; i2811 += v2799 {
+										v2812 := v2810 == v2803
+										v2813 := *(*float64)(unsafe.Add(v2794, 8*i2811))
+										v2814 := pick(v2812, math.Float64bits(v2807), math.Float64bits(v2813))
+										v2815 := math.Float64frombits(v2814)
+										v2809 = v2809 + v2815
+										v2810 = v2810 + v2804
+									}
+									v2816 := *(*float64)(unsafe.Add(v2774, 8*i2802))
+									v2817 := float64(v2816 * v2809)
+									v2819 := uint64(0xffffffffffffffff)
+									v2821 := float64(0)
+									v2823 := float64(0)
+									v2824 := v2805
+									for i2825 := i2802; i2825 < v2796; i2825 += v2799 {
+										v2826 := v2824 == v2803
+										v2827 := *(*float64)(unsafe.Add(v2794, 8*i2825))
+										v2828 := pick(v2826, math.Float64bits(v2807), math.Float64bits(v2827))
+										v2829 := math.Float64frombits(v2828)
+										v2830 := v2821 <= v2817
+										v2819 += oneIf(v2830)
+										v2831 := pick(v2830, math.Float64bits(v2829), math.Float64bits(v2823))
+										v2832 := math.Float64frombits(v2831)
+										v2823 = v2832
+										v2821 = v2821 + v2829
+										v2824 = v2824 + v2804
+									}
+									v2833 := *(*int)(unsafe.Add(v2768, 8*i2802))
+									v2834 := *(*float64)(unsafe.Add(v2794, 8*v2833))
+									v2835 := v2834 - v2823
+									v2836 := v2809 + v2835
+									v2837 := i2802 + v2799
+									v2838 := *(*float64)(unsafe.Add(v2774, 8*v2837))
+									v2839 := float64(v2838 * v2836)
+									v2840 := v2839 < v2809
+									v2841 := v2817 < v2809
+									v2842 := v2840 && v2841
+									v2843 := v2819 * v2804
+									v2844 := v2843 + v2805
+									v2845 := pick(v2842, v2844, v2803)
+									v2846 := v2845
+									v2847 := *(*uint64)(unsafe.Add(v2780, 8*i2802))
+									v2848 := *(*uint64)(unsafe.Add(v2786, 8*i2802))
+									v2849 := v2847 == v2848
+									v2850 := *(*uint64)(unsafe.Add(v2792, 8*i2802))
+									v2851 := pick(v2849, v2846, v2850)
+									v2852 := v2851
+									*(*uint64)(unsafe.Add(v2792, 8*i2802)) = v2852
 								}
 							}
 						}
 					} else {
-						if uint(v9) < 40 {
-							v2584 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v2586 := *(*int)(unsafe.Add(v7, 8*6))
-							v2587 := v2586 * step
-							v2588 := unsafe.Add(v2584, 8*v2587)
-							v2590 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v2592 := *(*int)(unsafe.Add(v7, 8*9))
-							v2593 := v2592 * step
-							v2594 := unsafe.Add(v2590, 8*v2593)
-							v2596 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v2598 := *(*int)(unsafe.Add(v7, 8*12))
-							v2599 := v2598 * step
-							v2600 := unsafe.Add(v2596, 8*v2599)
-							v2602 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-							v2604 := *(*int)(unsafe.Add(v7, 8*15))
-							v2605 := v2604 * step
-							v2606 := unsafe.Add(v2602, 8*v2605)
-							v2608 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
-							v2610 := *(*int)(unsafe.Add(v7, 8*18))
-							v2611 := v2610 * step
-							v2612 := unsafe.Add(v2608, 8*v2611)
-							v2614 := *(*unsafe.Pointer)(unsafe.Add(v2588, 8*0))
-							v2616 := *(*unsafe.Pointer)(unsafe.Add(v2588, 8*6))
-							v2618 := *(*int)(unsafe.Add(v2588, 8*1))
-							v2620 := *(*int)(unsafe.Add(v2588, 8*7))
-							v2621 := v2620
-							v2623 := 0
-							v2625 := 0
-							for i2628 := 0; i2628 < v2621; i2628 += 1 {
-								v2629 := *(*float64)(unsafe.Add(v2594, 8*i2628))
-								v2630 := *(*float64)(unsafe.Add(v2616, 8*i2628))
-								v2631 := float64(v2629 * v2630)
-								v2633 := uint64(0x0)
-								v2634 := *(*float64)(unsafe.Add(v2614, 8*i2628))
-								v2635 := i2628 + v2621
-								for i2636 := v2635; i2636 < v2618; i2636 += v2621 {
-									v2637 := v2634 <= v2631
-									v2633 += oneIf(v2637)
-									v2638 := *(*float64)(unsafe.Add(v2614, 8*i2636))
-									v2634 = v2634 + v2638
-								}
-								v2639 := *(*uint64)(unsafe.Add(v2612, 8*i2628))
-								v2640 := *(*uint64)(unsafe.Add(v2600, 8*i2628))
-								v2641 := *(*uint64)(unsafe.Add(v2606, 8*i2628))
-								v2642 := v2640 == v2641
-								v2643 := uint64(v2621)
-								v2644 := v2633 * v2643
-								v2645 := uint64(i2628)
-								v2646 := v2644 + v2645
-								v2647 := pick(v2642, v2639, v2646)
-								v2648 := v2647
-								*(*uint64)(unsafe.Add(v2612, 8*i2628)) = v2648
-								v2649 := v2639 == v2648
-								if v2649 {
-									v2623 = 1
-								}
-								v2650 := !v2642 && v2649
-								if v2650 {
-									v2625 = 1
-								}
-							}
-							*(*int)(unsafe.Add(v2588, 8*16)) = v2623
-							*(*int)(unsafe.Add(v2588, 8*17)) = v2625
-						} else {
-							if uint(v9) < 41 {
-								v2654 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2656 := *(*int)(unsafe.Add(v7, 8*6))
-								v2657 := v2656 * step
-								v2658 := unsafe.Add(v2654, 8*v2657)
-								v2660 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v2662 := *(*int)(unsafe.Add(v7, 8*9))
-								v2663 := v2662 * step
-								v2664 := unsafe.Add(v2660, 8*v2663)
-								v2666 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v2668 := *(*int)(unsafe.Add(v7, 8*12))
-								v2669 := v2668 * step
-								v2670 := unsafe.Add(v2666, 8*v2669)
-								v2672 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-								v2674 := *(*int)(unsafe.Add(v7, 8*15))
-								v2675 := v2674 * step
-								v2676 := unsafe.Add(v2672, 8*v2675)
-								v2678 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
-								v2680 := *(*int)(unsafe.Add(v7, 8*18))
-								v2681 := v2680 * step
-								v2682 := unsafe.Add(v2678, 8*v2681)
-								v2684 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*20))
-								v2686 := *(*int)(unsafe.Add(v7, 8*21))
-								v2687 := v2686 * step
-								v2688 := unsafe.Add(v2684, 8*v2687)
-								v2690 := *(*unsafe.Pointer)(unsafe.Add(v2658, 8*0))
-								v2692 := *(*int)(unsafe.Add(v2658, 8*1))
-								v2694 := *(*int)(unsafe.Add(v2658, 8*7))
-								v2695 := v2694
-								for i2698 := 0; i2698 < v2695; i2698 += 1 {
-									v2699 := *(*uint64)(unsafe.Add(v2664, 8*i2698))
-									v2700 := uint64(v2695)
-									v2701 := uint64(i2698)
-									v2703 := float64(0)
-									v2705 := float64(0)
-									v2706 := v2701
-									for i2707 := i2698; i2707 < v2692; i2707 += v2695 {
-										v2708 := v2706 == v2699
-										v2709 := *(*float64)(unsafe.Add(v2690, 8*i2707))
-										v2710 := pick(v2708, math.Float64bits(v2703), math.Float64bits(v2709))
-										v2711 := math.Float64frombits(v2710)
-										v2705 = v2705 + v2711
-										v2706 = v2706 + v2700
+						if uint(v9) < 44 {
+							if uint(v9) < 43 {
+								v2854 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2856 := *(*int)(unsafe.Add(v7, 8*6))
+								v2857 := v2856 * step
+								v2858 := unsafe.Add(v2854, 8*v2857)
+								v2860 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2862 := *(*int)(unsafe.Add(v7, 8*9))
+								v2863 := v2862 * step
+								v2864 := unsafe.Add(v2860, 8*v2863)
+								v2866 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2868 := *(*int)(unsafe.Add(v7, 8*12))
+								v2869 := v2868 * step
+								v2870 := unsafe.Add(v2866, 8*v2869)
+								v2872 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v2874 := *(*int)(unsafe.Add(v7, 8*15))
+								v2875 := v2874 * step
+								v2876 := unsafe.Add(v2872, 8*v2875)
+								v2878 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+								v2880 := *(*int)(unsafe.Add(v7, 8*18))
+								v2881 := v2880 * step
+								v2882 := unsafe.Add(v2878, 8*v2881)
+								v2884 := *(*int)(unsafe.Add(v2858, 8*1))
+								v2886 := *(*int)(unsafe.Add(v2858, 8*7))
+								v2887 := v2886
+								for i2890 := 0; i2890 < v2887; i2890 += 1 {
+									v2891 := *(*uint64)(unsafe.Add(v2876, 8*i2890))
+									v2892 := *(*uint64)(unsafe.Add(v2882, 8*i2890))
+									v2893 := v2891 == v2892
+									for i2894 := i2890; i2894 < v2884; i2894 += v2887 {
+										v2895 := *(*float64)(unsafe.Add(v2864, 8*i2894))
+										v2896 := *(*float64)(unsafe.Add(v2870, 8*i2894))
+										v2897 := v2895 + v2896
+										v2898 := pick(v2893, math.Float64bits(v2895), math.Float64bits(v2897))
+										v2899 := math.Float64frombits(v2898)
+										*(*float64)(unsafe.Add(v2864, 8*i2894)) = v2899
 									}
-									v2712 := *(*float64)(unsafe.Add(v2670, 8*i2698))
-									v2713 := float64(v2712 * v2705)
-									v2715 := uint64(0xffffffffffffffff)
-									v2717 := float64(0)
-									v2719 := float64(0)
-									v2720 := v2701
-									for i2721 := i2698; i2721 < v2692; i2721 += v2695 {
-										v2722 := v2720 == v2699
-										v2723 := *(*float64)(unsafe.Add(v2690, 8*i2721))
-										v2724 := pick(v2722, math.Float64bits(v2703), math.Float64bits(v2723))
-										v2725 := math.Float64frombits(v2724)
-										v2726 := v2717 <= v2713
-										v2715 += oneIf(v2726)
-										v2727 := pick(v2726, math.Float64bits(v2725), math.Float64bits(v2719))
-										v2728 := math.Float64frombits(v2727)
-										v2719 = v2728
-										v2717 = v2717 + v2725
-										v2720 = v2720 + v2700
-									}
-									v2729 := *(*int)(unsafe.Add(v2664, 8*i2698))
-									v2730 := *(*float64)(unsafe.Add(v2690, 8*v2729))
-									v2731 := v2730 - v2719
-									v2732 := v2705 + v2731
-									v2733 := i2698 + v2695
-									v2734 := *(*float64)(unsafe.Add(v2670, 8*v2733))
-									v2735 := float64(v2734 * v2732)
-									v2736 := v2735 < v2705
-									v2737 := v2713 < v2705
-									v2738 := v2736 && v2737
-									v2739 := v2715 * v2700
-									v2740 := v2739 + v2701
-									v2741 := pick(v2738, v2740, v2699)
-									v2742 := v2741
-									v2743 := *(*uint64)(unsafe.Add(v2676, 8*i2698))
-									v2744 := *(*uint64)(unsafe.Add(v2682, 8*i2698))
-									v2745 := v2743 == v2744
-									v2746 := *(*uint64)(unsafe.Add(v2688, 8*i2698))
-									v2747 := pick(v2745, v2742, v2746)
-									v2748 := v2747
-									*(*uint64)(unsafe.Add(v2688, 8*i2698)) = v2748
 								}
 							} else {
-								v2750 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2752 := *(*int)(unsafe.Add(v7, 8*6))
-								v2753 := v2752 * step
-								v2754 := unsafe.Add(v2750, 8*v2753)
-								v2756 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v2758 := *(*int)(unsafe.Add(v7, 8*9))
-								v2759 := v2758 * step
-								v2760 := unsafe.Add(v2756, 8*v2759)
-								v2762 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v2764 := *(*int)(unsafe.Add(v7, 8*12))
-								v2765 := v2764 * step
-								v2766 := unsafe.Add(v2762, 8*v2765)
-								v2768 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-								v2770 := *(*int)(unsafe.Add(v7, 8*15))
-								v2771 := v2770 * step
-								v2772 := unsafe.Add(v2768, 8*v2771)
-								v2774 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
-								v2776 := *(*int)(unsafe.Add(v7, 8*18))
-								v2777 := v2776 * step
-								v2778 := unsafe.Add(v2774, 8*v2777)
-								v2780 := *(*int)(unsafe.Add(v2754, 8*1))
-								v2782 := *(*int)(unsafe.Add(v2754, 8*7))
-								v2783 := v2782
-								for i2786 := 0; i2786 < v2783; i2786 += 1 {
-									v2787 := *(*uint64)(unsafe.Add(v2772, 8*i2786))
-									v2788 := *(*uint64)(unsafe.Add(v2778, 8*i2786))
-									v2789 := v2787 == v2788
-									for i2790 := i2786; i2790 < v2780; i2790 += v2783 {
-										v2791 := *(*float64)(unsafe.Add(v2760, 8*i2790))
-										v2792 := *(*float64)(unsafe.Add(v2766, 8*i2790))
-										v2793 := v2791 + v2792
-										v2794 := pick(v2789, math.Float64bits(v2791), math.Float64bits(v2793))
-										v2795 := math.Float64frombits(v2794)
-										*(*float64)(unsafe.Add(v2760, 8*i2790)) = v2795
+								v2901 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2903 := *(*int)(unsafe.Add(v7, 8*6))
+								v2904 := v2903 * step
+								v2905 := unsafe.Add(v2901, 8*v2904)
+								v2907 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2909 := *(*int)(unsafe.Add(v7, 8*9))
+								v2910 := v2909 * step
+								v2911 := unsafe.Add(v2907, 8*v2910)
+								v2913 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2915 := *(*int)(unsafe.Add(v7, 8*12))
+								v2916 := v2915 * step
+								v2917 := unsafe.Add(v2913, 8*v2916)
+								v2919 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v2921 := *(*int)(unsafe.Add(v7, 8*15))
+								v2922 := v2921 * step
+								v2923 := unsafe.Add(v2919, 8*v2922)
+								v2925 := *(*int)(unsafe.Add(v7, 8*1))
+								v2927 := *(*int)(unsafe.Add(v7, 8*2))
+								v2928 := v2925
+								for i2931 := 0; i2931 < v2927; i2931 += 1 {
+									v2932 := *(*float64)(unsafe.Add(v2905, 8*(v2928+-1)))
+									v2934 := v2932 - float64(4.503599627370497e+15)
+									v2935 := *(*float64)(unsafe.Add(v2911, 8*i2931))
+									v2937 := v2935
+									v2937 = math.FMA(v2937, v2934, float64(4.503599627370496e+15))
+									*(*float64)(unsafe.Add(v2917, 8*i2931)) = v2937
+									v2939 := uint64(0x0)
+									for i2942 := 0; i2942 < v2928; i2942 += 8 {
+										v2939 += uint64(rank((*[8]int)(unsafe.Add(v2905, 8*i2942)), int(math.Float64bits(v2937))))
 									}
+									*(*uint64)(unsafe.Add(v2923, 8*i2931)) = v2939
+								}
+							}
+						} else {
+							if uint(v9) < 45 {
+								v2944 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2946 := *(*int)(unsafe.Add(v7, 8*6))
+								v2947 := v2946 * step
+								v2948 := unsafe.Add(v2944, 8*v2947)
+								v2950 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2952 := *(*int)(unsafe.Add(v7, 8*9))
+								v2953 := v2952 * step
+								v2954 := unsafe.Add(v2950, 8*v2953)
+								v2956 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2958 := *(*int)(unsafe.Add(v7, 8*12))
+								v2959 := v2958 * step
+								v2960 := unsafe.Add(v2956, 8*v2959)
+								v2962 := *(*int)(unsafe.Add(v7, 8*1))
+								v2964 := v2962
+								for i2966 := 0; i2966 < v2964; i2966 += 1 {
+									v2967 := *(*int)(unsafe.Add(v2960, 8*i2966))
+									v2968 := 8 * v2967
+									v2969 := rank((*[8]int)(unsafe.Add(v2948, 8*v2968)), *(*int)(unsafe.Add(v2954, 8*i2966)))
+									v2970 := v2969 + v2968
+									*(*int)(unsafe.Add(v2960, 8*i2966)) = v2970
+								}
+							} else {
+								v2972 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2974 := *(*int)(unsafe.Add(v7, 8*6))
+								v2975 := v2974 * step
+								v2976 := unsafe.Add(v2972, 8*v2975)
+								v2978 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2980 := *(*int)(unsafe.Add(v7, 8*9))
+								v2981 := v2980 * step
+								v2982 := unsafe.Add(v2978, 8*v2981)
+								v2984 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2986 := *(*int)(unsafe.Add(v7, 8*12))
+								v2987 := v2986 * step
+								v2988 := unsafe.Add(v2984, 8*v2987)
+								v2990 := *(*int)(unsafe.Add(v7, 8*1))
+								for i2993 := 0; i2993 < v2990; i2993 += 1 {
+									v2994 := *(*int)(unsafe.Add(v2982, 8*i2993))
+									v2995 := *(*float64)(unsafe.Add(v2976, 8*v2994))
+									*(*float64)(unsafe.Add(v2988, 8*i2993)) = v2995
 								}
 							}
 						}
 					}
 				} else {
-					if uint(v9) < 45 {
-						if uint(v9) < 43 {
-							v2797 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v2799 := *(*int)(unsafe.Add(v7, 8*6))
-							v2800 := v2799 * step
-							v2801 := unsafe.Add(v2797, 8*v2800)
-							v2803 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v2805 := *(*int)(unsafe.Add(v7, 8*9))
-							v2806 := v2805 * step
-							v2807 := unsafe.Add(v2803, 8*v2806)
-							v2809 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v2811 := *(*int)(unsafe.Add(v7, 8*12))
-							v2812 := v2811 * step
-							v2813 := unsafe.Add(v2809, 8*v2812)
-							v2815 := *(*int)(unsafe.Add(v7, 8*1))
-							for i2818 := 0; i2818 < v2815; i2818 += 1 {
-								v2819 := *(*int)(unsafe.Add(v2807, 8*i2818))
-								v2820 := *(*float64)(unsafe.Add(v2801, 8*v2819))
-								*(*float64)(unsafe.Add(v2813, 8*i2818)) = v2820
+					if uint(v9) < 49 {
+						if uint(v9) < 47 {
+							v2997 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v2999 := *(*int)(unsafe.Add(v7, 8*6))
+							v3000 := v2999 * step
+							v3001 := unsafe.Add(v2997, 8*v3000)
+							v3003 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v3005 := *(*int)(unsafe.Add(v7, 8*9))
+							v3006 := v3005 * step
+							v3007 := unsafe.Add(v3003, 8*v3006)
+							v3009 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v3011 := *(*int)(unsafe.Add(v7, 8*12))
+							v3012 := v3011 * step
+							v3013 := unsafe.Add(v3009, 8*v3012)
+							v3015 := *(*int)(unsafe.Add(v7, 8*1))
+							for i3018 := 0; i3018 < v3015; i3018 += 1 {
+								v3019 := *(*int)(unsafe.Add(v3007, 8*i3018))
+								v3020 := *(*int)(unsafe.Add(v3001, 8*v3019))
+								v3021 := v3020
+								*(*int)(unsafe.Add(v3013, 8*i3018)) = v3021
 							}
 						} else {
-							if uint(v9) < 44 {
-								v2822 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2824 := *(*int)(unsafe.Add(v7, 8*6))
-								v2825 := v2824 * step
-								v2826 := unsafe.Add(v2822, 8*v2825)
-								v2828 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v2830 := *(*int)(unsafe.Add(v7, 8*9))
-								v2831 := v2830 * step
-								v2832 := unsafe.Add(v2828, 8*v2831)
-								v2834 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v2836 := *(*int)(unsafe.Add(v7, 8*12))
-								v2837 := v2836 * step
-								v2838 := unsafe.Add(v2834, 8*v2837)
-								v2840 := *(*int)(unsafe.Add(v7, 8*1))
-								for i2843 := 0; i2843 < v2840; i2843 += 1 {
-									v2844 := *(*int)(unsafe.Add(v2832, 8*i2843))
-									v2845 := *(*int)(unsafe.Add(v2826, 8*i2843))
-									*(*int)(unsafe.Add(v2838, 8*v2844)) = v2845
+							if uint(v9) < 48 {
+								v3023 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v3025 := *(*int)(unsafe.Add(v7, 8*6))
+								v3026 := v3025 * step
+								v3027 := unsafe.Add(v3023, 8*v3026)
+								v3029 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v3031 := *(*int)(unsafe.Add(v7, 8*9))
+								v3032 := v3031 * step
+								v3033 := unsafe.Add(v3029, 8*v3032)
+								v3035 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v3037 := *(*int)(unsafe.Add(v7, 8*12))
+								v3038 := v3037 * step
+								v3039 := unsafe.Add(v3035, 8*v3038)
+								v3041 := *(*int)(unsafe.Add(v7, 8*1))
+								for i3044 := 0; i3044 < v3041; i3044 += 1 {
+									v3045 := *(*int)(unsafe.Add(v3033, 8*i3044))
+									v3046 := *(*int)(unsafe.Add(v3027, 8*i3044))
+									*(*int)(unsafe.Add(v3039, 8*v3045)) = v3046
 								}
 							} else {
-								v2847 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2849 := *(*int)(unsafe.Add(v7, 8*6))
-								v2850 := v2849 * step
-								v2851 := unsafe.Add(v2847, 8*v2850)
-								v2853 := *(*int)(unsafe.Add(v7, 8*1))
-								for i2856 := 0; i2856 < v2853; i2856 += 8 {
-									_ = v2851
+								v3048 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v3050 := *(*int)(unsafe.Add(v7, 8*6))
+								v3051 := v3050 * step
+								v3052 := unsafe.Add(v3048, 8*v3051)
+								v3054 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v3056 := *(*int)(unsafe.Add(v7, 8*9))
+								v3057 := v3056 * step
+								v3058 := unsafe.Add(v3054, 8*v3057)
+								for i3062 := 0; i3062 < 8; i3062 += 1 {
+									v3063 := unsafe.Add(v3058, 8*i3062)
+									v3066 := *(*float64)(unsafe.Add(v3052, 8*0))
+									*(*float64)(unsafe.Add(v3063, 8*0)) = v3066
 								}
 							}
 						}
 					} else {
-						if uint(v9) < 46 {
-							v2858 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v2860 := *(*int)(unsafe.Add(v7, 8*6))
-							v2861 := v2860 * step
-							v2862 := unsafe.Add(v2858, 8*v2861)
-							v2864 := *(*int)(unsafe.Add(v2862, 8*0))
-							if uint(v2864) < 1 {
-								v2866 := *(*int)(unsafe.Add(v7, 8*1))
-								i6 = v2866
+						if uint(v9) < 51 {
+							if uint(v9) < 50 {
+								v3068 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v3070 := *(*int)(unsafe.Add(v7, 8*6))
+								v3071 := v3070 * step
+								v3072 := unsafe.Add(v3068, 8*v3071)
+								v3074 := *(*int)(unsafe.Add(v7, 8*1))
+								for i3077 := 0; i3077 < v3074; i3077 += 8 {
+									_ = v3072
+								}
 							} else {
+								v3079 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v3081 := *(*int)(unsafe.Add(v7, 8*6))
+								v3082 := v3081 * step
+								v3083 := unsafe.Add(v3079, 8*v3082)
+								v3085 := *(*int)(unsafe.Add(v3083, 8*0))
+								if uint(v3085) < 1 {
+									v3087 := *(*int)(unsafe.Add(v7, 8*1))
+									i6 = v3087
+								} else {
+								}
 							}
 						} else {
-							if uint(v9) < 47 {
-								v2868 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2870 := *(*int)(unsafe.Add(v7, 8*6))
-								v2871 := v2870 * step
-								v2872 := unsafe.Add(v2868, 8*v2871)
-								*(*int)(unsafe.Add(v2872, 8*0)) = i6
-								v2875 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2877 := *(*int)(unsafe.Add(v7, 8*6))
-								v2878 := v2877 * step
-								v2879 := unsafe.Add(v2875, 8*v2878)
-								v2881 := step
-								*(*int)(unsafe.Add(v2879, 8*1)) = v2881
+							if uint(v9) < 52 {
+								v3089 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v3091 := *(*int)(unsafe.Add(v7, 8*6))
+								v3092 := v3091 * step
+								v3093 := unsafe.Add(v3089, 8*v3092)
+								*(*int)(unsafe.Add(v3093, 8*0)) = i6
+								v3096 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v3098 := *(*int)(unsafe.Add(v7, 8*6))
+								v3099 := v3098 * step
+								v3100 := unsafe.Add(v3096, 8*v3099)
+								v3102 := step
+								*(*int)(unsafe.Add(v3100, 8*1)) = v3102
 								i6 = words
 							} else {
-								v2883 := step + 1
-								step = v2883
-								v2884 := ^step
-								v2885 := steps + v2884
-								v2887 := v2885 + 1
-								if uint(v2887) < 1 {
+								v3104 := step + 1
+								step = v3104
+								v3105 := ^step
+								v3106 := steps + v3105
+								v3108 := v3106 + 1
+								if uint(v3108) < 1 {
 								} else {
-									v2889 := *(*int)(unsafe.Add(v7, 8*1))
-									i6 = v2889
+									v3110 := *(*int)(unsafe.Add(v7, 8*1))
+									i6 = v3110
 								}
 							}
 						}

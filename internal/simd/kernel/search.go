@@ -24,16 +24,16 @@ func RunningMaxima(out, values []int) {
 	runningMaxima(room(values, n), start(first[:]), room(out, n), n)
 }
 
-// Locate sets points to Origin plus the integers nearest u*length, and out to
-// the number of ends, a multiple of Width, that are at most each.
-func Locate(out, points []int, u []float64, ends []int, length int) {
-	n, scale := Padded(len(u)), [1]float64{float64(length)}
-	locate(room(ends, Padded(len(ends))), room(u, n), start(scale[:]), room(points, n), room(out, n), len(ends), n)
+// Locate sets points to the integers at fraction u of the way from Origin to just below
+// the last of ends, and out to the number of ends, a multiple of Width, that are at most each.
+func Locate(t *Tape, out, points []int, u []float64, ends []int) {
+	n := Padded(len(u))
+	t.locate(room(ends, Padded(len(ends))), room(u, n), room(points, n), room(out, n), len(ends), n)
 }
 
 // Descend takes each node of a tree's level to its child on the next: it sets
 // nodes[j] to Width*nodes[j] plus the number of ends, of the Width from there
 // on, that are at most points[j]. It does not check the nodes.
-func Descend(nodes, points, ends []int) {
-	descend(start(ends), room(points, len(nodes)), start(nodes), len(nodes))
+func Descend(t *Tape, nodes, points, ends []int) {
+	t.descend(start(ends), room(points, len(nodes)), start(nodes), len(nodes))
 }

@@ -174,8 +174,8 @@ func (r *trial) rows(lanes int) {
 	RunningSums(small(), column(), 0x1p40, 12345, 7)
 	RunningSums(ends, column(), 0x1p40, Origin, 0)
 	RunningMaxima(small(), r.indices(n, func(k int) int { return r.rng.IntN(k + 1) }))
-	Locate(small(), points, column(), ends[:16], 12<<40)
-	Descend(small()[:n-3], points, ends)
+	Locate(nil, small(), points, column(), ends[:16])
+	Descend(nil, small()[:n-3], points, ends)
 }
 
 // The golden digests hold on every tier and architecture. They change only
@@ -191,7 +191,7 @@ func TestEveryTierGivesTheGoldenBits(t *testing.T) {
 		{"draws", (*trial).draws, 0xd1ea78c0dec502b0},
 		{"weights", (*trial).weights, 0x140690d43e6459a7},
 		{"rotations", (*trial).rotations, 0x59b424f3e1d17c2e},
-		{"rows", (*trial).rows, 0x02dbf994d92dd5fb},
+		{"rows", (*trial).rows, 0x779151481db4ac},
 	} {
 		EachTier(func(tier Tier) {
 			t.Run(fmt.Sprint(c.name, "/", tier), func(t *testing.T) {

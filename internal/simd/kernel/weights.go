@@ -22,7 +22,7 @@ type Weights struct {
 	endsStart                int
 	// Coarse allows each of Values an error of WeightError, which saves a third of the time.
 	Coarse bool
-	// Tape, if set, records the calls of a Coarse table with a chain in each lane.
+	// Tape, if set, records the calls of a Coarse table.
 	Tape *Tape
 	// grids has the steps and the scales of points without strata and with them, and rows their number.
 	grids [2][2]float64
@@ -56,7 +56,7 @@ func (w *Weights) Exponentiate(logs []float64) bool {
 // also fills Squares.
 func (w *Weights) ExponentiateJointly(logs []float64) bool {
 	if w.Coarse {
-		exponentiateJointly(unsafe.Pointer(w), room(logs, len(w.Values)))
+		w.Tape.exponentiateJointly(unsafe.Pointer(w), room(logs, len(w.Values)))
 	} else {
 		exponentiateJointlyFully(unsafe.Pointer(w), room(logs, len(w.Values)))
 	}

@@ -22,6 +22,8 @@ func (a *arm64) lanes(n scalar, _ pressure, body func(scalar)) {
 	a.overLanes(func() { a.loop(a.number(0), n, a.number(2*a.parts), body) })
 }
 
+func (a *arm64) chains(n scalar, pressure pressure, body func(scalar)) { a.lanes(n, pressure, body) }
+
 func (a *arm64) row(p pointer, _ pressure, body func(pointer)) {
 	a.overLanes(func() {
 		if a.parts == mostParts {

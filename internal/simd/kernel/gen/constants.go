@@ -2,7 +2,7 @@ package main
 
 import "fmt"
 
-// A constantTable holds the numbers 0 to 7, and then each constant four times
+// A constantTable holds the numbers 0 to 15, and then each constant four times
 // over, which fills one AVX2 register or a pair of NEON's.
 type constantTable struct {
 	words   []uint64
@@ -10,7 +10,7 @@ type constantTable struct {
 }
 
 func newConstantTable() *constantTable {
-	return &constantTable{[]uint64{0, 1, 2, 3, 4, 5, 6, 7}, map[uint64]int{}}
+	return &constantTable{[]uint64{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}, map[uint64]int{}}
 }
 
 // offset returns the place of a constant, in bytes.

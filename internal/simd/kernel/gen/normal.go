@@ -21,7 +21,7 @@ func normals(t target, p []pointer, ints []scalar) {
 	})
 	rows[2] = t.advance(rows[1], lanes)
 	rows[3] = t.advance(rows[2], lanes)
-	t.lanes(lanes, light, func(lane scalar) {
+	t.chains(lanes, light, func(lane scalar) {
 		t.loop(lane, n, step, func(k scalar) {
 			t.store(at(radii, k), squaredRadius(t, t.load(at(radii, k), integer), t.load(at(angles, k), integer)))
 		})

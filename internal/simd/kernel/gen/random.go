@@ -21,7 +21,7 @@ var randomKernels = []kernel{
 
 // eachGenerator gives use the outputs of each lane's xoshiro256+, whose four words are the rows of state.
 func eachGenerator(t target, state pointer, lanes scalar, use func(lane scalar, next func() value)) {
-	t.lanes(lanes, light, func(lane scalar) {
+	t.chains(lanes, light, func(lane scalar) {
 		var words [4]address
 		var s [4]value
 		for k, index := 0, lane; k < 4; k++ {

@@ -6,6 +6,16 @@ var rowKernels = []kernel{
 		t.lanes(ints[0], light, func(k scalar) { t.store(at(p[2], k), t.gather(p[0], at(p[1], k))) })
 	}},
 
+	{"gatherEach", "values indices out", "n", func(t target, p []pointer, ints []scalar) {
+		t.loop(t.number(0), ints[0], t.number(1), func(k scalar) {
+			t.storeScalar(at(p[2], k), t.held(t.loadScalar(at(p[0], t.loadScalar(at(p[1], k))))))
+		})
+	}},
+
+	{"spread", "value out", "", func(t target, p []pointer, _ []scalar) {
+		t.row(p[1], light, func(out pointer) { t.store(at(out, t.number(0)), t.broadcast(at(p[0], t.number(0)), float)) })
+	}},
+
 	{"scatter", "values indices out", "n", func(t target, p []pointer, ints []scalar) {
 		t.loop(t.number(0), ints[0], t.number(1), func(k scalar) {
 			t.storeScalar(at(p[2], t.loadScalar(at(p[1], k))), t.loadScalar(at(p[0], k)))

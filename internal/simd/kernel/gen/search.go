@@ -11,7 +11,7 @@ var searchKernels = []kernel{
 	{"search", "table u grid out", "count uMask step points", func(t target, p []pointer, ints []scalar) {
 		w, u, grid, out, count, uMask := table{t, p[0]}, p[1], p[2], p[3], ints[0], t.inverse(ints[1])
 		weights, cumulative, n, lanes := w.field(valuesWord), w.field(cumulativeWord), w.size(), w.lanes()
-		t.lanes(lanes, light, func(lane scalar) {
+		t.chains(lanes, light, func(lane scalar) {
 			total := t.variable(lit(t, 0))
 			t.loop(lane, n, lanes, func(k scalar) {
 				t.store(at(cumulative, k), total)
@@ -44,7 +44,7 @@ var searchKernels = []kernel{
 	{"place", "table parents u count slots", "", func(t target, p []pointer, _ []scalar) {
 		w, parents, u, slots := table{t, p[0]}, p[1], p[2], p[4]
 		weights, sum, n, lanes := w.field(valuesWord), w.field(sumWord), w.size(), w.lanes()
-		t.lanes(lanes, heavy, func(lane scalar) {
+		t.chains(lanes, heavy, func(lane scalar) {
 			parent, stride, count := t.load(at(parents, lane), integer), t.spread(lanes), t.broadcast(at(p[3], t.number(0)), float)
 			here, running, before := t.variable(t.index(lane)), t.variable(lit(t, 0)), t.variable(lit(t, 0))
 			t.loop(lane, n, lanes, func(k scalar) {
@@ -75,10 +75,11 @@ var searchKernels = []kernel{
 		})
 	}},
 
-	{"locate", "ends u total points out", "count n", func(t target, p []pointer, ints []scalar) {
-		ends, u, total, points, out, count, n := p[0], p[1], p[2], p[3], p[4], t.held(ints[0]), ints[1]
+	{"locate", "ends u points out", "count n", func(t target, p []pointer, ints []scalar) {
+		ends, u, points, out, count, n := p[0], p[1], p[2], p[3], t.held(ints[0]), ints[1]
 		t.lanes(n, light, func(j scalar) {
-			point := fma(t, t.operand(at(u, j), float), t.broadcast(at(total, t.number(0)), float), lit(t, origin))
+			length := t.apply(sub, t.broadcast(address{ends, count, -1}, float), lit(t, origin+1))
+			point := fma(t, t.operand(at(u, j), float), length, lit(t, origin))
 			t.store(at(points, j), point)
 			passed := t.variable(litInt(t, 0))
 			t.loop(t.number(0), count, t.number(8), func(k scalar) { t.rankInto(passed, at(ends, k), point) })

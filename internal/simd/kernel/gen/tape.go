@@ -7,7 +7,10 @@ import (
 )
 
 // recordable names the kernels that a tape can hold, beside the interpreter's ops.
-var recordable = []string{"exponentiate", "search", "refine", "place", "draw", "force", "addUnless", "gather", "scatter", "prefetch"}
+var recordable = []string{
+	"exponentiate", "exponentiateJointly", "search", "refine", "place", "draw", "force", "addUnless",
+	"locate", "descend", "gather", "gatherEach", "scatter", "spread", "prefetch",
+}
 
 // The words of a kernel.call: its code, four integers, then six arguments of three words each.
 const (

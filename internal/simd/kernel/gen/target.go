@@ -10,6 +10,9 @@ import (
 type target interface {
 	// lanes runs body for elements 0 to n-1, a vector's worth at a time.
 	lanes(n scalar, pressure pressure, body func(lane scalar))
+	// chains is lanes for a body that waits on its own results, and whose lanes touch no other's memory.
+	// AVX-512 then takes sixteen at a time.
+	chains(n scalar, pressure pressure, body func(lane scalar))
 	// row runs body for the eight elements at p. It is given where the present ones begin.
 	row(p pointer, pressure pressure, body func(p pointer))
 	// loop runs body for from, from+step, ... below to, alike in all lanes.

@@ -87,6 +87,8 @@ func (t *twin) lanes(n scalar, _ pressure, body func(scalar)) {
 	t.loop(t.number(0), n, t.number(1), body)
 }
 
+func (t *twin) chains(n scalar, pressure pressure, body func(scalar)) { t.lanes(n, pressure, body) }
+
 func (t *twin) row(p pointer, pressure pressure, body func(pointer)) {
 	t.lanes(t.number(8), pressure, func(lane scalar) { body(t.advance(p, lane)) })
 }

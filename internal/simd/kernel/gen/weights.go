@@ -34,7 +34,7 @@ var weightKernels = []kernel{
 	{"sumSquares", "table", "", func(t target, p []pointer, _ []scalar) {
 		w := table{t, p[0]}
 		weights, squares, n, lanes := w.field(valuesWord), w.field(squaresWord), w.size(), w.lanes()
-		t.lanes(lanes, light, func(lane scalar) {
+		t.chains(lanes, light, func(lane scalar) {
 			total := t.variable(lit(t, 0))
 			t.loop(lane, n, lanes, func(k scalar) {
 				weight := t.load(at(weights, k), float)
@@ -48,7 +48,7 @@ var weightKernels = []kernel{
 		w, u, a, b, out := table{t, p[0]}, p[1], p[2], p[3], p[4]
 		weights, sum, n, lanes := w.field(valuesWord), w.field(sumWord), w.size(), w.lanes()
 		stayed, drewSame := t.held(t.number(0)), t.held(t.number(0))
-		t.lanes(lanes, light, func(lane scalar) {
+		t.chains(lanes, light, func(lane scalar) {
 			point := t.apply(mul, t.load(at(u, lane), float), t.operand(at(sum, lane), float))
 			passed, cumulative := t.variable(litInt(t, 0)), t.load(at(weights, lane), float)
 			t.loop(t.sum(lane, lanes), n, lanes, func(k scalar) {
@@ -69,7 +69,7 @@ var weightKernels = []kernel{
 	{"force", "table from u a b out", "", func(t target, p []pointer, _ []scalar) {
 		w, from, u, a, b, out := table{t, p[0]}, p[1], p[2], p[3], p[4], p[5]
 		weights, n, lanes := w.field(valuesWord), w.size(), w.lanes()
-		t.lanes(lanes, heavy, func(lane scalar) {
+		t.chains(lanes, heavy, func(lane scalar) {
 			start, stride, first := t.load(at(from, lane), integer), t.spread(lanes), t.index(lane)
 			zero := t.variable(lit(t, 0))
 			// eachOther gives body every row's weight, the starting row's as zero.
@@ -104,7 +104,7 @@ var weightKernels = []kernel{
 	{"addUnless", "table values addends a b", "", func(t target, p []pointer, _ []scalar) {
 		w, values, addends, a, b := table{t, p[0]}, p[1], p[2], p[3], p[4]
 		n, lanes := w.size(), w.lanes()
-		t.lanes(lanes, light, func(lane scalar) {
+		t.chains(lanes, light, func(lane scalar) {
 			skip := agree(t, a, b, lane)
 			t.loop(lane, n, lanes, func(k scalar) {
 				v := t.load(at(values, k), float)
@@ -120,13 +120,13 @@ func exponentiate(jointly bool, powerOfTwo []float64) func(target, []pointer, []
 	return func(t target, p []pointer, _ []scalar) {
 		w, logs := table{t, p[0]}, p[1]
 		weights, top, sum, n, lanes := w.field(valuesWord), w.field(topWord), w.field(sumWord), w.size(), w.lanes()
-		t.lanes(lanes, light, func(lane scalar) {
+		t.chains(lanes, light, func(lane scalar) {
 			largest := t.load(at(logs, lane), float)
 			t.loop(t.sum(lane, lanes), n, lanes, func(k scalar) { t.applyInto(highest, largest, t.operand(at(logs, k), float)) })
 			t.store(at(top, lane), largest)
 		})
 		broken := t.held(t.number(0))
-		t.lanes(lanes, light, func(lane scalar) {
+		t.chains(lanes, light, func(lane scalar) {
 			var largest, squares value
 			if jointly {
 				largest, squares = largestOf(t, top, 0, 8), t.variable(lit(t, 0))

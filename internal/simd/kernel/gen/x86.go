@@ -201,6 +201,19 @@ func (x *x86) lanes(n scalar, pressure pressure, body func(scalar)) {
 	x.loop(x.number(0), n, x.number(x.registers*x.width()), body)
 }
 
+func (x *x86) chains(n scalar, pressure pressure, body func(scalar)) {
+	if !x.avx512 {
+		x.lanes(n, pressure, body)
+		return
+	}
+	oddVector := x.held(n)
+	x.ANDQ(operand.U32(8), x.integers[oddVector])
+	x.branch(oddVector, 1, func() {
+		x.registers = 2
+		x.loop(x.number(0), n, x.number(16), body)
+	}, func() { x.lanes(n, pressure, body) })
+}
+
 func (x *x86) row(p pointer, pressure pressure, body func(pointer)) {
 	switch {
 	case x.avx512:

@@ -23,8 +23,11 @@ func (x *x86) anySigns(condition value) reg.GPVirtual {
 	parts := x.values[condition]
 	joined := parts[0]
 	if len(parts) > 1 {
-		joined = x.vector()
-		x.emit("VPOR", parts[0], parts[1], joined)
+		opcode := "VPOR"
+		if joined = x.vector(); x.avx512 {
+			opcode, joined = "KORB", x.K()
+		}
+		x.emit(opcode, parts[0], parts[1], joined)
 	}
 	return x.signs(joined, "VMOVMSKPD")
 }

@@ -20,6 +20,9 @@ func (x *x86) width() int {
 	return 4
 }
 
+// bytes returns where a part lies in memory, from the first.
+func (x *x86) bytes(part int) int { return 8 * x.width() * part }
+
 func (x *x86) vector() reg.VecVirtual {
 	if x.avx512 {
 		return x.ZMM()
@@ -106,18 +109,18 @@ func (x *x86) constant(bits uint64, _ kind) value { return x.uniform(x.find(bits
 
 func (x *x86) load(at address, kind kind) value {
 	m := x.memory(at)
-	return x.fresh(kind, func(part int, out operand.Op) { x.emit("VMOVUPD", m.Offset(32*part), out) })
+	return x.fresh(kind, func(part int, out operand.Op) { x.emit("VMOVUPD", m.Offset(x.bytes(part)), out) })
 }
 
 func (x *x86) operand(at address, _ kind) value {
 	m := x.memory(at)
-	return x.each(func(part int) operand.Op { return m.Offset(32 * part) })
+	return x.each(func(part int) operand.Op { return m.Offset(x.bytes(part)) })
 }
 
 func (x *x86) store(at address, v value) {
 	m := x.memory(at)
 	for part := range x.registers {
-		x.emit("VMOVUPD", x.loaded(v, part), m.Offset(32*part))
+		x.emit("VMOVUPD", x.loaded(v, part), m.Offset(x.bytes(part)))
 	}
 }
 
@@ -137,7 +140,7 @@ func (x *x86) spread(a scalar) value {
 func (x *x86) index(lane scalar) value {
 	first := x.spread(lane)
 	return x.fresh(integer, func(part int, out operand.Op) {
-		x.emit("VPADDQ", constantsSymbol.Offset(32*part), x.loaded(first, part), out)
+		x.emit("VPADDQ", constantsSymbol.Offset(x.bytes(part)), x.loaded(first, part), out)
 	})
 }
 
@@ -167,7 +170,7 @@ func (x *x86) gather(p pointer, indices address) value {
 		if !x.avx512 {
 			return four(4 * part)
 		}
-		low, high, r := four(0), four(4), x.vector()
+		low, high, r := four(8*part), four(8*part+4), x.vector()
 		x.emit("VINSERTF64X4", operand.U8(1), high.AsY(), low, r)
 		return r
 	})
