@@ -101,12 +101,11 @@ func (m maker) fold() (string, func(float64) float64) {
 	return "a", func(a float64) float64 { return a }
 }
 
-var kinds = []struct {
-	name string
-	make func(maker) puzzle
-}{
-	{"clusters", maker.clusters}, {"rare counts", maker.rareCounts}, {"folded mean", maker.foldedMean}, {"cycle", maker.cycle},
-	{"indicator", maker.indicator}, {"regimes", maker.regimes}, {"local level", maker.localLevel}, {"latent", maker.latent},
+var kinds = map[string]func(maker) puzzle{
+	"clusters": maker.clusters, "rare counts": maker.rareCounts, "folded mean": maker.foldedMean, "cycle": maker.cycle,
+	"indicator": maker.indicator, "regimes": maker.regimes, "local level": maker.localLevel, "hierarchy": maker.hierarchy,
+	"latent": maker.latent, "jumps": maker.jumps, "population": maker.population, "folded state": maker.foldedState,
+	"volatility": maker.volatility,
 }
 
 // clusters has a mode for each group of values under heavy tails.
@@ -213,49 +212,16 @@ func (m maker) localLevel() puzzle {
 	}}
 }
 
-// latent has no exact filter. Its state is integrated on a grid.
-func (m maker) latent() puzzle {
-	formula, fold := m.fold()
-	level := m.among(1, 2)
-	y := m.series(8+m.IntN(6), 0.3, func(float64) float64 { return level })
-	observe, logDensity := "student_t(3, %s, 0.4)", func(y, predictor float64) float64 {
-		return -2 * math.Log1p((y-predictor)*(y-predictor)/0.48)
+// hierarchy is a funnel: the rows may differ no more than their noise explains.
+func (m maker) hierarchy() puzzle {
+	noise, centred := m.among(0.1, 0.7, 2), m.IntN(2) == 0
+	y := m.series(4+m.IntN(20), m.among(0.1, 0.7), func(float64) float64 { return 1 })
+	text := fmt.Sprintf("param e[%d] ~ normal(0, 1)\nobserve y[t] ~ normal(a + b * e[t], %v)", len(y), noise)
+	if centred {
+		text = fmt.Sprintf("param e[%d] ~ normal(a, b)\nobserve y[t] ~ normal(e[t], %v)", len(y), noise)
 	}
-	constant := func(float64) float64 { return dist.StudentT{DegreesOfFreedom: 3, Scale: 0.4}.LogDensity(0) }
-	if m.IntN(3) > 0 {
-		for t, value := range y {
-			y[t] = math.Round(math.Exp(min(value, 3.5)))
-		}
-		observe, logDensity = "poisson(exp(%s))", func(y, predictor float64) float64 { return y*predictor - math.Exp(predictor) }
-		constant = func(y float64) float64 { return dist.Poisson{Mean: 1}.LogDensity(y) + 1 }
-	}
-	const states, spacing = 40, 0.15
-	var steps [states + 1][states]float64 // the last is from a state of 0
-	state := func(k int) float64 { return spacing * (float64(k%states) - states/2) }
-	for k := range (states + 1) * states {
-		steps[k/states][k%states] = spacing * math.Exp(logNormal(state(k), 0.5*state(k/states+k/states/states*states/2), 0.3))
-	}
-	text := hiddenNoise + "observe y[t] ~ " + fmt.Sprintf(observe, "x[t] + "+formula)
-	return puzzle{text, y, []axis{m.location(6, 500)}, func(a, _ float64) (sum float64) {
-		ahead := steps[states]
-		for _, value := range y {
-			var next [states]float64
-			total, fixed := 0.0, constant(value)
-			for k, mass := range ahead {
-				mass *= math.Exp(fixed + logDensity(value, state(k)+fold(a)))
-				for j, step := range &steps[k] {
-					next[j] += mass * step
-				}
-				total += mass
-			}
-			if !(total > 1e-100) {
-				return math.Inf(-1)
-			}
-			for j := range ahead {
-				ahead[j] = next[j] / total
-			}
-			sum += math.Log(total)
-		}
-		return sum
+	mean := cells("normal(0, 2)", dist.Normal{SD: 2}, -10, 10, 800)
+	return puzzle{text, y, []axis{mean, m.scale()}, func(a, b float64) float64 {
+		return kalman(y, b, 0, b, noise, func(int) float64 { return a })
 	}}
 }

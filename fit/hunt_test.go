@@ -23,8 +23,9 @@ import (
 var (
 	puzzleCount = flag.Int("models", 16, "the number of random models that TestRandomModels fits")
 	firstPuzzle = flag.Int("first", 0, "the seed of the first of them")
-	onlyKind    = flag.String("kind", "", "the one kind of them to fit, if not all")
+	onlyKinds   = flag.String("kinds", "", "the kinds of them to fit, with commas between, if not all")
 	onlyMethod  = flag.String("method", "", "the method that fits them, if not the default")
+	showPuzzles = flag.Bool("show", false, "log each model, its data and its answer")
 	byParticles = flag.Bool("particles", false, "hide their exact filters and smooth forms")
 )
 
@@ -174,7 +175,7 @@ func (h hunt) fit(seed int, kind string, p puzzle, solved solution) {
 		model = opaque{model}
 	}
 	result, err := fit.Run(h.Context(), model, fit.Options{
-		Sampling: fit.Sampling{Seed: uint64(seed), Threads: 1}, Method: fit.Method(*onlyMethod), Evidence: seed/len(kinds)%2 == 1,
+		Sampling: fit.Sampling{Seed: uint64(seed), Threads: 1}, Method: fit.Method(*onlyMethod), Evidence: seed/8%2 == 1,
 	})
 	if err != nil {
 		h.Fatalf("model %d: %v\n%s\n%v", seed, err, p.source(), p.y)
@@ -194,6 +195,9 @@ func (h hunt) filter(seed int, p puzzle, at [2]float64) {
 	}
 	model, err := lang.Compile(p.source(), lang.Data{"y": p.y}, lang.Options{Set: set})
 	modeltest.OK(h, err)
+	if model.Prior(1).Dimension() > 0 {
+		return
+	}
 	for _, method := range []filtering.Method{filtering.Auto, filtering.Particle} {
 		result, err := filtering.Run(h.Context(), model, filtering.Options{Seed: uint64(seed), Threads: 1, Method: method})
 		if err != nil {
@@ -211,11 +215,14 @@ func (h hunt) filter(seed int, p puzzle, at [2]float64) {
 	}
 }
 
-func (h hunt) run(seed int) {
-	kind, m := kinds[seed%len(kinds)], maker{rand.New(rand.NewPCG(uint64(seed), 1))}
-	p := kind.make(m)
+func (h hunt) run(kind string, seed int) {
+	m := maker{rand.New(rand.NewPCG(uint64(seed), 1))}
+	p := kinds[kind](m)
 	solved := p.solve(m.Float64())
-	h.fit(seed, kind.name, p, solved)
+	if *showPuzzles {
+		h.Logf("model %d (%s): %+v\n%s\n%v", seed, kind, solved, p.source(), p.y)
+	}
+	h.fit(seed, kind, p, solved)
 	h.filter(seed, p, solved.draw)
 }
 
@@ -223,9 +230,10 @@ func (h hunt) run(seed int) {
 // and the last a switch that one particle in ten thousand makes.
 func TestHardRandomModels(t *testing.T) {
 	h := hunt{t, map[string]*score{}}
-	for _, seed := range []int{20675, 21707, 21502, 1077} {
-		h.run(seed)
-	}
+	h.run("cycle", 20675)
+	h.run("cycle", 21707)
+	h.run("local level", 21502)
+	h.run("regimes", 1077)
 	for heading, s := range h.scores {
 		if s.declined > 0 {
 			t.Errorf("%s: %+v", heading, *s)
@@ -234,13 +242,15 @@ func TestHardRandomModels(t *testing.T) {
 }
 
 // Small random models with outliers, vague priors, rare events and several modes are fitted with no options but,
-// for every other one, the evidence. Each is then filtered at a draw from its posterior. A run may decline, but not be wrong.
+// for half of them, the evidence. Each is then filtered at a draw from its posterior. A run may decline, but not be wrong.
 func TestRandomModels(t *testing.T) {
 	h := hunt{t, map[string]*score{}}
+	names := slices.Sorted(maps.Keys(kinds))
+	if *onlyKinds != "" {
+		names = strings.Split(*onlyKinds, ",")
+	}
 	for seed := *firstPuzzle; seed < *firstPuzzle+*puzzleCount; seed++ {
-		if *onlyKind == "" || *onlyKind == kinds[seed%len(kinds)].name {
-			h.run(seed)
-		}
+		h.run(names[seed%len(names)], seed)
 	}
 	declined := 0
 	for _, heading := range slices.Sorted(maps.Keys(h.scores)) {

@@ -35,12 +35,15 @@ func findJoint[S any](model ssm.Bayesian[S], options Options) (*whiten.Posterior
 
 func suitsJoint[S any](model ssm.Bayesian[S], options Options) bool {
 	d := model.Prior(1).Dimension()
-	if model.Shape().Columns == 0 && d <= mostTempered || hasExactFilter(model, options) && d <= mostWithoutGradient {
+	if hasExactFilter(model, options) && d <= mostWithoutGradient {
 		return false
 	}
 	posterior, err := findJoint(model, options)
 	if err != nil {
 		return false
+	}
+	if model.Shape().Columns == 0 && d <= mostTempered {
+		return posterior.Effects > 1 // a hierarchy, whose funnel no population's proposals fit
 	}
 	if !joint.BetterSwept(posterior, model.Shape()) || isTraced(model) {
 		return true
