@@ -27,6 +27,12 @@ func runMethod[S any](ctx context.Context, model ssm.Model[S], options Options) 
 		return runExact(ctx, solver, options)
 	}
 	mayUseGrid, tunes := options.Method != Particle && !options.asksForParticles(), options.Particles == 0
+	var reasons []string
+	if tunes {
+		if defended, defence := health.Defended(ctx, model); defence != nil {
+			model, options.flatten, reasons = defended, health.Flatten, []string{defence.Reason()}
+		}
+	}
 	options.Resampling, options.events = cmp.Or(options.Resampling, smc.Systematic), health.EventsOf(model)
 	if tunes {
 		options.ESS = cmp.Or(options.ESS, summary.DefaultESS)
@@ -59,7 +65,7 @@ func runMethod[S any](ctx context.Context, model ssm.Model[S], options Options) 
 	if err != nil {
 		return nil, err
 	}
-	result.Likelihood = combine(logs)
+	result.Likelihood, result.Reasons = combine(logs), append(result.Reasons, reasons...)
 	result.judge(options.ESS, options.Paths != nil)
 	result.judgeEvents(options)
 	if modes != nil {
@@ -87,7 +93,7 @@ func findMixture[S any](model ssm.Model[S], options Options) *exact.Mixture[S] {
 
 // defend changes the options to those of a defensive filter, and returns its model and the reason.
 func defend[S any](widened *health.Widened[S], options *Options) (ssm.Model[S], string) {
-	options.checked, options.flatten = widened.States, 0.6
+	options.checked, options.flatten = widened.States, health.Flatten
 	return widened.Model, "The model has heavy tails, so some particles take wide steps, and unlikely ones are kept for later rows to judge."
 }
 

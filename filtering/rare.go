@@ -1,8 +1,6 @@
 package filtering
 
 import (
-	"math"
-
 	"github.com/mote/mote/internal/particle/health"
 	"github.com/mote/mote/summary"
 )
@@ -12,7 +10,7 @@ const aimedTries, fewestTries = 20, 5
 
 // tries returns the rarest event, and how many particles of all the replicates would try it at a time.
 func (r *Result) tries(options Options) (health.Event, float64) {
-	event := options.events(r.StateNames, r.States, func(string) float64 { return math.NaN() })
+	event := options.events(r.States, health.Unknown)
 	return event, event.Chance * float64(r.Particles) * float64(max(options.Replicates, 1))
 }
 
@@ -21,6 +19,6 @@ func (r *Result) judgeEvents(options Options) {
 	const rare = 0.01
 	if event, tries := r.tries(options); event.Chance < rare && tries < fewestTries {
 		r.Collapsed = true
-		r.warn(summary.Warning{Kind: summary.UnmovedState, Name: event.State})
+		r.warn(summary.Warning{Kind: summary.UnmovedState, Name: event.Name})
 	}
 }

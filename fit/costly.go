@@ -38,6 +38,9 @@ func isCostly[S any](model ssm.Bayesian[S]) bool {
 // every later term that reads it, which with counts it seldom does, so the paths would stick.
 func suitsGibbs[S any](model ssm.Bayesian[S], options Options) bool {
 	const longestReach = 4
+	if options.defence != nil {
+		return false
+	}
 	if options.Rule == nil && isTraced(model) {
 		return suitsTracing(model, options)
 	}
@@ -78,7 +81,10 @@ func newPilot(ctx context.Context, options *Sampling) *ledger.Ledger {
 }
 
 func (o Options) forPMMH(resampling smc.Resampling) pmmh.Options {
-	return pmmh.Options{Filter: smc.Options{Particles: o.Particles, Resampling: resampling, Trigger: o.Trigger}, Init: o.Init, Chains: o.Chains}
+	return pmmh.Options{
+		Filter: smc.Options{Particles: o.Particles, Resampling: resampling, Trigger: o.Trigger}, Init: o.Init, Chains: o.Chains,
+		FewestParticles: o.fewestParticles(),
+	}
 }
 
 // groups counts the groups of chains that this process runs.

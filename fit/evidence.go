@@ -44,6 +44,7 @@ func weighDraws[S any](ctx context.Context, model ssm.Bayesian[S], options Optio
 	sampler, doubt := reuseDraws(ctx, any(model).(ssm.Bayesian[float64]), result, options)
 	var weights importance.Summary
 	if doubt == nil {
+		sampler.Filters.Particles = max(sampler.Filters.Particles, options.fewestParticles())
 		weights, doubt = sampler.Evidence(ctx, options.ESS)
 		if name, found := untriedState(model, result, sampler.Filters.Particles*weights.Count); found {
 			doubt = fmt.Errorf("its filters hardly tried some values of %s", name)

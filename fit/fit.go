@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mote/mote/csmc"
+	"github.com/mote/mote/internal/particle/health"
 	"github.com/mote/mote/mle"
 	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/smc"
@@ -42,6 +43,8 @@ type Options struct {
 
 	// chainsAsked is Chains before it was given its default.
 	chainsAsked int
+	// defence is nil unless the model's filters try its rare events.
+	defence *health.Defence
 }
 
 // A Choice is a method and its settings, with the reasons for them.
@@ -92,6 +95,7 @@ type Step = summary.Step
 // ends without converging is not an error. If ctx is cancelled after the first
 // draws, Run returns them together with the context's error.
 func Run[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (*Result, error) {
+	model = defend(ctx, model, &options)
 	chosen, choice, err := choose(model, options)
 	if err != nil {
 		return nil, err
@@ -105,6 +109,9 @@ func Run[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (*R
 	err = chosen.run(ctx, model, options, result)
 	if result.Draws == 0 {
 		return nil, err
+	}
+	if options.defence != nil && result.Particles > 0 {
+		result.Reasons = append(result.Reasons, options.defence.Reason())
 	}
 	if err == nil && result.Evidence != nil {
 		cutPrior(ctx, model, options.Seed, result)
@@ -142,6 +149,7 @@ func (o Options) fewChains(fewest int) int {
 
 // Plan returns what Run would choose and why, and samples nothing.
 func Plan[S any](model ssm.Bayesian[S], options Options) (Choice, error) {
+	model = defend(context.Background(), model, &options)
 	_, choice, err := choose(model, options)
 	return choice, err
 }

@@ -3,13 +3,11 @@ package fit
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/mcmc/initial"
 	"github.com/mote/mote/internal/mcmc/modes"
 	"github.com/mote/mote/internal/method/collapsed"
-	"github.com/mote/mote/internal/particle/health"
 	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
@@ -39,23 +37,6 @@ func checkUnexplored[S any](ctx context.Context, model ssm.Bayesian[S], options 
 	if name, found := untriedState(model, result, result.Particles*result.Draws*result.Chains); found {
 		result.fault(summary.Problem{Name: name, Figure: summary.Unmoved}, summary.Warning{Kind: summary.UnmovedState, Name: name})
 	}
-}
-
-// untriedState finds a discrete state that leaves a value so rarely that, at any one time, few of that
-// many particles ever did. The data may call for such an event, and the draws not show it.
-func untriedState[S any](model ssm.Bayesian[S], result *Result, particles int) (name string, found bool) {
-	const fewestTries = 100
-	median := func(parameter string) float64 {
-		if k := slices.Index(result.ParameterNames, parameter); k >= 0 {
-			return float64(result.Parameters[k].Q50)
-		}
-		return math.NaN()
-	}
-	if particles == 0 {
-		return "", false
-	}
-	event := health.EventsOf(model)(result.StateNames, result.States, median)
-	return event.State, event.State != "" && float64(particles)*event.Chance < fewestTries
 }
 
 // reachesEdge reports whether a share of the draws lie where floating point is about to end.

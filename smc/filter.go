@@ -90,6 +90,9 @@ func NewFilter[S any](model ssm.Model[S], options Options) (*Filter[S], error) {
 		return nil, err
 	}
 	shape, batch, size := model.Shape(), model.Batch(options.Lanes), options.Particles*options.Lanes
+	if defensive, ok := batch.(interface{ Flattening() float64 }); ok {
+		options.Flatten = cmp.Or(options.Flatten, defensive.Flattening())
+	}
 	block := min(size, blockSize)
 	if shape.Together {
 		block = size

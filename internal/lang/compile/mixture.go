@@ -41,7 +41,7 @@ func (m *seriesModel) findMixture() *exact.Mixture[float64] {
 	if kalman == nil || !m.gainsBy(kalman.Linear) {
 		return nil
 	}
-	rest, err := newSeriesModel(m.without(kalman), m.data, m.columns, Options{})
+	rest, err := newSeriesModel(m.without(kalman), m.data, m.columns, Options{nudged: m.nudged})
 	if err != nil {
 		return nil
 	}

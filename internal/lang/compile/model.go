@@ -29,6 +29,8 @@ type Options struct {
 	peeks bool
 	// widens asks for the defensive proposal of Model.Widened.
 	widens bool
+	// nudged lists the states that have the defensive proposal of Model.Nudged.
+	nudged []int
 }
 
 // A Model is an ssm.Model[float64] whose columns are the ir.Model's States.

@@ -30,6 +30,9 @@ func (m *seriesModel) newPhase(t int, mayGuide bool) *phase {
 		if draws.statement(k, s, draws.known); m.widens && t > 0 && canWiden(s) {
 			term := m.widen(t, k, draws)
 			widening = expr.Sum(widening, term)
+		} else if slices.Contains(m.nudged, k) && isDiscrete(s) {
+			term := m.nudge(t, k, draws)
+			widening = expr.Sum(widening, term)
 		}
 	}
 	var guide *guide

@@ -23,8 +23,9 @@ type seriesModel struct {
 	needs []expr.Need
 	// read holds, by term, the least lag at which each state and observation is read, if it is.
 	read map[int]int
-	// auto says that the proposal was left to the compiler; peeks and widens are as in Options.
+	// auto says that the proposal was left to the compiler; peeks, widens and nudged are as in Options.
 	auto, peeks, widens bool
+	nudged              []int
 	// programs holds the code for rows of 8 and of 16 values.
 	programs [2]func() *program
 	solver   func() (*exact.Solver, error)
@@ -36,7 +37,7 @@ type seriesModel struct {
 func newSeriesModel(model *ir.Model, data *ir.Data, columns []columnFacts, options Options) (*seriesModel, error) {
 	m := &seriesModel{
 		description: description{ir: model, data: data, columns: columns, proposal: Bootstrap, noDensity: missingDensity(model)},
-		auto:        options.Proposal == Auto, peeks: options.peeks, widens: options.widens,
+		auto:        options.Proposal == Auto, peeks: options.peeks, widens: options.widens, nudged: options.nudged,
 	}
 	m.placeLags()
 	m.findNeeds()

@@ -35,7 +35,7 @@ func (m *seriesModel) widened() *health.Widened[float64] {
 	if !m.auto || states == nil || !heavy {
 		return nil
 	}
-	widened, err := newSeriesModel(m.ir, m.data, m.columns, Options{widens: true})
+	widened, err := newSeriesModel(m.ir, m.data, m.columns, Options{widens: true, nudged: m.nudged})
 	if err != nil {
 		return nil
 	}

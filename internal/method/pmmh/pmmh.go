@@ -35,6 +35,8 @@ type Options struct {
 	Init   map[string]float64
 	// Chains is the run's, which bears on the length of warm-up.
 	Chains int
+	// FewestParticles bounds the tuning.
+	FewestParticles int
 	// Survey has the modes to start in and jump between.
 	Survey *modes.Survey
 }
@@ -60,6 +62,7 @@ type sampler[S any] struct {
 	// adapting is the number of iterations of warm-up that adapt.
 	adapting int
 	tunes    bool
+	fewest   int
 	noise    move.Noise
 }
 
@@ -72,7 +75,7 @@ func newSampler[S any](model ssm.Bayesian[S], options Options, lanes, warmup int
 	}
 	posterior := marginal.NewPosterior(model.Prior(lanes), estimator, lanes)
 	// Warm-up ends with some iterations of the final chain, to forget the renewed estimates.
-	s := &sampler[S]{estimator: estimator, adapting: warmup - warmup/8, tunes: options.Filter.Particles == 0}
+	s := &sampler[S]{estimator: estimator, adapting: warmup - warmup/8, tunes: options.Filter.Particles == 0, fewest: options.FewestParticles}
 	s.Sampler = &marginal.Sampler{
 		Posterior: posterior, Move: move.NewMetropolis(posterior.State, move.MetropolisOptions{Jumps: true, Noisy: true}),
 		Survey: options.Survey,
@@ -135,7 +138,7 @@ func (s *sampler[S]) reestimate(ctx context.Context, key random.Key) error {
 // resize takes the variance to fall in proportion to the particles.
 func (s *sampler[S]) resize(particles int) error {
 	const memory = 0.3
-	particles = min(max(particles, fewestParticles), s.mostParticles())
+	particles = min(max(particles, fewestParticles, s.fewest), s.mostParticles())
 	s.noise = s.noise.Scaled(float64(s.particles())/float64(particles), memory)
 	return s.estimator.resize(particles)
 }
