@@ -21,11 +21,11 @@ func TestParticleGibbsGivesTheEvidence(t *testing.T) {
 	want.check(t, modeltest.NewChecks(t), "pgibbs", result)
 }
 
-// The chains find the jump, and no filter does.
-func TestTheEvidenceOfARareJumpIsRefused(t *testing.T) {
-	const text = "param s ~ half_normal(2)\nj[t] ~ bernoulli(1e-9)\nx[1] ~ normal(0, 1)\nx[t] ~ normal(x[t-1], j[t] ? 30 : 0.05)\n" +
+// Particle Gibbs was asked for, so the filters are the model's own, and none of them tries the jump.
+func TestTheEvidenceOfAnUntriedJumpIsRefused(t *testing.T) {
+	const text = "param s ~ half_normal(2)\nj[t] ~ bernoulli(1e-9)\nx[1] ~ normal(0, 1)\nx[t] ~ normal(x[t-1], j[t] ? 30 : 0.5)\n" +
 		"observe y[t] ~ normal(x[t], s)"
-	result := fitText(t, text, append(noise(8, 0), noise(8, 40)...), fit.Options{Evidence: true, Sampling: fit.Sampling{ESS: 100}})
+	result := fitText(t, text, noise(8, 0), fit.Options{Method: fit.PGibbs, Evidence: true, Sampling: fit.Sampling{ESS: 100}})
 	if result.Evidence != nil || result.Verdict.Converged || !has(result.Advice, summary.UnfilteredEvidence) {
 		t.Errorf("the evidence is %v: %v, with the advice %v", result.Evidence, result.Verdict, result.Advice)
 	}

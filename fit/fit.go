@@ -117,6 +117,9 @@ func Run[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (*R
 		cutPrior(ctx, model, options.Seed, result)
 		err = ctx.Err()
 	}
+	if err == nil {
+		checkBounded(model, result)
+	}
 	if err == nil && result.Verdict.Converged {
 		checkUnexplored(ctx, model, options, result)
 		err = ctx.Err()
@@ -126,7 +129,7 @@ func Run[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (*R
 		err = ctx.Err()
 	}
 	if !result.Verdict.Converged {
-		result.Advice = append(result.Advice, advice(options, result)...)
+		result.Advice = append(result.Advice, advice(model, options, result)...)
 	}
 	return result, err
 }

@@ -22,7 +22,7 @@ func checkUnexplored[S any](ctx context.Context, model ssm.Bayesian[S], options 
 	for k, name := range result.ParameterNames {
 		value, extreme := float64(result.Parameters[k].Mean), reachesEdge(result.ParameterDraws[k])
 		unmoved := result.Parameters[k].Constant && !searched
-		if !extreme && !unmoved || initial.CheckInit(prior, map[string]float64{name: value}) != nil {
+		if !extreme && !unmoved || !isOwn(model, name) {
 			continue
 		}
 		if extreme {
@@ -39,9 +39,42 @@ func checkUnexplored[S any](ctx context.Context, model ssm.Bayesian[S], options 
 	}
 }
 
-// reachesEdge reports whether a share of the draws lie where floating point is about to end.
+// checkBounded fails the verdict if a scale has shrunk until floating point stopped it, which gives a posterior that has
+// no total a false mode. Its square is then about to underflow, or what it scales is known to the last digits.
+func checkBounded[S any](model ssm.Bayesian[S], result *Result) {
+	const tiny, underflow, rounding = 1e-12, 1e-150, 1e-14
+	floor := underflow
+	widen := func(mean, sd float64) {
+		if sd > 0 && sd < rounding*math.Abs(mean) {
+			floor = max(floor, min(10*rounding*math.Abs(mean), tiny))
+		}
+	}
+	for _, q := range result.Parameters {
+		widen(float64(q.Mean), float64(q.SD))
+	}
+	for _, state := range result.States {
+		for t, mean := range state.Mean {
+			widen(mean, state.SD[t])
+		}
+	}
+	for k, q := range result.Parameters {
+		if name := result.ParameterNames[k]; q.Q05 > 0 && float64(q.Q95) < floor && isOwn(model, name) {
+			result.Advice = nil // whatever else went wrong follows from this
+			result.fault(summary.Problem{Name: name, Figure: summary.Unbounded}, summary.Warning{Kind: summary.ExactFit, Name: name})
+			return
+		}
+	}
+}
+
+// isOwn tells a parameter from a function of the parameters.
+func isOwn[S any](model ssm.Bayesian[S], name string) bool {
+	_, own := initial.Rows(model.Prior(initial.Lanes))[name]
+	return own
+}
+
+// reachesEdge reports whether a share of the draws lie where their squares are about to leave floating point.
 func reachesEdge(chains [][]float64) bool {
-	const edge, share = 1e270, 0.001
+	const edge, share = 1e150, 0.001
 	count, extreme := 0.0, 0.0
 	for _, chain := range chains {
 		for _, draw := range chain {

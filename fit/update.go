@@ -73,7 +73,7 @@ func update(ctx context.Context, model ssm.Bayesian[float64], earlier Earlier, p
 		checkUnexplored(ctx, model, options, result)
 	}
 	if !result.Verdict.Converged {
-		result.Advice = append(result.Advice, advice(options, result)...)
+		result.Advice = append(result.Advice, advice(model, options, result)...)
 	}
 	return result, err
 }

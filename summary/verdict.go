@@ -74,6 +74,8 @@ const (
 	Unmoved Figure = "unmoved"
 	// Extreme is a parameter whose posterior goes on beyond the range of floating point.
 	Extreme Figure = "extreme"
+	// Unbounded is a scale that shrank until floating point stopped it, as the likelihood has no bound.
+	Unbounded Figure = "unbounded"
 )
 
 // A Problem is a figure on the wrong side of its limit.

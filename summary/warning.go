@@ -85,6 +85,10 @@ const (
 	Hopeless Kind = "hopeless"
 	// The data do not bound Name, and its prior spans more orders of magnitude than floating point.
 	VaguePrior Kind = "vague prior"
+	// The model fits some of the data exactly as Name goes to zero.
+	ExactFit Kind = "exact fit"
+	// The data settle only a combination of the two parameters in Name.
+	Ridge Kind = "ridge"
 	// The discrete parameter, or the discrete state, Name hardly moved.
 	UnmovedParameter Kind = "unmoved parameter"
 	UnmovedState     Kind = "unmoved state"

@@ -146,8 +146,14 @@ func (words Wording) Warning(w Warning) string {
 		return fmt.Sprintf("The evidence needs particle filters that follow the data, and the posterior does not: run without %s for that alone. "+
 			"Look for an outlier, a very precise observation or a very rare event, and give the model more noise there.", option("Evidence"))
 	case Hopeless:
-		return fmt.Sprintf("The run stopped at %d draws in all, as more were bringing it no nearer to convergence. "+
+		return fmt.Sprintf("The run stopped at %d draws in all, as at their rate it would not have converged by its limit. "+
 			"To go on regardless, set %s.", w.Count, option("Draws"))
+	case ExactFit:
+		return fmt.Sprintf("The model fits some of the data exactly, as when values repeat or lie on a line, so it has no posterior. "+
+			"Give %s a prior that keeps it from 0, such as a lognormal, or add the data's rounding error to it.", w.Name)
+	case Ridge:
+		return fmt.Sprintf("The data settle only a combination of %s, so the chains crawl along a ridge. "+
+			"Make that combination a parameter, give one of them a firmer prior, or fix it with %s.", w.Name, option("Set"))
 	case VaguePrior:
 		return fmt.Sprintf("The data do not bound %s, and a prior such as gamma(0.001, 0.001) has half its mass below 1e-300. "+
 			"Give it a firmer prior, such as a half_normal.", w.Name)
@@ -191,6 +197,8 @@ func (words Wording) Problem(p Problem) string {
 		return fmt.Sprintf("two estimates of the log evidence differ by %.2f, more than their errors explain", value)
 	case p.Figure == Extreme:
 		return subject + " has a posterior that goes on beyond the range of floating point"
+	case p.Figure == Unbounded:
+		return "the likelihood grows without bound as " + subject + " goes to 0"
 	case p.Figure == Unmoved:
 		return subject + " can take values that the run hardly tried"
 	case p.undefined():

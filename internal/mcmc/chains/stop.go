@@ -51,18 +51,22 @@ func nextTest(t sampling.Test, ess float64) int {
 	return milestone
 }
 
-// hopeless reports whether the last test shows that the run has stopped gaining: its ESS has not
-// doubled with four times the draws, and would fall short even if it grew with them up to the limit.
+// hopeless reports whether the ESS of the last test would fall short even if it grew with the draws up to the limit:
+// by half, or at all if it has not doubled with four times the draws.
 // A low limit, or a high ESS wanted, is no fault of the chains, so it judges by the defaults then.
 func hopeless(tests []sampling.Test, options sampling.Options) bool {
 	const fewest = 16 * leastDraws
 	last := tests[len(tests)-1]
 	earlier := slices.IndexFunc(tests, func(t sampling.Test) bool { return 4*t.Draws == last.Draws })
-	if last.Draws < fewest || earlier < 0 || last.MinESS > 2*tests[earlier].MinESS {
+	if last.Draws < fewest || earlier < 0 {
 		return false
 	}
+	wanted := min(options.ESS, summary.DefaultESS)
+	if last.MinESS > 2*tests[earlier].MinESS {
+		wanted /= 2
+	}
 	limit := float64(max(options.MaxDraws, sampling.DefaultMaxDraws) / options.Chains)
-	return last.MinESS*limit/float64(last.Draws) < min(options.ESS, summary.DefaultESS)
+	return last.MinESS*limit/float64(last.Draws) < wanted
 }
 
 // retrace follows the tests that a run with these options would have made so

@@ -15,9 +15,10 @@ import (
 // has its noise beside its height, and only what stands out from that counts as a hill or a valley.
 
 // FindNoisy is Find for an estimated density. It begins with rough estimates. Only if those show several peaks
-// does it call refine, which makes later ones better and reports whether it could.
+// does it call refine, which makes later ones better and reports whether it could. It returns nil if
+// the best are too noisy for any sampler to jump by them, as their peaks then mean nothing.
 func FindNoisy(ctx context.Context, problem Problem, refine func() bool, seed uint64) *Survey {
-	const retrials = 2
+	const retrials, useless = 2, 5
 	s := newSearch(ctx, problem, seed)
 	if s == nil {
 		return nil
@@ -28,6 +29,13 @@ func FindNoisy(ctx context.Context, problem Problem, refine func() bool, seed ui
 		s.crawlFrom(s.forgetPeaks())
 	}
 	for s.isBlurred() && ctx.Err() == nil && refine() {
+		top := s.settle(s.peaks[0].point)
+		for top.noise > forWeights && refine() {
+			top = s.settle(top)
+		}
+		if top.noise > useless {
+			return nil
+		}
 		s.climbs, s.scans, s.refined = 0, 0, true
 		s.explore(s.forgetPeaks())
 	}
@@ -43,9 +51,11 @@ func (s *search) forgetPeaks() (points []point) {
 	return points
 }
 
+// The most noise with which peaks can be weighed, and the low hills of a rough axis be seen.
+const forWeights, forHills = 2, 0.2
+
 // isBlurred reports whether there is too much noise to weigh several peaks, or to see the low hills of a rough axis.
 func (s *search) isBlurred() bool {
-	const forWeights, forHills = 2, 0.2
 	return len(s.peaks) > 1 && s.peaks[0].noise > forWeights || len(s.peaks) > 2 && s.peaks[0].noise > forHills && !s.refined
 }
 

@@ -12,7 +12,20 @@ import (
 
 // Evidence weighs Rounds until their LogMean is as precise as that ESS suggests. It is for a new Sampler whose
 // draws are from the posterior itself, and is an error if the weights cannot be trusted or do not give that posterior.
-func (s *Sampler) Evidence(ctx context.Context, ess float64) (weights importance.Summary, err error) {
+func (s *Sampler) Evidence(ctx context.Context, ess float64) (importance.Summary, error) {
+	// The filters were tuned at one draw, and may be far noisier at others.
+	const growth, mostParticleSteps = 8, 1 << 16
+	for {
+		weights, err := s.weighEnough(ctx, ess)
+		more := growth * s.Filters.Particles
+		if err == nil || ctx.Err() != nil || more == 0 || more*s.model.Steps() > mostParticleSteps {
+			return weights, err
+		}
+		s.Filters.Particles, s.points, s.LogWeights = more, nil, nil
+	}
+}
+
+func (s *Sampler) weighEnough(ctx context.Context, ess float64) (weights importance.Summary, err error) {
 	const fewestRounds, usualRounds, mostGrowth, mostSE = 4, 16, 16, 0.15
 	mostRounds := int(usualRounds * min(max(ess/summary.DefaultESS, 1), mostGrowth))
 	for round := 1; round <= fewestRounds || round <= mostRounds && !(weights.SE <= 1/math.Sqrt(ess) && Trusted(weights)); round++ {
