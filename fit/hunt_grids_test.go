@@ -162,3 +162,35 @@ func (m maker) volatility() puzzle {
 		return state.logLikelihood(y, func(y, x float64) float64 { return logNormal(y, 0, math.Exp(a*x/2)) })
 	}}
 }
+
+// switching has regimes that make some rows noisy, about a mean that is a fold of the parameter or has it as a period.
+// Or else they change the mean's sign, and so can swap their labels.
+func (m maker) switching() puzzle {
+	formula, fold := m.fold()
+	level, period := m.among(1.5, 3), 3+5*m.Float64()
+	prior, mean := m.location(6, 500), func(a, _ float64) float64 { return fold(a) }
+	truth := func(float64) float64 { return level }
+	if m.IntN(2) == 0 {
+		formula, prior = "sin(2 * pi * t / a)", logCells("uniform(2.5, 60)", dist.Uniform{Lower: 2.5, Upper: 60}, math.Log(2.5), math.Log(60), 1500)
+		mean = func(a, t float64) float64 { return math.Sin(2 * math.Pi * t / a) }
+		truth = func(t float64) float64 { return mean(period, t) }
+	}
+	y, state := m.series(12+m.IntN(12), 0.5, truth), reverting(0.5, 0.3, 2, 0.2)
+	if m.IntN(3) == 0 {
+		for t := range y {
+			y[t] *= m.among(-1, 1)
+		}
+		text := hiddenNoise + "s[t] ~ bernoulli(0.4)\nobserve y[t] ~ normal(x[t] + (s[t] ? a : -a), 0.6)"
+		return puzzle{text, y, []axis{m.location(6, 300)}, func(a, _ float64) float64 {
+			return state.logLikelihood(y, func(y, x float64) float64 { return math.Log(0.4*normal(y, x+a, 0.6) + 0.6*normal(y, x-a, 0.6)) })
+		}}
+	}
+	text := hiddenNoise + "s[t] ~ bernoulli(0.1)\nobserve y[t] ~ normal(x[t] + " + formula + ", s[t] ? 3 : 0.6)"
+	return puzzle{text, y, []axis{prior}, func(a, _ float64) float64 {
+		left := make([]float64, len(y))
+		for t, value := range y {
+			left[t] = value - mean(a, float64(t+1))
+		}
+		return state.logLikelihood(left, func(y, x float64) float64 { return math.Log(0.9*normal(y, x, 0.6) + 0.1*normal(y, x, 3)) })
+	}}
+}

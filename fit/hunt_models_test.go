@@ -105,7 +105,7 @@ var kinds = map[string]func(maker) puzzle{
 	"clusters": maker.clusters, "rare counts": maker.rareCounts, "folded mean": maker.foldedMean, "cycle": maker.cycle,
 	"indicator": maker.indicator, "regimes": maker.regimes, "local level": maker.localLevel, "hierarchy": maker.hierarchy,
 	"latent": maker.latent, "jumps": maker.jumps, "population": maker.population, "folded state": maker.foldedState,
-	"volatility": maker.volatility,
+	"volatility": maker.volatility, "switching": maker.switching,
 }
 
 // clusters has a mode for each group of values under heavy tails.

@@ -226,14 +226,16 @@ func (h hunt) run(kind string, seed int) {
 	h.filter(seed, p, solved.draw)
 }
 
-// The first two are cycles with a mode that few draws of the prior lead to. The third has a long, thin arm,
-// and the last a switch that one particle in ten thousand makes.
+// These have, in turn: twice a mode that few draws of the prior lead to; a long, thin arm; a switch that
+// one particle in ten thousand makes; a funnel under a vague prior; and regimes that hold the chains in one mode.
 func TestHardRandomModels(t *testing.T) {
 	h := hunt{t, map[string]*score{}}
 	h.run("cycle", 20675)
 	h.run("cycle", 21707)
 	h.run("local level", 21502)
 	h.run("regimes", 1077)
+	h.run("hierarchy", 1001)
+	h.run("switching", 1031)
 	for heading, s := range h.scores {
 		if s.declined > 0 {
 			t.Errorf("%s: %+v", heading, *s)

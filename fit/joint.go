@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/mcmc/initial"
+	"github.com/mote/mote/internal/mcmc/modes"
 	"github.com/mote/mote/internal/mcmc/whiten"
 	"github.com/mote/mote/internal/method/joint"
 	"github.com/mote/mote/sampling"
@@ -68,10 +69,18 @@ func runJoint[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 	}
 	others := slices.DeleteFunc(methods[S](), func(m method[S]) bool { return m.name == Joint })
 	next, choice, err := chooseAutomatically(others, model, options)
+	var survey *modes.Survey
 	insists := options.Method == Joint || err != nil
 	few := options
 	few.Chains = options.fewChains(sampling.GroupSize)
-	design, err := joint.Tune(ctx, model, posterior, joint.Options{Options: few.Sampling, Init: options.Init, Insists: insists})
+	if posterior.Switches { // its density is that given the regimes, which hold the parameters in one mode as a path does
+		survey = findModes(ctx, model, options)
+		if survey.Separate() && !insists {
+			result.Choice = handToPMMH(model, options, "The parameters have separate modes, between which pmmh can jump and a sweep of the regimes cannot.")
+			return runPMMHAmong(ctx, survey, model, options, result)
+		}
+	}
+	design, err := joint.Tune(ctx, model, posterior, joint.Options{Options: few.Sampling, Init: options.Init, Insists: insists, Survey: survey})
 	if err != nil && !insists && ctx.Err() == nil {
 		result.Choice = choice
 		result.Reasons = slices.Insert(result.Reasons, 0, joint.RuledOut(err))

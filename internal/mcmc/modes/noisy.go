@@ -18,7 +18,7 @@ import (
 // does it call refine, which makes later ones better and reports whether it could. It returns nil if
 // the best are too noisy for any sampler to jump by them, as their peaks then mean nothing.
 func FindNoisy(ctx context.Context, problem Problem, refine func() bool, seed uint64) *Survey {
-	const retrials, useless = 2, 5
+	const retrials, mostRefinements, useless = 2, 2, 5
 	s := newSearch(ctx, problem, seed)
 	if s == nil {
 		return nil
@@ -28,9 +28,14 @@ func FindNoisy(ctx context.Context, problem Problem, refine func() bool, seed ui
 	for try := 0; try < retrials && s.isBlurred(); try++ { // noise alone seldom makes the same peak again
 		s.crawlFrom(s.forgetPeaks())
 	}
-	for s.isBlurred() && ctx.Err() == nil && refine() {
+	refinements := 0
+	better := func() bool {
+		refinements++
+		return refinements <= mostRefinements && ctx.Err() == nil && refine()
+	}
+	for s.isBlurred() && better() {
 		top := s.settle(s.peaks[0].point)
-		for top.noise > forWeights && refine() {
+		for top.noise > forWeights && better() {
 			top = s.settle(top)
 		}
 		if top.noise > useless {

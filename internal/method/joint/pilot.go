@@ -28,6 +28,8 @@ type pilot struct {
 	spread     []float64
 	regression regression
 	survey     *modes.Survey
+	// given is Options.Survey.
+	given *modes.Survey
 	// scouting is the last search for the path's modes, if any.
 	scouting  *scouting
 	pathModes pathModes
@@ -37,7 +39,7 @@ func newPilot(ctx context.Context, posterior *whiten.Posterior, prior ssm.Prior,
 	key := random.Key{Seed: options.Seed, Purpose: purpose.Pilot}
 	return &pilot{
 		group: newGroup(posterior, prior, posterior.New()),
-		ctx:   ctx, progress: options.Progress, key: key, rng: random.NewLanes(Lanes, key),
+		ctx:   ctx, progress: options.Progress, key: key, rng: random.NewLanes(Lanes, key), given: options.Survey,
 	}
 }
 

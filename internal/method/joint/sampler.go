@@ -22,6 +22,8 @@ type Options struct {
 	Init map[string]float64
 	// Insists says to go on whatever the pilot's doubts, as there is no other method to try.
 	Insists bool
+	// Survey has the modes in which the chains of a switching model start, as the pilot cannot search for those.
+	Survey *modes.Survey
 }
 
 // A Design is what the pilot found, which all of a run's groups share.

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/mote/mote/internal/mcmc/move"
+	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 )
@@ -28,6 +29,9 @@ func (p *pilot) startSwitching(init map[string]float64) error {
 		if err != nil {
 			return err
 		}
+	}
+	for lane := 0; lane < Lanes && p.given != nil; lane++ {
+		bylane.Set(p.x, lane, Lanes, p.given.Peak(lane))
 	}
 	p.path = clone(p.density.Sweep(p.x, nil, p.next()))
 	for range sweeps {
