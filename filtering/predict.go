@@ -8,6 +8,7 @@ import (
 
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/mcmc/diagnose"
+	"github.com/mote/mote/internal/particle/propagate"
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/random"
@@ -131,11 +132,9 @@ func (p *predictor[S]) followFilter(filter *smc.Filter[S]) error {
 		return nil
 	}
 	err := filter.Draw(p.positions, p.rng)
+	gather := propagate.NewGather[S]()
 	for c := range p.columns {
-		to, from := p.parents.Column(c), filter.States().Column(c)
-		for k, position := range p.positions {
-			to[k] = from[position]
-		}
+		gather(nil, p.parents.Column(c), filter.States().Column(c), p.positions)
 	}
 	return err
 }

@@ -122,7 +122,7 @@ func (s *Selector) find(out []float64, all sample) {
 		}
 		return
 	}
-	if all.weights == nil && high-low < maxBuckets && s.findByCounting(out, all.values, low, high) {
+	if high-low < maxBuckets && s.findByCounting(out, all, low, high) {
 		return
 	}
 	candidates, narrowed := s.narrow(&s.shared, all, low, high, s.targets)
@@ -136,15 +136,16 @@ func (s *Selector) find(out []float64, all sample) {
 }
 
 // findByCounting serves values a whole number apart, such as counts, whose ties no histogram narrows. It declines others.
-func (s *Selector) findByCounting(out, values []float64, low, high float64) bool {
+func (s *Selector) findByCounting(out []float64, all sample, low, high float64) bool {
 	s.histogram = resize(s.histogram, int(high-low)+1)
 	clear(s.histogram)
-	for _, value := range values {
-		k := int(value - low)
-		if low+float64(k) != value {
+	histogram := s.histogram
+	for i, value := range all.values {
+		if k := int(value - low); uint(k) < uint(len(histogram)) && low+float64(k) == value {
+			histogram[k] += all.weight(i)
+		} else if all.weight(i) > 0 {
 			return false
 		}
-		s.histogram[k]++
 	}
 	for k, target := range s.targets {
 		at := 0
