@@ -573,25 +573,18 @@ func (d StudentT) Draw(rng *random.Stream) float64 {
 	}
 	v4 := family.DrawGamma(rng, []float64{v2})
 	v5 := math.NaN()
-	if v1 < 1 {
-		v5 = kernel.Log(rng.Uniform()) * (1 / v1)
-	} else if !math.IsNaN(v1) {
-		v5 = 0
-	}
-	v6 := v5 * -0.5
-	v7 := math.NaN()
 	if 0 < d.Scale {
-		v7 = d.Scale
+		v5 = d.Scale
 	}
-	v8 := math.NaN()
-	if v6 == 0 {
-		v9 := math.Sqrt(v1 / v4)
-		v8 = v9
-	} else if !math.IsNaN(v6) {
-		v10 := math.Sqrt(v1 / v4)
-		v8 = v10 * kernel.Exp(v6)
+	v6 := math.NaN()
+	if v1 < 1 {
+		v7 := math.Sqrt(v1 / v4)
+		v6 = v7 * kernel.Exp((kernel.Log(rng.Uniform())*(1/v1))*-0.5)
+	} else if !math.IsNaN(v1) {
+		v8 := math.Sqrt(v1 / v4)
+		v6 = v8
 	}
-	return min(max((rng.Normal()*v7)*v8, -1.7976931348623157e+308), 1.7976931348623157e+308) + d.Location
+	return min(max((rng.Normal()*v5)*v6, -1.7976931348623157e+308), 1.7976931348623157e+308) + d.Location
 }
 
 // Support returns the ends of the range of values.
@@ -1277,21 +1270,15 @@ func (d Gamma) Draw(rng *random.Stream) float64 {
 	v3 := family.DrawGamma(rng, []float64{v1})
 	v4 := math.NaN()
 	if d.Shape < 1 {
-		v4 = kernel.Log(rng.Uniform()) * (1 / d.Shape)
+		v4 = v3 * kernel.Exp(kernel.Log(rng.Uniform())*(1/d.Shape))
 	} else if !math.IsNaN(d.Shape) {
-		v4 = 0
+		v4 = v3
 	}
 	v5 := math.NaN()
-	if v4 == 0 {
-		v5 = v3
-	} else if !math.IsNaN(v4) {
-		v5 = v3 * kernel.Exp(v4)
-	}
-	v6 := math.NaN()
 	if 0 < d.Rate {
-		v6 = d.Rate
+		v5 = d.Rate
 	}
-	return min(max(v5/v6, 2.2250738585072014e-308), 1.7976931348623157e+308)
+	return min(max(v4/v5, 2.2250738585072014e-308), 1.7976931348623157e+308)
 }
 
 // Support returns the ends of the range of values.
@@ -1350,21 +1337,15 @@ func (d InvGamma) Draw(rng *random.Stream) float64 {
 	v3 := family.DrawGamma(rng, []float64{v1})
 	v4 := math.NaN()
 	if d.Shape < 1 {
-		v4 = kernel.Log(rng.Uniform()) * (1 / d.Shape)
+		v4 = v3 * kernel.Exp(kernel.Log(rng.Uniform())*(1/d.Shape))
 	} else if !math.IsNaN(d.Shape) {
-		v4 = 0
+		v4 = v3
 	}
 	v5 := math.NaN()
-	if v4 == 0 {
-		v5 = v3
-	} else if !math.IsNaN(v4) {
-		v5 = v3 * kernel.Exp(v4)
-	}
-	v6 := math.NaN()
 	if 0 < d.Scale {
-		v6 = d.Scale
+		v5 = d.Scale
 	}
-	return 1 / min(max(v5/v6, 2.2250738585072014e-308), 1.7976931348623157e+308)
+	return 1 / min(max(v4/v5, 2.2250738585072014e-308), 1.7976931348623157e+308)
 }
 
 // Support returns the ends of the range of values.
@@ -1465,27 +1446,38 @@ func (d Beta) Draw(rng *random.Stream) float64 {
 	}
 	v6 := family.DrawGamma(rng, []float64{v4})
 	v7 := math.NaN()
-	if d.Beta < 1 {
-		v7 = kernel.Log(rng.Uniform()) * (1 / d.Beta)
-	} else if !math.IsNaN(d.Beta) {
+	if d.Alpha < 1 {
+		v7 = 1
+	} else if !math.IsNaN(d.Alpha) {
 		v7 = 0
 	}
 	v8 := math.NaN()
-	if d.Alpha < 1 {
-		v8 = kernel.Log(rng.Uniform()) * (1 / d.Alpha)
-	} else if !math.IsNaN(d.Alpha) {
+	if d.Beta < 1 {
+		v8 = 1
+	} else if !math.IsNaN(d.Beta) {
 		v8 = 0
 	}
-	v9 := v7 - v8
-	v10 := math.NaN()
-	if v9 == 0 {
-		v11 := v3 / v6
-		v10 = v11
-	} else if !math.IsNaN(v9) {
-		v12 := v3 / v6
-		v10 = v12 * kernel.Exp(v9)
+	v9 := math.NaN()
+	if math.Abs(max(v7, v8)) > 0 {
+		v10 := v3 / v6
+		v11 := math.NaN()
+		if d.Beta < 1 {
+			v11 = kernel.Log(rng.Uniform()) * (1 / d.Beta)
+		} else if !math.IsNaN(d.Beta) {
+			v11 = 0
+		}
+		v12 := math.NaN()
+		if d.Alpha < 1 {
+			v12 = kernel.Log(rng.Uniform()) * (1 / d.Alpha)
+		} else if !math.IsNaN(d.Alpha) {
+			v12 = 0
+		}
+		v9 = v10 * kernel.Exp(v11-v12)
+	} else if !math.IsNaN(max(v7, v8)) {
+		v13 := v3 / v6
+		v9 = v13
 	}
-	return min(max(1/(v10+1), 2.2250738585072014e-308), 0.9999999999999999)
+	return min(max(1/(v9+1), 2.2250738585072014e-308), 0.9999999999999999)
 }
 
 // Support returns the ends of the range of values.
@@ -1844,17 +1836,11 @@ func (d ChiSquare) Draw(rng *random.Stream) float64 {
 	v4 := family.DrawGamma(rng, []float64{v2})
 	v5 := math.NaN()
 	if v1 < 1 {
-		v5 = kernel.Log(rng.Uniform()) * (1 / v1)
+		v5 = v4 * kernel.Exp(kernel.Log(rng.Uniform())*(1/v1))
 	} else if !math.IsNaN(v1) {
-		v5 = 0
+		v5 = v4
 	}
-	v6 := math.NaN()
-	if v5 == 0 {
-		v6 = v4
-	} else if !math.IsNaN(v5) {
-		v6 = v4 * kernel.Exp(v5)
-	}
-	return min(max(v6/0.5, 2.2250738585072014e-308), 1.7976931348623157e+308)
+	return min(max(v5/0.5, 2.2250738585072014e-308), 1.7976931348623157e+308)
 }
 
 // Support returns the ends of the range of values.
@@ -2376,45 +2362,56 @@ func (d BetaBinomial) Draw(rng *random.Stream) float64 {
 	v7 := math.Floor(d.Trials)
 	v8 := min(math.Abs(d.Trials), 1.7976931348623157e+308)
 	v9 := math.NaN()
-	if d.Beta < 1 {
-		v9 = kernel.Log(rng.Uniform()) * (1 / d.Beta)
-	} else if !math.IsNaN(d.Beta) {
+	if d.Alpha < 1 {
+		v9 = 1
+	} else if !math.IsNaN(d.Alpha) {
 		v9 = 0
 	}
 	v10 := math.NaN()
-	if d.Alpha < 1 {
-		v10 = kernel.Log(rng.Uniform()) * (1 / d.Alpha)
-	} else if !math.IsNaN(d.Alpha) {
+	if d.Beta < 1 {
+		v10 = 1
+	} else if !math.IsNaN(d.Beta) {
 		v10 = 0
 	}
-	v11 := v9 - v10
-	v12 := math.NaN()
-	if v11 == 0 {
-		v13 := v3 / v6
-		v12 = v13
-	} else if !math.IsNaN(v11) {
-		v14 := v3 / v6
-		v12 = v14 * kernel.Exp(v11)
+	v11 := math.NaN()
+	if math.Abs(max(v9, v10)) > 0 {
+		v12 := v3 / v6
+		v13 := math.NaN()
+		if d.Beta < 1 {
+			v13 = kernel.Log(rng.Uniform()) * (1 / d.Beta)
+		} else if !math.IsNaN(d.Beta) {
+			v13 = 0
+		}
+		v14 := math.NaN()
+		if d.Alpha < 1 {
+			v14 = kernel.Log(rng.Uniform()) * (1 / d.Alpha)
+		} else if !math.IsNaN(d.Alpha) {
+			v14 = 0
+		}
+		v11 = v12 * kernel.Exp(v13-v14)
+	} else if !math.IsNaN(max(v9, v10)) {
+		v15 := v3 / v6
+		v11 = v15
 	}
-	v15 := min(max(1/(v12+1), 2.2250738585072014e-308), 0.9999999999999999)
-	v16 := 1 - v15
-	v17 := min(v15, v16)
-	v18 := math.NaN()
-	if v7 == v8 {
-		v18 = d.Trials
-	}
+	v16 := min(max(1/(v11+1), 2.2250738585072014e-308), 0.9999999999999999)
+	v17 := 1 - v16
+	v18 := min(v16, v17)
 	v19 := math.NaN()
-	if -1e-12 <= v17 {
-		v19 = max(v17, 0) / max(v15+v16, 2.2250738585072014e-308)
+	if v7 == v8 {
+		v19 = d.Trials
 	}
-	v20 := family.DrawRareSuccesses(rng, []float64{v18, v19})
-	v21 := math.NaN()
-	if v16 < v15 {
-		v21 = d.Trials - v20
-	} else if !math.IsNaN(v16) && !math.IsNaN(v15) {
-		v21 = v20
+	v20 := math.NaN()
+	if -1e-12 <= v18 {
+		v20 = max(v18, 0) / max(v16+v17, 2.2250738585072014e-308)
 	}
-	return v21
+	v21 := family.DrawRareSuccesses(rng, []float64{v19, v20})
+	v22 := math.NaN()
+	if v17 < v16 {
+		v22 = d.Trials - v21
+	} else if !math.IsNaN(v17) && !math.IsNaN(v16) {
+		v22 = v21
+	}
+	return v22
 }
 
 // Check says which field is invalid and why, or returns nil.
@@ -2589,26 +2586,20 @@ func (d NegBinomial2) Draw(rng *random.Stream) float64 {
 	}
 	v4 := family.DrawGamma(rng, []float64{v2})
 	v5 := math.NaN()
-	if v1 < 1 {
-		v5 = kernel.Log(rng.Uniform()) * (1 / v1)
-	} else if !math.IsNaN(v1) {
-		v5 = 0
+	if 0 < v1 {
+		v5 = v1
 	}
 	v6 := math.NaN()
-	if 0 < v1 {
-		v6 = v1
+	if 0 <= d.Mean && d.Mean <= 1.7976931348623157e+308 {
+		v6 = d.Mean
 	}
 	v7 := math.NaN()
-	if 0 <= d.Mean && d.Mean <= 1.7976931348623157e+308 {
-		v7 = d.Mean
+	if v1 < 1 {
+		v7 = v4 * kernel.Exp(kernel.Log(rng.Uniform())*(1/v1))
+	} else if !math.IsNaN(v1) {
+		v7 = v4
 	}
-	v8 := math.NaN()
-	if v5 == 0 {
-		v8 = v4
-	} else if !math.IsNaN(v5) {
-		v8 = v4 * kernel.Exp(v5)
-	}
-	return family.DrawEvents(rng, []float64{min(v7*min(max(v8/v6, 2.2250738585072014e-308), 1.7976931348623157e+308), 1.7976931348623157e+308)})
+	return family.DrawEvents(rng, []float64{min(v6*min(max(v7/v5, 2.2250738585072014e-308), 1.7976931348623157e+308), 1.7976931348623157e+308)})
 }
 
 // Check says which field is invalid and why, or returns nil.
@@ -2685,26 +2676,20 @@ func (d NegBinomial2Log) Draw(rng *random.Stream) float64 {
 	v4 := family.DrawGamma(rng, []float64{v2})
 	v5 := kernel.Exp(d.LogMean)
 	v6 := math.NaN()
-	if v1 < 1 {
-		v6 = kernel.Log(rng.Uniform()) * (1 / v1)
-	} else if !math.IsNaN(v1) {
-		v6 = 0
+	if 0 < v1 {
+		v6 = v1
 	}
 	v7 := math.NaN()
-	if 0 < v1 {
-		v7 = v1
+	if 0 <= v5 && v5 <= 1.7976931348623157e+308 {
+		v7 = v5
 	}
 	v8 := math.NaN()
-	if 0 <= v5 && v5 <= 1.7976931348623157e+308 {
-		v8 = v5
+	if v1 < 1 {
+		v8 = v4 * kernel.Exp(kernel.Log(rng.Uniform())*(1/v1))
+	} else if !math.IsNaN(v1) {
+		v8 = v4
 	}
-	v9 := math.NaN()
-	if v6 == 0 {
-		v9 = v4
-	} else if !math.IsNaN(v6) {
-		v9 = v4 * kernel.Exp(v6)
-	}
-	return family.DrawEvents(rng, []float64{min(v8*min(max(v9/v7, 2.2250738585072014e-308), 1.7976931348623157e+308), 1.7976931348623157e+308)})
+	return family.DrawEvents(rng, []float64{min(v7*min(max(v8/v6, 2.2250738585072014e-308), 1.7976931348623157e+308), 1.7976931348623157e+308)})
 }
 
 // Check says which field is invalid and why, or returns nil.

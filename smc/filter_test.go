@@ -155,6 +155,23 @@ func TestReportsOfAWorkedCase(t *testing.T) {
 	}
 }
 
+// A step that changes no weight keeps them, and one that changes only the last of them does not.
+func TestWeightsLastBetweenObservations(t *testing.T) {
+	for _, n := range []int{3, 2*blockSize + 1, leastInParts + 1} {
+		none, last := make([]float64, n), make([]float64, n)
+		last[n-1] = math.Log(float64(n + 1))
+		history, err := newFilter(t, scripted(none, none, last, none, none), Options{Particles: n, Trigger: WhenESSBelow(0)}).Run(t.Context())
+		modeltest.OK(t, err)
+		size := float64(n)
+		uneven := 4 * size / (size + 3)
+		for time, want := range []Report{{0, size, false}, {0, size, false}, {math.Ln2, uneven, false}, {0, uneven, false}, {0, uneven, false}} {
+			if got := history.Reports[time]; !near.Within(got.LogIncrement, want.LogIncrement, 1e-6) || !near.Within(got.ESS/want.ESS, 1, 1e-6) {
+				t.Errorf("%d particles, time %d: got %v, want %v", n, time, got, want)
+			}
+		}
+	}
+}
+
 func TestAWeightThatUnderflowsCanRecover(t *testing.T) {
 	filter := finished(t, scripted([]float64{0, -800}, []float64{-1600, 0}), Options{Particles: 2, Trigger: WhenESSBelow(0)})
 	if got := filter.LogLikelihood(0); !slices.Equal(filter.Weights(), []float64{0, 1}) || !near.Within(got, -800-math.Ln2, 1e-12) {

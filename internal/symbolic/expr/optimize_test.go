@@ -65,7 +65,7 @@ func TestRewrites(t *testing.T) {
 	g := &Graph{}
 	leaves := testLeaves(g)
 	a, b, x, y := leaves[0], leaves[1], leaves[4], leaves[5]
-	c, time := g.Const, g.Leaf(Time, 0, 0)
+	c, time, noise := g.Const, g.Leaf(Time, 0, 0), g.Leaf(Normal, 0, 0)
 	positive := func(n *Node) *Node { return c(0).Less(n).Select(n, c(math.NaN())) }
 	logistic := c(1).Div(x.Neg().Exp().Plus(1))
 	for _, pair := range [][2]*Node{
@@ -93,6 +93,8 @@ func TestRewrites(t *testing.T) {
 		{time.Div(c(49)).Floor(), time.Div(c(49)).Floor()},
 		{c(1).Sub(x.Div(a)).Sqrt(), c(1).Sub(x.Div(a)).Sqrt()},
 		{c(2).Pow(x).Floor(), c(2).Pow(x).Floor()},
+		{noise.Div(c(4)).Floor(), c(0.25).Mul(noise).Floor()},
+		{time.Div(c(49)).Add(noise).Floor(), time.Div(c(49)).Add(noise).Floor()},
 	} {
 		if got := optimized(pair[0]); got != pair[1] {
 			t.Errorf("%v became %v, want %v", pair[0], got, pair[1])

@@ -17,10 +17,10 @@ import (
 //
 // These bounds are so close that a logarithm is seldom needed.
 
-// gamma draws value exp(logFactor) with rate 1. The factor is 1 but for a shape
-// below 1, when the product may underflow.
-func (noise Noise) gamma(shape *expr.Node) (value, logFactor *expr.Node) {
-	small := shape.Less(shape.Const(1))
+// gamma draws a value with rate 1. Where the shape is small, below 1, it has yet
+// to be multiplied by exp(logFactor), and the product may underflow.
+func (noise Noise) gamma(shape *expr.Node) (value, logFactor, small *expr.Node) {
+	small = shape.Less(shape.Const(1))
 	raised := small.Select(shape.Positive().Plus(1), shape)
 	if noise.oneByOne {
 		value = shape.Graph().Draw(expr.Function{Name: "DrawGamma", Draw: DrawGamma}, raised)
@@ -29,7 +29,7 @@ func (noise Noise) gamma(shape *expr.Node) (value, logFactor *expr.Node) {
 		s, u := noise.Normal().Mul(d.Const(1).Div(d.Times(9).Sqrt())), noise.Uniform()
 		value = noise.reject(shape.Graph().Instruction(kernel.OpGamma, s, u, d), expr.Function{Name: "finishGamma", Draw: finishGamma}, d, s, u)
 	}
-	return value, small.Select(noise.Uniform().Log().Mul(shape.Const(1).Div(shape)), shape.Const(0))
+	return value, noise.Uniform().Log().Mul(shape.Const(1).Div(shape)), small
 }
 
 // DrawGamma draws with rate 1 and a shape of at least 1.

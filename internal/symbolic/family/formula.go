@@ -79,9 +79,9 @@ func clamp(lower float64, a *expr.Node, upper float64) *expr.Node {
 func keptFinite(a *expr.Node) *expr.Node   { return clamp(-math.MaxFloat64, a, math.MaxFloat64) }
 func keptPositive(a *expr.Node) *expr.Node { return clamp(smallest, a, math.MaxFloat64) }
 
-// timesExp is a exp(exponent), for an exponent that is mostly 0.
-func timesExp(a, exponent *expr.Node) *expr.Node {
-	return isZero(exponent).Select(a, a.Mul(exponent.Exp()))
+// timesExp is a exp(exponent) where a condition holds, and else a. The work is skipped if it holds nowhere.
+func timesExp(a, exponent, where *expr.Node) *expr.Node {
+	return where.Select(a.Mul(exponent.Exp()), a)
 }
 
 // timesLog is count * log, with 0 log(0) = 0.

@@ -38,9 +38,10 @@ var beta = &Family{
 
 func betaDraw(noise Noise, args []*expr.Node) *expr.Node {
 	const belowOne = 1 - 0x1p-53
-	a, logA := noise.gamma(args[0])
-	b, logB := noise.gamma(args[1])
-	oddsAgainst := timesExp(b.Div(a), logB.Sub(logA))
+	a, logA, smallA := noise.gamma(args[0])
+	b, logB, smallB := noise.gamma(args[1])
+	logFactor := smallB.Select(logB, b.Const(0)).Sub(smallA.Select(logA, a.Const(0)))
+	oddsAgainst := timesExp(b.Div(a), logFactor, smallA.Max(smallB))
 	return clamp(smallest, a.Const(1).Div(oddsAgainst.Plus(1)), belowOne)
 }
 

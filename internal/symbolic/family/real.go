@@ -60,8 +60,8 @@ func studentLogDensity(deviation, nu, scale *expr.Node) *expr.Node {
 
 func studentDraw(noise Noise, args []*expr.Node) *expr.Node {
 	half := args[0].Min(args[0].Const(largestShape)).Times(0.5)
-	value, logFactor := noise.gamma(half)
-	mixing := timesExp(half.Div(value).Sqrt(), logFactor.Times(-0.5))
+	value, logFactor, small := noise.gamma(half)
+	mixing := timesExp(half.Div(value).Sqrt(), logFactor.Times(-0.5), small)
 	return keptFinite(noise.Normal().Mul(args[2].Positive()).Mul(mixing)).Add(args[1])
 }
 

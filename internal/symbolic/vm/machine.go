@@ -20,7 +20,7 @@ const (
 	// drawRows is the height of a block of code with several draws, or rounds of
 	// one. They take turns at each chain's stream, so it must be the same for 8
 	// lanes and 16. A single chain takes the longest of those blocks.
-	drawRows = 16
+	drawRows = 32
 )
 
 // A Machine runs Code for one goroutine.
@@ -124,6 +124,8 @@ func (c *Code) block(lanes int) int {
 		return drawRows * lanes
 	case len(c.steps) == 0, len(c.steps) == 1 && c.steps[0].scalar == nil:
 		return math.MaxInt32 &^ (widestRow - 1)
+	case slices.ContainsFunc(c.steps, func(s step) bool { return s.scalar != nil }):
+		return longestBlock // a pause costs more than the second-level cache does
 	}
 	// Of many columns, only a few are in use at once.
 	const liveColumns = 6
