@@ -162,7 +162,8 @@ func TestAPanelFittedGroupByGroupHasThePosteriorOfOneWithoutFilters(t *testing.T
 
 func TestFitsThatBeginWithASearchResumeAndShard(t *testing.T) {
 	for _, model := range []*lang.Model{costlyModel(t), smallGroups(t)} {
-		options := fit.Options{Method: fit.PMMH, Sampling: fit.Sampling{Draws: 6, Warmup: new(10), Threads: 1}}
+		// That is long enough for a single series to refit its proposal.
+		options := fit.Options{Method: fit.PMMH, Sampling: fit.Sampling{Draws: 12, Warmup: new(10), Threads: 1}}
 		var states []*sampling.Checkpoint
 		saving := options
 		saving.Checkpoint = func(state *sampling.Checkpoint) error { states = append(states, state); return nil }
@@ -189,6 +190,11 @@ func TestFitsThatBeginWithASearchResumeAndShard(t *testing.T) {
 			t.Fatal(err)
 		}
 		check("a stop in warm-up", states[len(states)-1])
+
+		shorter := saving
+		shorter.Draws, shorter.Progress = 9, nil
+		fitBy(t, model, shorter, "")
+		check("a shorter run", states[len(states)-1])
 
 		var shards []*sampling.Checkpoint
 		for index := range 2 {

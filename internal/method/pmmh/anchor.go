@@ -29,7 +29,7 @@ type Anchor[S any] struct {
 
 	// filtered is the model, or its steered twin.
 	model, filtered ssm.Bayesian[S]
-	mixture         *student.Mixture
+	proposal        *proposal
 	// centre is the mode.
 	centre []float64
 }
@@ -69,20 +69,20 @@ func FindAnchor[S any](l *ledger.Ledger, model ssm.Bayesian[S], options Options,
 			a.filtered, a.Steered = steered, true
 		}
 	}
-	proposal := newProposal(peaks)
-	suits, err := a.adapt(l, p.Filtered(a.filtered, a.Particles), proposal)
+	a.proposal = newProposal(peaks)
+	suits, err := a.adapt(l, p.Filtered(a.filtered, a.Particles))
 	if err != nil {
 		return nil, err
 	}
 	if len(peaks) > 1 {
 		masses := make([]float64, len(peaks))
-		for k, part := range proposal.parts {
+		for k, part := range a.proposal.parts {
 			if peaks[k].Shoulder {
 				k = 0
 			}
 			masses[k] += part.mass
 		}
-		a.Survey = modes.Given(proposal.core(), masses, model.Prior(1))
+		a.Survey = modes.Given(a.proposal.core(), masses, model.Prior(1))
 	}
 	if !suits {
 		return nil, &UnsuitedError{a.Survey}
@@ -98,23 +98,23 @@ func (*UnsuitedError) Error() string {
 }
 
 // adapt refits the proposal until a refitted one has done well, and reports whether the last one will do.
-func (a *Anchor[S]) adapt(l *ledger.Ledger, o ascent.Objective, p *proposal) (suits bool, _ error) {
+func (a *Anchor[S]) adapt(l *ledger.Ledger, o ascent.Objective) (suits bool, _ error) {
 	const mostRounds, good, passable = 5, 0.12, 0.04
-	d := len(a.centre)
+	p, d := a.proposal, len(a.centre)
 	count := (64 + 16*d) * min(len(p.parts), 4)
-	a.mixture = p.core()
+	mixture := p.core()
 	for round := 1; round <= mostRounds; round++ {
-		points, logWeights, err := weigh(l, o, a.mixture, d, count)
+		points, logWeights, err := weigh(l, o, mixture, d, count)
 		if err != nil {
 			return false, err
 		}
 		if a.Pilot = importance.Summarise(logWeights); a.Pilot.Size == 0 {
 			break
 		}
-		efficiency := min(p.refit(points, logWeights, a.Pilot.Size), a.Pilot.Size/float64(count))
-		if a.mixture = p.guarded(); round > 1 && efficiency > good {
+		if efficiency := p.refit(points, logWeights); round > 1 && efficiency > good {
 			break
 		}
+		mixture = p.guarded()
 	}
 	return a.Pilot.Size > passable*float64(count), nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/gob"
+	"errors"
 	"math"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/importance"
 	"github.com/mote/mote/internal/mcmc/marginal"
 	"github.com/mote/mote/internal/mcmc/move"
+	"github.com/mote/mote/internal/mcmc/student"
 	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
@@ -28,6 +30,8 @@ const Row = 2 * chains.GroupSize
 // proposal's weight (Sahu and Zhigljavsky, 2003). So its draws have the posterior's law whatever the weights'
 // scale, and are equally weighted. They are worth nearly what the weighted proposals are, which is
 // about twice what Metropolis-Hastings makes of the same filters.
+//
+// The mean weight does not depend on the mixture, so each group goes on refitting its own to its first proposals.
 func (a *Anchor[S]) Method(filter smc.Options, threads int) (chains.Method, error) {
 	// Warm-up only forgets that the first stay began with the chain.
 	const warmup = 8
@@ -55,8 +59,12 @@ type anchored[S any] struct {
 	row        *marginal.Posterior
 	rowFilters *spread[S]
 	stays      []float64
-	// logWeights are those of all its proposals.
+	// logWeights are those of all its proposals, and points the first of those. The mixture has been fitted to some of them.
 	logWeights []float64
+	points     [][]float64
+	fitted     int
+	proposal   *proposal
+	mixture    *student.Mixture
 
 	anchor *Anchor[S]
 	rng    *random.Stream
@@ -68,6 +76,7 @@ func (a *Anchor[S]) newSampler(filter smc.Options, lanes, threads int) (*anchore
 		return nil, err
 	}
 	s := &anchored[S]{left: bylane.Table(1, lanes), stays: bylane.Table(1, Row), anchor: a, rng: random.NewLanes(1, random.Key{})}
+	s.forget()
 	atCentre := func(lanes int) (*marginal.Posterior, *spread[S]) {
 		filters, failure := newSpread(a.filtered, workers, lanes)
 		p := marginal.NewPosterior(a.model.Prior(lanes), filters, lanes)
@@ -85,10 +94,27 @@ func (a *Anchor[S]) newSampler(filter smc.Options, lanes, threads int) (*anchore
 
 func (s *anchored[S]) Start(context.Context, random.Key) error { return nil }
 
+// The mixture is refitted whenever the proposals have doubled, between these numbers.
+const firstRefit, lastRefit = 8 * Row, 256 * Row
+
+// forget goes back to the pilot's mixture.
+func (s *anchored[S]) forget() {
+	s.proposal, s.mixture, s.fitted = s.anchor.proposal.clone(), s.anchor.proposal.guarded(), 0
+}
+
+// refit makes the refits that are due.
+func (s *anchored[S]) refit() {
+	for end := max(2*s.fitted, firstRefit); end <= len(s.points); end *= 2 {
+		s.proposal.refit(s.points[s.fitted:end], s.logWeights[s.fitted:end])
+		s.mixture, s.fitted = s.proposal.guarded(), end
+	}
+}
+
 // propose fills the row.
 func (s *anchored[S]) propose(ctx context.Context, key random.Key) error {
 	const longestStay = 1 << 50
-	mixture, proposed := s.anchor.mixture, s.row.State.Current
+	s.refit()
+	mixture, proposed := s.mixture, s.row.State.Current
 	point, scratch := slices.Clone(s.anchor.centre), slices.Clone(s.anchor.centre)
 	var logQ [Row]float64
 	s.rng.Reset(key)
@@ -103,6 +129,9 @@ func (s *anchored[S]) propose(ctx context.Context, key random.Key) error {
 	for k, logDensity := range proposed.LogDensity {
 		tally := &s.State.Tallies[0] // which is a chain's, where other lanes may be idle
 		s.logWeights = append(s.logWeights, logDensity-logQ[k])
+		if len(s.points) < lastRefit {
+			s.points = append(s.points, bylane.Append(nil, proposed.X, k, Row))
+		}
 		if tally.Proposed++; logDensity < math.Inf(1) {
 			s.stays[k] = math.Floor(min(kernel.Exp(logDensity-logQ[k]-s.anchor.Pilot.LogMean), longestStay) + s.rng.Uniform())
 		} else if tally.Invalid++; tally.FirstInvalid == "" {
@@ -154,11 +183,15 @@ func (s *anchored[S]) saver() chains.Saver {
 }
 
 func (s *anchored[S]) Save(group int, to *gob.Encoder) error {
-	return cmp.Or(s.saver().Save(group, to), to.Encode(s.logWeights))
+	return cmp.Or(s.saver().Save(group, to), to.Encode(s.logWeights), to.Encode(s.points))
 }
 
 func (s *anchored[S]) Load(group int, from *gob.Decoder) error {
-	err := cmp.Or(s.saver().Load(group, from), from.Decode(&s.logWeights))
+	s.forget()
+	err := cmp.Or(s.saver().Load(group, from), from.Decode(&s.logWeights), from.Decode(&s.points))
+	if err == nil && len(s.points) != min(len(s.logWeights), lastRefit) {
+		err = errors.New("the saved proposals do not match their weights")
+	}
 	s.Placed()
 	return err
 }

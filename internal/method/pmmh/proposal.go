@@ -2,6 +2,7 @@ package pmmh
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -9,6 +10,7 @@ import (
 	"github.com/mote/mote/internal/mcmc/importance"
 	"github.com/mote/mote/internal/mcmc/student"
 	"github.com/mote/mote/internal/method/maximum"
+	"github.com/mote/mote/internal/simd/kernel"
 )
 
 // A proposal has a Student's t for each of the posterior's peaks, which it refits to rounds of importance
@@ -54,16 +56,32 @@ func (p *proposal) core() *student.Mixture {
 }
 
 // guarded adds a wide copy of the core, which bounds the weights in tails that the pilot did not see.
+// In many dimensions a much wider one would spread too thin to cover any.
 func (p *proposal) guarded() *student.Mixture {
-	const share, widening = 0.1, 3
+	const share, widening = 0.2, 3
 	core := p.core()
-	return core.With(core.Widened(widening), share)
+	d := float64(len(core.Components[0].Centre))
+	return core.With(core.Widened(kernel.Exp(kernel.Log(widening)/math.Sqrt(d))), share)
+}
+
+// clone returns a proposal whose refits leave this one alone.
+func (p *proposal) clone() *proposal {
+	parts := slices.Clone(p.parts)
+	for k, part := range parts {
+		parts[k].sample = student.Sample{Points: slices.Clip(part.sample.Points), Weights: slices.Clip(part.sample.Weights)}
+	}
+	return &proposal{parts: parts}
 }
 
 // refit adds a round of draws, which counts for the effective size of its weights.
-// It returns the least efficiency that a part of some mass had in that round.
-func (p *proposal) refit(points [][]float64, logWeights []float64, size float64) (efficiency float64) {
+// It returns the round's efficiency, or that of a part with some mass if that is less.
+func (p *proposal) refit(points [][]float64, logWeights []float64) (efficiency float64) {
 	const someMass = 0.02
+	const negligible = 1e-100 // whose square is still far from underflow
+	size := importance.Summarise(logWeights).Size
+	if size == 0 {
+		return 0
+	}
 	core, d := p.core(), len(points[0])
 	round, scratch := make([]student.Sample, len(p.parts)), make([]float64, d)
 	for i, weight := range importance.Smoothed(logWeights) {
@@ -83,7 +101,7 @@ func (p *proposal) refit(points [][]float64, logWeights []float64, size float64)
 		}
 		total += part.mass
 	}
-	efficiency = math.Inf(1)
+	efficiency = size / float64(len(points))
 	for k := range p.parts {
 		if p.parts[k].mass /= total; p.parts[k].mass > someMass {
 			efficiency = min(efficiency, round[k].Size()/(core.Components[k].Weight*float64(len(points))))
@@ -91,6 +109,3 @@ func (p *proposal) refit(points [][]float64, logWeights []float64, size float64)
 	}
 	return efficiency
 }
-
-// negligible is a weight whose square is still far from underflow.
-const negligible = 1e-100
