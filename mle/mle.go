@@ -84,7 +84,7 @@ type Likelihood struct {
 // A Start is where one search ended.
 type Start struct {
 	Likelihood
-	// Agrees says that it came as high as the best, or under IF2 that it ended on the slope of the maximum.
+	// Agrees says that it came as high as the maximum or, unless the method is Exact, that it ended on its slope or led there.
 	Agrees bool `json:"agrees"`
 	// Values has one for each of the result's Names.
 	Values []float64 `json:"-"`

@@ -22,7 +22,7 @@ type Options struct {
 	// Particles double, as far as MostParticles, whenever a pass falls well below the one before.
 	// Too few lose the data at surprising times, and then drift away from the maximum.
 	Particles, MostParticles int
-	// Passes is the least number, from 12 to 24.
+	// Passes is the least number, from 12 to 48.
 	Passes int
 	// Scales are the standard deviations of each parameter's walk over the first pass.
 	Start, Scales []float64
@@ -46,8 +46,8 @@ func (m *moments) add(values, weights []float64) {
 	m.count, m.mean, m.variance = m.count+1, m.mean+mean, m.variance+max(variance, 0)
 }
 
-// The passes go on, up to mostPasses, while some walk is far wider than its swarm; and up to mostTravelling,
-// while some parameter keeps moving one way. The last few are averaged.
+// The passes go on, up to mostPasses, while some walk is far wider than its swarm; and up to mostTravelling
+// or Options.Passes, while some parameter keeps moving one way. The last few are averaged.
 const mostTravelling, mostPasses, averaged = 24, 80, 6
 
 // A course follows the mean of a parameter from pass to pass.
@@ -77,6 +77,7 @@ func (c *course) travels() bool { return math.Abs(c.run) >= 3 }
 // estimate's own. Each walk cools until it is a few standard errors wide, which that shows, and then at half the rate.
 func Run[S any](ctx context.Context, series []panel.Member[S], options Options, key random.Key) (Result, error) {
 	const coolEnough, tooWide = 1.5, 6
+	travelling := max(mostTravelling, options.Passes)
 	// Fewer passes cool sooner, but not as far: a cold walk would keep the errors that it had no time to lose.
 	cooling := math.Pow(0.85, math.Sqrt(18/float64(options.Passes-averaged)))
 	d, particles := len(options.Start), kernel.Padded(options.Particles)
@@ -131,11 +132,11 @@ func Run[S any](ctx context.Context, series []panel.Member[S], options Options, 
 			width := math.Sqrt(m.variance / m.count)
 			courses[row].moveTo(m.mean/m.count, width)
 			cool = cool && (walks[row] < tooWide*width || walked[row] <= float64(len(passes)))
-			cool = cool && !(courses[row].travels() && len(result.Trace) <= mostTravelling)
+			cool = cool && !(courses[row].travels() && len(result.Trace) <= travelling)
 		}
 		if !cool && left == averaged && len(result.Trace) <= mostPasses-averaged {
 			for row, m := range seen {
-				if !courses[row].travels() || len(result.Trace) > mostTravelling {
+				if !courses[row].travels() || len(result.Trace) > travelling {
 					// Along a ridge the swarm is wide whatever the walk, which must cool all the same.
 					wanted := coolEnough * math.Sqrt(m.variance/m.count)
 					walks[row] *= min(max(wanted/walks[row], cooling), math.Sqrt(cooling))

@@ -19,7 +19,8 @@ const (
 	// A swarm has as many particles as swarmCost allows, within these bounds. Filters of scouts take a rough look.
 	fewestSwarm, mostSwarm, swarmCost, scouts = 500, 2000, 2e7, 100
 	// A search makes as many passes as searchCost allows, within these bounds, and more if it needs them.
-	fewestPasses, mostPasses, searchCost = 16, 24, 5e7
+	// Selection is shared among a series' parameters, so many of them take passesEach, up to twice the most.
+	fewestPasses, mostPasses, passesEach, searchCost = 16, 24, 3, 5e7
 	// Filters that compute roundCost values in all are too cheap to be worth saving.
 	roundCost = 1e8
 	// mostBurden is what the particles are chosen to bear: see Score.burden.
@@ -57,6 +58,11 @@ func (p *Problem[S]) Approach(l *ledger.Ledger) ([]Start, error) {
 	const defaultStarts = 8
 	options, cost := iterated.Options{Particles: p.swarm(), Scales: p.spreads}, Cost(p.model)
 	options.Passes = int(min(max(searchCost/(cost*float64(options.Particles)), fewestPasses), mostPasses))
+	for _, member := range p.members {
+		if !p.options.Rough {
+			options.Passes = max(options.Passes, min(passesEach*len(member.Rows), 2*mostPasses))
+		}
+	}
 	largest := int(min(2*searchCost/(cost*float64(options.Passes)), 2*mostSwarm))
 	options.MostParticles = max(largest, 2*options.Particles, p.options.Particles)
 	if p.options.Posterior {

@@ -250,6 +250,9 @@ func (p *Problem[S]) findEdges(l *ledger.Ledger, f *Found, suspect func(k int) b
 			rise, se = rise-own.Value, math.Hypot(se, math.Hypot(own.SE, own.Noise/math.Sqrt(float64(replicates))))
 		}
 		margin := level + 2*se
+		if !p.options.Exact && f.Quadratic.Flat[k] { // a rise so slight is all that the quadratic could not see
+			margin += shortfall
+		}
 		if rise > -margin {
 			f.Edge, f.Settled = append(f.Edge, row), f.Settled && rise < 2*margin+shortfall
 		} else {

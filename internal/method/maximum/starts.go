@@ -22,7 +22,7 @@ import (
 type Start struct {
 	X, Trace []float64
 	Score    Score
-	// Agrees says that it came as high as the best start, or ended on the slope of the maximum.
+	// Agrees says that it came nearly as high as the maximum, ended on its slope, or led there.
 	Agrees bool
 	// SDs are rough standard errors.
 	SDs []float64

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mote/mote/internal/mcmc/ledger"
 	"github.com/mote/mote/internal/method/ascent"
+	"github.com/mote/mote/internal/simd/kernel"
 )
 
 // A hill is the top that a start led to. The quadratic is in the coordinates of Found.Read.
@@ -18,30 +19,11 @@ type hill struct {
 	score Score
 }
 
-// summit takes the best start to the top. As the starts' scores are rough, one on another hill may lead higher, and is followed too.
+// summit takes the best start to the top, and others where they are in doubt, and then scores the highest.
 func (p *Problem[S]) summit(l *ledger.Ledger, f *Found, best Start) error {
-	const mostHills = 3
-	first, err := p.polish(l, f, amongAgreeing(f.Starts), best)
+	top, err := p.highest(l, f, best)
 	if err != nil {
 		return err
-	}
-	hills, top := []hill{first}, first
-	for _, start := range slices.SortedFunc(slices.Values(f.Starts), func(a, b Start) int { return cmp.Compare(b.Score.Value, a.Score.Value) }) {
-		if p.options.Rough || len(hills) == mostHills || !(start.Score.Value > top.score.Value-p.margin(f)) {
-			break
-		}
-		if apart, err := p.isApart(l, f, start, hills); err != nil {
-			return err
-		} else if !apart {
-			continue
-		}
-		next, err := p.polish(l, f, start.X, start)
-		if err != nil {
-			return err
-		}
-		if hills = append(hills, next); next.score.Value > top.score.Value+math.Hypot(next.score.SE, top.score.SE) {
-			top = next
-		}
 	}
 	if err := p.conclude(l, f, top, best); err != nil {
 		return err
@@ -56,10 +38,55 @@ func (p *Problem[S]) summit(l *ledger.Ledger, f *Found, best Start) error {
 			return err
 		}
 	}
-	for k, start := range f.Starts {
-		f.Starts[k].Agrees = start.Agrees || top.explains(ascent.Pick(start.X, f.Read), start.Score.Value, f.noise)
-	}
 	return p.rescore(l, f)
+}
+
+// highest returns the highest hill that the starts lead to, and marks those that agree with it. As their scores are rough,
+// one that is nearly as high and on another hill may lead higher. Lower ones are followed until two starts agree.
+func (p *Problem[S]) highest(l *ledger.Ledger, f *Found, best Start) (hill, error) {
+	const mostHills = 4
+	top, err := p.polish(l, f, amongAgreeing(f.Starts), best)
+	if err != nil {
+		return top, err
+	}
+	hills, order, reached := []hill{top}, ascent.Rows(len(f.Starts)), make([]float64, len(f.Starts))
+	for k, start := range f.Starts {
+		reached[k] = start.Score.Value
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(reached[b], reached[a]) })
+	reached[order[0]] = max(reached[order[0]], top.score.Value)
+	mark := func() (agreeing float64) {
+		for k, start := range f.Starts {
+			f.Starts[k].Agrees = reached[k] > top.score.Value-p.margin(f) || top.explains(ascent.Pick(start.X, f.Read), start.Score.Value, f.noise)
+			agreeing += flagOf(f.Starts[k].Agrees)
+		}
+		return agreeing
+	}
+	for _, k := range order {
+		if p.options.Rough || len(hills) == mostHills || !kernel.IsFinite(reached[k]) {
+			break
+		}
+		follow := mark() < 2 && !f.Starts[k].Agrees
+		start := f.Starts[k]
+		if start.Score.Value > top.score.Value-p.margin(f) {
+			if follow, err = p.isApart(l, f, start, hills); err != nil {
+				return top, err
+			}
+		}
+		if !follow {
+			continue
+		}
+		next, err := p.polish(l, f, start.X, start)
+		if err != nil {
+			return top, err
+		}
+		hills, reached[k] = append(hills, next), max(reached[k], next.score.Value)
+		if next.score.Value > top.score.Value+math.Hypot(next.score.SE, top.score.SE) {
+			top = next
+		}
+	}
+	mark()
+	return top, nil
 }
 
 // explains reports whether a point is on the hill's own slope, within eight standard errors. Iterated filtering

@@ -63,3 +63,25 @@ func TestFiltersThatAreNoisyAtTheTopGrow(t *testing.T) {
 	near.Check(t, "log s", f.X[0], want.X[0], 3*want.Quadratic.SD(0)/4)
 	near.Check(t, "the log-likelihood", f.Score.Value, want.Score.Value-want.Quadratic.Fall(f.X), 4*f.Score.SE)
 }
+
+// The likelihood has a hill near 2, and a far lower one near -2. Both starts are far down a side, and about as high as each other.
+func TestStartsAgreeOnlyIfTheyLeadToOneTop(t *testing.T) {
+	model, err := lang.Compile("param m ~ normal(0, 3)\nx[t] ~ normal(0, 0.1)\nobserve y[t] ~ student_t(30, m^2 + x[t], 0.3)\nobserve z[t] ~ normal(m, 2)",
+		lang.Data{"y": {4, 4, 4, 4}, "z": {4, 4, 4, 4}}, lang.Options{})
+	modeltest.OK(t, err)
+	p, err := New(model, Options{})
+	modeltest.OK(t, err)
+	for _, second := range []float64{2.55, -2.4} {
+		l, f := ledger.New(t.Context(), sampling.Options{Seed: 1}), &Found{Particles: scouts, Read: []int{0}}
+		for _, x := range []float64{2.54, second} {
+			f.Starts = append(f.Starts, Start{X: []float64{x}, SDs: []float64{0.04}, Trace: []float64{0}})
+		}
+		best, err := p.rank(l, f)
+		modeltest.OK(t, err)
+		modeltest.OK(t, p.summit(l, f, best))
+		near.Check(t, "m", f.X[0], 2, f.Quadratic.SD(0)/2)
+		if !f.Starts[0].Agrees || f.Starts[1].Agrees != (second > 0) {
+			t.Errorf("the starts are %+v", f.Starts)
+		}
+	}
+}
