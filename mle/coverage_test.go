@@ -3,6 +3,7 @@ package mle_test
 import (
 	"math"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/internal/testutil/near"
+	"github.com/mote/mote/lang"
 	"github.com/mote/mote/mle"
 )
 
@@ -83,4 +85,27 @@ func TestTheErrorOfASampledLikelihoodIsItsSpreadOverSeeds(t *testing.T) {
 		logs, variances = append(logs, float64(r.Log)), append(variances, float64(r.SE*r.SE))
 	}
 	near.Check(t, "the log of their ratio", math.Log(stat.Variance(logs, nil)/stat.Mean(variances, nil))/2, 0, 3/math.Sqrt(2*seeds))
+}
+
+// A shift of m moves the whole path the other way, so a filter that was steered for one m is poor at another.
+// The answers are those of plain filters, which no steering can bend.
+func TestSteeredFiltersDoNotNarrowAProfile(t *testing.T) {
+	counts := lang.Data{"y": {1, 11, 6, 8, 4, 8, 10, 6, 1, 2, 0, 1, 11, 11, 2, 5, 8, 5, 15, 33, 6, 1, 19, 4, 7, 12, 3, 4, 5, 6}}
+	search := func(proposal lang.Proposal) *mle.Result {
+		model, err := lang.Compile(strings.Replace(autoregression, "normal(m + x[t], 1)", "poisson(exp(m + x[t]))", 1), counts,
+			lang.Options{Proposal: proposal, Set: map[string]float64{"s": 0.9}})
+		modeltest.OK(t, err)
+		return converged(t, model, mle.Options{Method: mle.IF2, Starts: 2, Profiles: []mle.Over{{Name: "m"}}})
+	}
+	got, want := search(lang.Auto), search(lang.Bootstrap)
+	agree(t, got, want)
+	agreeOnProfiles(t, got, want)
+}
+
+// With few counts and a wide state, the path is far from Gaussian.
+func TestAFallBackKeepsTheStartsOfImportanceSampling(t *testing.T) {
+	model := compile(t, "param m ~ normal(0, 2)\nx[t] ~ normal(0, 3)\nobserve y[t] ~ poisson(exp(m + x[t]))", slices.Repeat([]float64{0, 1, 0, 0, 9}, 40))
+	if r := converged(t, model, mle.Options{Starts: 2}); r.Method != mle.IF2 || len(r.Starts) != 4 {
+		t.Errorf("the method is %v, with %d starts", r.Method, len(r.Starts))
+	}
 }

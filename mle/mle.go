@@ -8,7 +8,6 @@ package mle
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -130,16 +129,12 @@ func Run[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (*R
 		Checkpoint: options.Checkpoint, CheckpointEvery: options.CheckpointEvery, Resume: options.Resume,
 	})
 	found, err := p.Search(l)
-	if errors.Is(err, maximum.ErrPoorlySampled) && options.Method != Importance {
-		reason := fmt.Sprintf("It fell back on iterated filtering, as %v.", err)
-		options.Method = IF2
-		if p, r, err = prepare(model, options); err == nil {
-			r.Reasons = []string{reason}
-			found, err = p.Search(l)
-		}
-	}
 	if err != nil {
 		return nil, err
+	}
+	if found.FellBack {
+		const reason = "It fell back on iterated filtering, as %v. The first half of the starts are those of importance sampling."
+		r.Method, r.Reasons = IF2, []string{fmt.Sprintf(reason, maximum.ErrPoorlySampled)}
 	}
 	describe(r, p, found)
 	judge(r, p, found)
@@ -176,7 +171,7 @@ func prepare[S any](model ssm.Bayesian[S], options Options) (*maximum.Problem[S]
 		r.Method, r.Reasons, search.Exact = Exact, []string{collapsed.Reason(solver)}, true
 	case options.Method == Importance || options.Method != IF2 && options.Particles == 0:
 		if search.Smooth, err = maximum.Smooth(model); err == nil {
-			r.Method = Importance
+			r.Method, search.FallBack = Importance, options.Method != Importance
 		} else if options.Method == Importance {
 			return nil, nil, &ssm.MethodError{Method: string(Importance), Cause: err}
 		}

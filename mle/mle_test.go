@@ -164,6 +164,11 @@ func TestAProfileByFiltersHasTheExactInterval(t *testing.T) { overSeeds(t, check
 func checkProfiles(t *testing.T, seed uint64) {
 	model, over := compile(t, autoregression, series(seed, 30, 3)), []mle.Over{{Name: "m"}, {Name: "s"}}
 	want, got := converged(t, model, mle.Options{Profiles: over}), converged(t, model, mle.Options{Profiles: over, Method: mle.IF2, Starts: 2})
+	agreeOnProfiles(t, got, want)
+}
+
+func agreeOnProfiles(t *testing.T, got, want *mle.Result) {
+	t.Helper()
 	for k, exact := range want.Profiles {
 		// A fortieth of the width is a tenth of a standard error, which moves a tail's 2.5% by 0.6%.
 		limit := float64(exact.Upper-exact.Lower) / 40

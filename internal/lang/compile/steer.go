@@ -20,10 +20,22 @@ import (
 // This is the twisted model of Guarniero, Johansen and Lee (2017).
 
 func (m *seriesModel) Steered(parameters []float64) ssm.Model[float64] {
-	if steered, _ := m.newSteerer().steer(m.data, parameters); steered != nil {
-		return &Model{&steered.description, steered}
+	return m.steering()(parameters)
+}
+
+// Steering is Steered for one goroutine and many calls, which share their code. It is for a single series. A panel has Members.
+func (m *Model) Steering() func(parameters []float64) ssm.Model[float64] {
+	return m.structure.(*seriesModel).steering()
+}
+
+func (m *seriesModel) steering() func(parameters []float64) ssm.Model[float64] {
+	s := m.newSteerer()
+	return func(parameters []float64) ssm.Model[float64] {
+		if steered, _ := s.steer(m.data, parameters); steered != nil {
+			return &Model{&steered.description, steered}
+		}
+		return nil
 	}
-	return nil
 }
 
 // A steerer serves linear-Gaussian transitions and observations that are each log-concave in one state.

@@ -2,6 +2,7 @@ package maximum
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 	"time"
@@ -96,6 +97,14 @@ func (p *Problem[S]) iterate(l *ledger.Ledger) (*Found, error) {
 	}
 	f := &Found{Starts: starts, Particles: p.swarm()}
 	best, err := p.rank(l, f)
+	if errors.Is(err, ErrPoorlySampled) && p.options.FallBack {
+		// The climbs' ends stay, as an approximation that is too poor to judge by may still have found the highest hill.
+		p.options.Smooth = nil
+		if starts, err = p.Approach(l); err == nil {
+			f = &Found{Starts: append(f.Starts, starts...), Particles: p.swarm(), FellBack: true}
+			best, err = p.rank(l, f)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -160,19 +169,18 @@ func (p *Problem[S]) Steered(x []float64) ssm.Bayesian[S] {
 	return steered
 }
 
-// estimator returns the objective for the neighbourhood of x, given a number of particles.
-func (p *Problem[S]) estimator(l *ledger.Ledger, model ssm.Bayesian[S], x []float64, steered bool) func(particles int) ascent.Objective {
+// estimator returns the objective with no steering, given a number of particles. Importance sampling is best near x.
+func (p *Problem[S]) estimator(l *ledger.Ledger, x []float64) func(particles int) ascent.Objective {
 	const mostStretches = 256
-	stretches := min(model.Steps(), mostStretches)
-	// A steered filter weighs each time by later data too. A panel is in parts already, and each has a quadratic of its own.
-	if steered || len(p.members) > 1 {
+	stretches := min(p.model.Steps(), mostStretches)
+	if len(p.members) > 1 { // a panel is in parts already, and each has a quadratic of its own
 		stretches = 1
 	}
 	return func(particles int) ascent.Objective {
 		if p.options.Smooth != nil {
 			return p.sampled(l.Context(), x, particles, nil)
 		}
-		return p.filtered(model, particles, stretches)
+		return p.filtered(p.model, particles, stretches)
 	}
 }
 
@@ -180,16 +188,16 @@ func (p *Problem[S]) estimator(l *ledger.Ledger, model ssm.Bayesian[S], x []floa
 func (p *Problem[S]) tune(l *ledger.Ledger, f *Found) error {
 	const phase, mostRounds = "choosing the particles", 6
 	f.Particles = cmp.Or(p.options.Particles, f.Particles)
-	f.estimator = p.estimator(l, p.model, f.X, false)
+	f.estimator = p.estimator(l, f.X)
 	replicates := p.replicates(f, 8, 12)
 	trial, err := score(l, phase, f.estimator(f.Particles), f.X, replicates)
 	if err == nil && p.options.Smooth != nil && !(float64(f.Particles)*trial.Noise*trial.Noise < mostWork) {
 		return ErrPoorlySampled
 	}
-	if steered := p.Steered(f.X); err == nil && steered != nil && p.options.Smooth == nil {
+	if err == nil && p.options.Smooth == nil && p.Steered(f.X) != nil {
 		var other Score
-		if other, err = score(l, phase, p.Filtered(steered, f.Particles), f.X, replicates); other.Noise < trial.Noise/1.5 {
-			f.estimator, trial, f.Steered = p.estimator(l, steered, f.X, true), other, true
+		if other, err = score(l, phase, p.steered(f.Particles), f.X, replicates); other.Noise < trial.Noise/1.5 {
+			f.estimator, trial, f.Steered = p.steered, other, true
 		}
 	}
 	for round := 1; err == nil; round++ {

@@ -96,31 +96,78 @@ func (p *Problem[S]) Filtered(model ssm.Bayesian[S], particles int) ascent.Objec
 func (p *Problem[S]) filtered(model ssm.Bayesian[S], particles, stretches int) ascent.Objective {
 	members := panel.Of(model)
 	return p.objective(stretches > 1, func(g int) likelihood {
-		steps := members[g].Model.Steps()
 		filters := &pool[*smc.Filter[S]]{make: func() (*smc.Filter[S], error) {
 			return smc.NewFilter(members[g].Model, smc.Options{Particles: particles})
 		}}
-		return func(ctx context.Context, values [][]float64, key random.Key) ([][]float64, error) {
-			found := make([][]float64, len(values))
-			return found, filters.use(func(filter *smc.Filter[S]) error {
-				for i, point := range values {
-					key.Part += 1 << 20 // a large filter counts up from here
-					whole, parts := []float64{0}, make([]float64, stretches)
-					err := initial.Estimate(ctx, filter, whole, point, key, func() error {
-						parts[(filter.Time()-1)*stretches/steps] += filter.Report(0).LogIncrement
-						return nil
-					})
-					if err != nil {
-						return err
-					}
-					if found[i] = parts; !kernel.IsFinite(whole[0]) {
-						found[i] = whole
-					}
+		return oneByOne(func(ctx context.Context, values []float64, key random.Key) (parts []float64, err error) {
+			err = filters.use(func(filter *smc.Filter[S]) error {
+				parts, err = runFilter(ctx, filter, members[g].Model.Steps(), stretches, values, key)
+				return err
+			})
+			return parts, err
+		})
+	})
+}
+
+// steered steers the filters anew for each point. Those that were steered for another
+// are noisier, and so their logarithms lower, which would make the top seem sharper than it is.
+// They weigh each time by later data too, so they have no parts.
+func (p *Problem[S]) steered(particles int) ascent.Objective {
+	return p.objective(false, func(g int) likelihood {
+		steerings := &pool[steering[S]]{make: func() (steering[S], error) { return steeringOf(p.members[g].Model), nil }}
+		return oneByOne(func(ctx context.Context, values []float64, key random.Key) ([]float64, error) {
+			var model ssm.Model[S]
+			_ = steerings.use(func(steer steering[S]) error {
+				if model = steer(values); model == nil {
+					model = p.members[g].Model
 				}
 				return nil
 			})
-		}
+			filter, err := smc.NewFilter(model, smc.Options{Particles: particles})
+			if err != nil {
+				return nil, err
+			}
+			return runFilter(ctx, filter, model.Steps(), 1, values, key)
+		})
 	})
+}
+
+// A steering is the method of an ssm.Steerable, for one goroutine.
+type steering[S any] = func(parameters []float64) ssm.Model[S]
+
+// steeringOf prefers one that compiles only once.
+func steeringOf[S any](model ssm.Model[S]) steering[S] {
+	switch model := model.(type) {
+	case interface{ Steering() steering[S] }:
+		return model.Steering()
+	case ssm.Steerable[S]:
+		return model.Steered
+	}
+	return func([]float64) ssm.Model[S] { return nil }
+}
+
+// oneByOne gives each point its own random numbers.
+func oneByOne(at func(ctx context.Context, values []float64, key random.Key) ([]float64, error)) likelihood {
+	return func(ctx context.Context, values [][]float64, key random.Key) (found [][]float64, err error) {
+		found = make([][]float64, len(values))
+		for i := 0; i < len(values) && err == nil; i++ {
+			key.Part += 1 << 20 // a large filter counts up from here
+			found[i], err = at(ctx, values[i], key)
+		}
+		return found, err
+	}
+}
+
+func runFilter[S any](ctx context.Context, filter *smc.Filter[S], steps, stretches int, values []float64, key random.Key) ([]float64, error) {
+	whole, parts := []float64{0}, make([]float64, stretches)
+	err := initial.Estimate(ctx, filter, whole, values, key, func() error {
+		parts[(filter.Time()-1)*stretches/steps] += filter.Report(0).LogIncrement
+		return nil
+	})
+	if !kernel.IsFinite(whole[0]) {
+		return whole, err
+	}
+	return parts, err
 }
 
 // A Score is a log-likelihood with its Monte Carlo standard error.

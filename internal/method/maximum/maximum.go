@@ -32,6 +32,8 @@ type Options struct {
 	Exact bool
 	// Smooth, if set, takes the place of particle filters: see the function of that name. Particles then counts its draws.
 	Smooth *whiten.Posterior
+	// FallBack goes on by iterated filtering in place of returning ErrPoorlySampled.
+	FallBack bool
 	// Posterior adds the log prior of a single series.
 	Posterior bool
 	// Rough spends less, as a sampler will correct what is left.
@@ -154,6 +156,8 @@ type Found struct {
 	Particles int
 	Work      float64
 	Steered   bool
+	// FellBack is as Options.FallBack allows. The Starts are then those of both methods.
+	FellBack bool
 
 	// estimator returns the objective with any number of particles. With Particles its sd is about noise.
 	estimator func(particles int) ascent.Objective
