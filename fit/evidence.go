@@ -58,8 +58,12 @@ func weighDraws[S any](ctx context.Context, model ssm.Bayesian[S], options Optio
 		return nil
 	}
 	result.Evidence = &Evidence{summary.Number(weights.LogMean), summary.Number(weights.SE)}
-	result.Reasons = append(result.Reasons, fmt.Sprintf("The log evidence is from importance sampling with %d filters of %d particles, "+
-		"which also gave the same posterior as the chains.", weights.Count, sampler.Filters.Particles))
+	filters := "exact filters"
+	if particles := sampler.Filters.Particles; particles > 0 {
+		filters = fmt.Sprintf("filters of %d particles", particles)
+	}
+	result.Reasons = append(result.Reasons, fmt.Sprintf("The log evidence is from importance sampling with %d %s, "+
+		"which also gave the same posterior as the chains.", weights.Count, filters))
 	return nil
 }
 
