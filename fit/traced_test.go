@@ -129,6 +129,24 @@ func TestAPanelWithNoTransitionDensityHasThePosteriorOfItsEnumeratedPaths(t *tes
 	}
 }
 
+// One thread runs sixteen chains in one sampler. Counts that are seen exactly make some of their first filters die.
+func TestATracedPanelDrawsTheSameOnAnyThreads(t *testing.T) {
+	model := panelOf(t, `group g
+param rate ~ lognormal(1, 0.3)
+size[1] = 10
+born[t] ~ poisson(rate)
+died[t] ~ binomial(size[t-1], 0.3)
+size[t] = size[t-1] + born[t] - died[t]
+observe count[t] ~ binomial(size[t], 1)`, "count", [][]float64{{10, 15, 9, 13}, {10, 6, 11, 8}})
+	draws := func(threads int) string {
+		sampling := fit.Sampling{Draws: 2, Warmup: new(0), Threads: threads}
+		return fmt.Sprint(fitBy(t, model, fit.Options{Method: fit.PGibbs, Particles: 8, Sampling: sampling}, "").ParameterDraws)
+	}
+	if draws(1) != draws(2) {
+		t.Error("the draws depend on the threads")
+	}
+}
+
 func normalSeries(groups, steps int) (series [][]float64) {
 	rng := random.New(3)
 	for range groups {

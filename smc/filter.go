@@ -93,7 +93,8 @@ func NewFilter[S any](model ssm.Model[S], options Options) (*Filter[S], error) {
 	if defensive, ok := batch.(interface{ Flattening() float64 }); ok {
 		options.Flatten = cmp.Or(options.Flatten, defensive.Flattening())
 	}
-	block := min(size, blockSize)
+	// Sixteen lanes take as many particles each as eight do, or their chains would draw in another order.
+	block := min(size, blockSize*max(options.Lanes/kernel.Width, 1))
 	if shape.Together {
 		block = size
 	}
