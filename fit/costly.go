@@ -184,13 +184,14 @@ func (o Options) expectation() func(filter time.Duration) {
 
 // expectFromWarmup times the first iterations of a panel's warm-up, and from that tells Expect about how long the run will take.
 func (o *Options) expectFromWarmup() {
-	const iterationsPerDraw, timed = 25, 8
+	const iterationsPerDraw, timed = 20, 8
+	const perChain = 100 // effective draws, for R-hat
 	if o.Expect == nil {
 		return
 	}
 	draws := float64(o.Draws)
 	if o.Draws == 0 {
-		draws = min(iterationsPerDraw*o.ESS, float64(o.MaxDraws)) / float64(o.Chains)
+		draws = min(iterationsPerDraw*max(o.ESS, float64(perChain*o.Chains)), float64(o.MaxDraws)) / float64(o.Chains)
 	}
 	progress, expect := o.Progress, o.Expect
 	var began time.Time
