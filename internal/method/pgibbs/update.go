@@ -105,14 +105,14 @@ func (b *block[S]) Work() float64      { return b.cost * (1 + b.Cost()) }
 
 func (b *block[S]) Guess(deviations []float64) {
 	own := bylane.Table(b.state.Dimension, b.state.Lanes)
-	gather(own, deviations, b.about.Parameters, b.state.Lanes)
+	bylane.Gather(own, deviations, b.about.Parameters, b.state.Lanes)
 	b.Move.Guess(own)
 }
 
 func (b *block[S]) Run(ctx context.Context, _ random.Key, rng *random.Stream, drawing bool) error {
 	path, free, at := b.chain.sweeper.Chain.Path(), b.chain.Free, b.state.Current
 	b.ctx = ctx
-	gather(at.X, free, b.about.Parameters, b.state.Lanes)
+	bylane.Gather(at.X, free, b.about.Parameters, b.state.Lanes)
 	b.Hold(path, free, at.LogDensity, at.Gradient)
 	if hmc, ok := b.Move.(*move.HMC); ok {
 		if bounded, ok := b.Conditional.(interface{ Widths() [][]float64 }); ok {
@@ -125,7 +125,7 @@ func (b *block[S]) Run(ctx context.Context, _ random.Key, rng *random.Stream, dr
 		b.Warm(rng)
 	}
 	b.Rebuild(path, free, at.X)
-	scatter(free, at.X, b.about.Parameters, b.state.Lanes)
+	bylane.Scatter(free, at.X, b.about.Parameters, b.state.Lanes)
 	return nil
 }
 
@@ -160,21 +160,9 @@ func (b *block[S]) Explain(lane int) string {
 	}
 	d, lanes := b.chain.design, b.state.Lanes
 	free := bylane.Append(bylane.Table(len(b.chain.Free)/lanes, 1)[:0], b.chain.Free, lane, lanes)
-	scatter(free, bylane.Append(nil, b.last, lane, lanes), b.about.Parameters, 1)
+	bylane.Scatter(free, bylane.Append(nil, b.last, lane, lanes), b.about.Parameters, 1)
 	if err := initial.Explain(b.ctx, d.model, d.constrain(free)); errors.Is(err, ssm.ErrNotANumber) {
 		return err.Error()
 	}
 	return "in the density of its chain's path."
-}
-
-func gather(block, all []float64, rows []int, lanes int) {
-	for i, row := range rows {
-		copy(block[i*lanes:][:lanes], all[row*lanes:])
-	}
-}
-
-func scatter(all, block []float64, rows []int, lanes int) {
-	for i, row := range rows {
-		copy(all[row*lanes:][:lanes], block[i*lanes:])
-	}
 }

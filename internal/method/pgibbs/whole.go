@@ -52,7 +52,7 @@ func (w *wholePath[S]) Hold(path ssm.States[S], free, logDensity, _ []float64) {
 }
 
 func (w *wholePath[S]) Evaluate(block, logDensity, _ []float64) {
-	scatter(w.free, block, w.rows, w.lanes)
+	bylane.Scatter(w.free, block, w.rows, w.lanes)
 	w.evaluate(logDensity)
 }
 

@@ -52,7 +52,7 @@ func (g *group[S]) begin(ctx context.Context, key random.Key, index int) {
 
 // place takes the series' parameters from a table of the whole's.
 func (g *group[S]) place(whole []float64) {
-	gather(g.free, whole, g.Rows, g.lanes)
+	bylane.Gather(g.free, whole, g.Rows, g.lanes)
 	g.constrain()
 }
 
@@ -177,19 +177,6 @@ func logSum(sum, estimate float64) float64 {
 
 func possible(logDensity float64) bool { return logDensity > math.Inf(-1) }
 
-// gather copies some rows of a table.
-func gather(to, from []float64, rows []int, lanes int) {
-	for k, row := range rows {
-		copy(to[k*lanes:][:lanes], from[row*lanes:])
-	}
-}
-
-func scatter(to, from []float64, rows []int, lanes int) {
-	for k, row := range rows {
-		copy(to[row*lanes:][:lanes], from[k*lanes:])
-	}
-}
-
 // A block is a move on some rows of the whole.
 type block struct {
 	*move.State
@@ -209,11 +196,11 @@ func newBlock(target move.Target, rows []int, lanes, turns int, options move.Met
 
 // move takes the chains from a table of the whole, whose Current.LogDensity has been set, and puts them back.
 func (b block) move(whole []float64, rng *random.Stream, warms bool) {
-	gather(b.Current.X, whole, b.rows, b.Lanes)
+	bylane.Gather(b.Current.X, whole, b.rows, b.Lanes)
 	if warms {
 		b.mover.Warm(rng)
 	} else {
 		b.mover.Draw(rng)
 	}
-	scatter(whole, b.Current.X, b.rows, b.Lanes)
+	bylane.Scatter(whole, b.Current.X, b.rows, b.Lanes)
 }

@@ -192,7 +192,7 @@ func (s *panelSampler[S]) Start(ctx context.Context, key random.Key) error {
 		})
 	})
 	for _, b := range s.blocks() {
-		gather(b.Current.X, sds, b.rows, s.lanes)
+		bylane.Gather(b.Current.X, sds, b.rows, s.lanes)
 		b.mover.Guess(b.Current.X)
 	}
 	return err
@@ -257,7 +257,7 @@ func (s *panelSampler[S]) total(whole, logDensity []float64) {
 // try returns where the chains are, with other values in some rows.
 func (s *panelSampler[S]) try(x []float64, rows []int) []float64 {
 	copy(s.tried, s.x)
-	scatter(s.tried, x, rows, s.lanes)
+	bylane.Scatter(s.tried, x, rows, s.lanes)
 	return s.tried
 }
 

@@ -27,6 +27,20 @@ func Set[T any](table []T, lane, lanes int, values []T) {
 	}
 }
 
+// Gather copies some rows of a table to one that has only those.
+func Gather(part, whole []float64, rows []int, lanes int) {
+	for k, row := range rows {
+		copy(part[k*lanes:][:lanes], whole[row*lanes:])
+	}
+}
+
+// Scatter copies them back.
+func Scatter(whole, part []float64, rows []int, lanes int) {
+	for k, row := range rows {
+		copy(whole[row*lanes:][:lanes], part[k*lanes:])
+	}
+}
+
 // Copy copies one lane between two tables of the same shape.
 func Copy(to, from []float64, lane, lanes int) {
 	for k := lane; k < len(to); k += lanes {
