@@ -113,3 +113,15 @@ func TestAPanelSharesItsParameters(t *testing.T) {
 		}
 	}
 }
+
+// A last count far above the prior's mean leaves few of the first particles any weight. Its rate is gamma, by conjugacy.
+func TestAPanelGetsTheParticlesThatItsLastRowNeeds(t *testing.T) {
+	const text = "group g\nx[t] ~ gamma(2, 0.1)\nobserve y[t] ~ poisson(x[t])\nbefore[t] = x[t-1]\nobserve z[t] ~ normal(before[t], 1)"
+	const shape, rate = 2 + 110, 0.1 + 1
+	model, err := lang.Compile(text, lang.Data{"y": {20, 110}, "z": {math.NaN(), math.NaN()}}, lang.Options{Groups: []string{"a", "a"}})
+	modeltest.OK(t, err)
+	got, err := forecast.RunPanel(t.Context(), forecast.Panel{Model: model, Groups: []forecast.Options{{Steps: 1}}})
+	modeltest.OK(t, err)
+	const effective = 80 // at least ten in each of eight filters
+	isNormal(t, "z", got[0].Observations[1], []float64{shape / rate}, []float64{shape/(rate*rate) + 1}, effective)
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/mote/mote/internal/lang/compile"
@@ -83,22 +82,13 @@ func filtered(ctx context.Context, series compile.Series, members []summary.Draw
 	if err != nil {
 		return start, err
 	}
-	settings := bank.Options{Tables: series.Tables(members), Seed: options.Seed, Threads: 1}
-	if settings.Particles, err = bank.Tune(ctx, series.Model, settings); err != nil {
-		return start, err
+	shares := slices.Repeat([]float64{1 / float64(len(members))}, len(members))
+	filters, err := bank.Through(ctx, series.Model, bank.Options{Tables: series.Tables(members), Seed: options.Seed, Threads: 1}, shares)
+	if errors.Is(err, bank.ErrLost) {
+		err = fmt.Errorf("%w; end the series with rows whose observations are missing, and read the run's results there", err)
 	}
-	filters, err := bank.New(series.Model, settings)
 	if err != nil {
 		return start, err
-	}
-	logLikelihoods, err := filters.Advance(ctx, series.Steps())
-	shares := slices.Repeat([]float64{1 / float64(len(members))}, len(members))
-	switch {
-	case err != nil:
-		return start, err
-	case slices.Min(logLikelihoods) == math.Inf(-1), filters.Thin(shares):
-		return start, fmt.Errorf("filters of %d particles lose track of the data; "+
-			"end the series with rows whose observations are missing, and read the run's results there", settings.Particles)
 	}
 	const drawsOfStates = 8192
 	return Start{needs.Parameters, needs.States, needs.Times, filters.Draw(members, shares, drawsOfStates)}, nil

@@ -2,6 +2,7 @@ package bank
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -61,6 +62,36 @@ func Tune(ctx context.Context, model ssm.Model[float64], options Options) (parti
 	return tuning{fewestParticles / (len(options.Tables) * lanes), 1, ends, mostEach}.run(ctx, model, options)
 }
 
+// ErrLost says that some filters of a bank failed, or are Thin, at the most particles that it may have.
+var ErrLost = errors.New("lose track of the data")
+
+// Through returns a bank after the model's last time, whose filters show their laws under those shares.
+// It doubles the particles as needed, since Tune allows for no outlier and sees only the first parameters.
+func Through(ctx context.Context, model ssm.Model[float64], options Options, shares []float64) (b *Bank, err error) {
+	if options.Particles, err = Tune(ctx, model, options); err != nil {
+		return nil, err
+	}
+	for ; ; options.Particles *= 2 {
+		if b, err = New(model, options); err != nil {
+			return nil, err
+		}
+		logLikelihoods, err := b.Advance(ctx, model.Steps())
+		switch {
+		case err != nil, slices.Min(logLikelihoods) > math.Inf(-1) && !b.Thin(shares):
+			return b, err
+		case options.Particles == 0:
+			return nil, fmt.Errorf("the exact filters %w", ErrLost)
+		case float64(2*options.Particles) > options.affordable(model.Steps()):
+			return nil, fmt.Errorf("filters of %d particles %w", options.Particles, ErrLost)
+		}
+	}
+}
+
+// affordable returns the most particles for each filter that runs up to some end.
+func (o Options) affordable(end int) float64 {
+	return min(mostParticles, mostWork/float64(end-o.From)) / float64(len(o.Tables)*lanes)
+}
+
 // TuneLikelihood is Tune for the whole likelihood alone, which may need far fewer.
 func TuneLikelihood(ctx context.Context, model ssm.Model[float64], options Options) (particles int, err error) {
 	return tuning{first: 4, groups: 8, ends: []int{model.Steps()}, mostEach: math.Inf(1)}.run(ctx, model, options)
@@ -78,7 +109,7 @@ func (u tuning) run(ctx context.Context, model ssm.Model[float64], options Optio
 	if _, err := exact.Of(model); err == nil {
 		return 0, nil
 	}
-	limit := min(mostParticles, mostWork/float64(u.ends[len(u.ends)-1]-options.From)) / float64(len(options.Tables)*lanes)
+	limit := options.affordable(u.ends[len(u.ends)-1])
 	table := slices.Clone(options.Tables[0])
 	for k := range table {
 		table[k] = table[k-k%lanes]
