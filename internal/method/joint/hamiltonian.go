@@ -161,14 +161,18 @@ func median(values []float64) float64 { return slices.Sorted(slices.Values(value
 // the most effective draws for the work at a little over a quarter turn.
 func (p *pilot) settleLength(h *hamiltonian) (tally move.Tally) {
 	const iterations, mostTrials, bestAngle, mostGrowth, close = 24, 4, 1.6, 2.5, 1.3
-	var factor, lastYield float64
-	for k := range mostTrials {
-		renewal := p.trial(h, iterations)
+	measure := func() (renewal, yield float64) {
+		renewal = p.trial(h, iterations)
 		tally = move.Total(h.Tallies()...)
+		return renewal, renewal / (2 - renewal) / (h.Cost() + 1)
+	}
+	factor, growth, lastYield := 1., 1., 0.
+	for k := range mostTrials {
 		// A chain that lingers in a tail is no oscillator, and there length does not repay its work.
-		yield := renewal / (2 - renewal) / (h.Cost() + 1)
+		renewal, yield := measure()
 		if yield < lastYield {
 			h.Lengthen(1 / factor)
+			growth /= factor
 			break
 		}
 		lastYield, factor = yield, min(bestAngle/math.Acos(max(1-renewal/tally.Acceptance(), 0)), mostGrowth)
@@ -176,8 +180,17 @@ func (p *pilot) settleLength(h *hamiltonian) (tally move.Tally) {
 			break
 		}
 		h.Lengthen(factor)
-		if factor < close {
+		if growth *= factor; factor < close {
 			break
+		}
+	}
+	// What seemed slow may have been chains that were still on their way in, so the first length has another trial.
+	if growth >= mostGrowth {
+		long := tally
+		h.Lengthen(1 / growth)
+		if _, yield := measure(); yield < close*lastYield {
+			h.Lengthen(growth)
+			tally = long
 		}
 	}
 	clear(h.Tallies())
