@@ -91,13 +91,15 @@ func findMixture[S any](model ssm.Model[S], options Options) *exact.Mixture[S] {
 	return exact.MixtureOf(model)
 }
 
-// defend changes the options to those of a defensive filter, and returns its model and the reason.
-func defend[S any](widened *health.Widened[S], options *Options) (ssm.Model[S], string) {
+const defensiveReason = "The model has heavy tails or switches, so unlikely particles are kept for later rows to judge."
+
+// defend changes the options to those of a defensive filter, and returns its model.
+func defend[S any](widened *health.Widened[S], options *Options) ssm.Model[S] {
 	options.checked, options.flatten = widened.States, health.Flatten
-	return widened.Model, "The model has heavy tails, so some particles take wide steps, and unlikely ones are kept for later rows to judge."
+	return widened.Model
 }
 
-// first runs the first filter, and returns the model that it ran. That is a mixture, where there is one, or else a defensive
+// first runs the first filter, and returns the model that it ran. That is a mixture, where there is one, and a defensive
 // filter if the path may have modes, which changes the options. If their weights are not numbers, the model's own filter either
 // does without the precision or the range that they lack, or explains the fault.
 func first[S any](ctx context.Context, model ssm.Model[S], options *Options, modes *sweeps.Starts[S]) (*Result, ssm.Model[S], error) {
@@ -105,18 +107,16 @@ func first[S any](ctx context.Context, model ssm.Model[S], options *Options, mod
 	if options.Particles == 0 {
 		run = describeEnough[S]
 	}
-	var better ssm.Model[S]
-	mixture, widened, reasons := findMixture(model, *options), health.WidenedOf(model), Plan(model, *options)
-	if widened != nil {
-		options.checked = widened.States
-	}
+	better, mixture, reasons := model, findMixture(model, *options), Plan(model, *options)
 	if mixture != nil {
 		better = mixture.Model
-	} else if widened != nil && (widened.Safe || modes == nil || modes.Found > 1) {
-		reasons = make([]string, 1)
-		better, reasons[0] = defend(widened, options)
 	}
-	if better != nil {
+	if widened := health.WidenedOf(better); widened != nil {
+		if options.checked = widened.States; widened.Safe || modes == nil || modes.Found > 1 {
+			better, reasons = defend(widened, options), append(reasons, defensiveReason)
+		}
+	}
+	if reasons != nil {
 		result, err := run(ctx, better, *options)
 		if err == nil {
 			result.Reasons, result.Mixed = reasons, mixture != nil

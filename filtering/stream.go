@@ -108,9 +108,12 @@ func beParticles[S any](s *Stream, model ssm.Model[S], options Options, mayDefen
 	const forFarModes = 10
 	particles, reasons := options.firstParticles(), []string{""}
 	widened := health.WidenedOf(model)
-	if s.defensive = mayDefend && widened != nil && widened.Safe; s.defensive {
-		particles, reasons = min(forFarModes*particles, propagate.MaxParticles), append(reasons, "")
-		model, reasons[1] = defend(widened, &options)
+	if s.defensive = mayDefend && widened != nil; s.defensive {
+		if !widened.Safe { // a wide step might not be valid, and a stream cannot begin again
+			widened.Model = model
+		}
+		particles, reasons = min(forFarModes*particles, propagate.MaxParticles), append(reasons, defensiveReason)
+		model = defend(widened, &options)
 	}
 	options.Particles = cmp.Or(options.Particles, int(particles))
 	run, err := newParticles(model, options)

@@ -24,6 +24,20 @@ func (l *Law) Flatten() (*family.Family, []*expr.Node) {
 	return l.Family.Truncated, slices.Concat(l.Args, bounds)
 }
 
+// Parts returns the weights and the laws of a mixture that is not truncated, whose Args are slices of its own.
+// Any other law is its only part.
+func (l *Law) Parts() (weights []*expr.Node, parts []*Law) {
+	count := len(l.Family.Parts)
+	if count == 0 || l.Lower != nil || l.Upper != nil {
+		return nil, []*Law{l}
+	}
+	rest := l.Args[count:]
+	for _, part := range l.Family.Parts {
+		parts, rest = append(parts, &Law{Family: part, Args: rest[:len(part.Args)]}), rest[len(part.Args):]
+	}
+	return l.Args[:count], parts
+}
+
 // LogDensity returns the log density at x with all its constants: -Inf outside
 // the support, and NaN only if x is NaN or an argument is invalid.
 func (l *Law) LogDensity(x *expr.Node) *expr.Node {

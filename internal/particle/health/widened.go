@@ -6,7 +6,7 @@ import "github.com/mote/mote/ssm"
 type Widened[S any] struct {
 	Model  ssm.Model[S]
 	States []int
-	// Safe says that the states only shift locations, so that no step can be too wide to be valid.
+	// Safe says that the states only shift locations or their logarithms, so that no step can be too wide to be valid.
 	Safe bool
 }
 

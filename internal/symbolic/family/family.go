@@ -41,6 +41,8 @@ type Family struct {
 	IsTilted bool
 	// Limits are the positions of the bounds of censoring among the arguments.
 	Limits []int
+	// Parts are those of a Mixture.
+	Parts []*Family
 
 	// joint checks what the arguments' domains cannot.
 	joint func(args []float64) error

@@ -13,7 +13,7 @@ import (
 // all be continuous, and have fixed numbers of arguments.
 func Mixture(parts ...*Family) *Family {
 	count := len(parts)
-	f, starts := &Family{Discrete: parts[0].Discrete}, []int{count}
+	f, starts := &Family{Discrete: parts[0].Discrete, Parts: parts}, []int{count}
 	for k := range parts {
 		f.Args = append(f.Args, Argument{fmt.Sprint("weight ", k+1), Probability})
 	}
