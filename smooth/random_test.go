@@ -25,7 +25,7 @@ var (
 	particles    = flag.Int("particles", 50000, "the particles of a filter that has no grid, or 0 to leave them to it")
 )
 
-// A problem is a model under heavy tails with its data, and the answers for its first states.
+// A problem is a model under heavy tails with its data, and the answers for its level and any slope.
 type problem struct {
 	text               string
 	y                  []float64
@@ -35,26 +35,35 @@ type problem struct {
 
 func pick(rng *rand.Rand, values ...float64) float64 { return values[rng.IntN(len(values))] }
 
-// A law is centred on 0. Its text has a verb for the location.
+// A law is centred on 0. Its text is lines of a model, with verbs for their left side, the location and a name that is free.
 type law struct {
 	text    string
 	scale   float64
 	density func(float64) float64
 }
 
-func (l law) about(location string) string { return fmt.Sprintf(l.text, location) }
+func (l law) lines(left, location string) string {
+	return fmt.Sprintf(l.text, left, location, "rare_"+left[:1]) + "\n"
+}
 
 // A tails gives the law of a scale, which is the heavier the lower its index.
 type tails func(scale, index float64) law
 
 func student(scale, nu float64) law {
-	return law{fmt.Sprintf("student_t(%v, %%s, %v)", nu, scale), scale, distuv.StudentsT{Sigma: scale, Nu: nu}.Prob}
+	return law{fmt.Sprintf("%%[1]s ~ student_t(%v, %%[2]s, %v)", nu, scale), scale, distuv.StudentsT{Sigma: scale, Nu: nu}.Prob}
 }
 
 func contaminated(scale, index float64) law {
 	share, usual, wide := 0.2/index, distuv.Normal{Sigma: scale}, distuv.Normal{Sigma: 10 * scale}
-	text := fmt.Sprintf("mixture([%v, %v], normal(%%[1]s, %v), normal(%%[1]s, %v))", 1-share, share, usual.Sigma, wide.Sigma)
+	text := fmt.Sprintf("%%[1]s ~ mixture([%v, %v], normal(%%[2]s, %v), normal(%%[2]s, %v))", 1-share, share, usual.Sigma, wide.Sigma)
 	return law{text, scale, func(e float64) float64 { return (1-share)*usual.Prob(e) + share*wide.Prob(e) }}
+}
+
+// switched is contaminated, with a state that says when.
+func switched(scale, index float64) law {
+	l := contaminated(scale, index)
+	l.text = fmt.Sprintf("%%[3]s[t] ~ bernoulli(%v)\n%%[1]s ~ normal(%%[2]s, %%[3]s[t] == 1 ? %v : %v)", 0.2/index, 10*scale, scale)
+	return l
 }
 
 // disturb adds up to two shifts and two bursts of outliers, which begin in the first rows.
@@ -95,7 +104,7 @@ func randomLevel(rng *rand.Rand, heavy tails) problem {
 	}
 	lattice.Potential = func(t int, x float64) float64 { return noise.density(y[t] - x) }
 	logLikelihood, filtered, smoothed := lattice.Solve()
-	text := fmt.Sprintf("x[1] ~ normal(0, 1)\nx[t] ~ %s\nobserve y[t] ~ %s\n", step.about("x[t-1]"), noise.about("x[t]"))
+	text := "level[1] ~ normal(0, 1)\n" + step.lines("level[t]", "level[t-1]") + noise.lines("observe y[t]", "level[t]")
 	return problem{text, y, logLikelihood, []modeltest.Moments{filtered}, []modeltest.Moments{smoothed}}
 }
 
@@ -125,20 +134,17 @@ func randomTrend(rng *rand.Rand, heavy tails) problem {
 		},
 		Potential: func(t int, level float64) float64 { return noise.density(y[t] - level) },
 	}.Solve()
-	text := fmt.Sprintf(`level[1] ~ normal(0, 1)
-slope[1] ~ normal(0, 0.3)
-level[t] ~ %s
-slope[t] ~ %s
-observe y[t] ~ %s
-`, step.about("level[t-1] + slope[t-1]"), turn.about("slope[t-1]"), noise.about("level[t]"))
+	text := "level[1] ~ normal(0, 1)\nslope[1] ~ normal(0, 0.3)\n" + step.lines("level[t]", "level[t-1] + slope[t-1]") +
+		turn.lines("slope[t]", "slope[t-1]") + noise.lines("observe y[t]", "level[t]")
 	return problem{text, y, logLikelihood, filtered[:], smoothed[:]}
 }
 
 // worstError is in units of the sd.
-func worstError(got []summary.Series, want []modeltest.Moments) (worst float64) {
+func worstError(names []string, all []summary.Series, want []modeltest.Moments) (worst float64) {
 	for k, state := range want {
+		got := all[slices.Index(names, []string{"level", "slope"}[k])]
 		for t, sd := range state.SD {
-			worst = max(worst, math.Abs(got[k].Mean[t]-state.Mean[t])/sd, math.Abs(got[k].SD[t]-sd)/sd)
+			worst = max(worst, math.Abs(got.Mean[t]-state.Mean[t])/sd, math.Abs(got.SD[t]-sd)/sd)
 		}
 	}
 	return worst
@@ -155,7 +161,7 @@ type kind struct {
 
 var kinds = []kind{
 	{"grid", randomLevel, student}, {"level", randomLevelWithoutGrid, student}, {"trend", randomTrend, student},
-	{"mixed-level", randomLevelWithoutGrid, contaminated},
+	{"mixed-level", randomLevelWithoutGrid, contaminated}, {"switched-level", randomLevel, switched}, {"switched-trend", randomTrend, switched},
 }
 
 // eachProblem counts the runs that decline. One that does not must be right.
@@ -180,7 +186,7 @@ func TestRandomShiftsAreSmoothed(t *testing.T) {
 	eachProblem(t, func(t *testing.T, name string, model *lang.Model, p problem) bool {
 		result, err := smooth.Run(t.Context(), model, smooth.Options{})
 		modeltest.OK(t, err)
-		worst := worstError(result.States, p.smoothed)
+		worst := worstError(result.StateNames, result.States, p.smoothed)
 		t.Logf("%s: %s, %d draws, off by %.2f sd; %v", name, result.Method, result.Chains*result.Draws, worst, result.Verdict)
 		if near.Check(t, name+": the error", worst, 0, mostError); !result.Verdict.Converged {
 			t.Error(name, result.Verdict)
@@ -197,7 +203,7 @@ func TestRandomShiftsAreFiltered(t *testing.T) {
 		}
 		run, err := filtering.Run(t.Context(), model, options)
 		modeltest.OK(t, err)
-		worst := worstError(run.States, p.filtered)
+		worst := worstError(run.StateNames, run.States, p.filtered)
 		t.Logf("%s: %d particles, off by %.2f sd and by %.2f in the log-likelihood; %v",
 			name, run.Particles, worst, run.LogLikelihood-p.logLikelihood, run.Warnings)
 		if !run.Collapsed {
@@ -206,4 +212,29 @@ func TestRandomShiftsAreFiltered(t *testing.T) {
 		}
 		return run.Collapsed
 	})
+}
+
+// In these, sweeps alone miss a mode, plain particles miss a far one, and a plain stream misses a jump.
+func TestSwitchesThatSeldomChangeTogether(t *testing.T) {
+	for _, seed := range []uint64{6002, 6006, 6039} {
+		p, name := randomLevel(rand.New(rand.NewPCG(seed, 0)), switched), fmt.Sprint("seed ", seed)
+		model, err := lang.Compile(p.text, lang.Data{"y": p.y}, lang.Options{})
+		modeltest.OK(t, err)
+		smoothed, err := smooth.Run(t.Context(), model, smooth.Options{})
+		modeltest.OK(t, err)
+		near.Check(t, name+": smoothed", worstError(smoothed.StateNames, smoothed.States, p.smoothed), 0, mostError)
+		filtered, err := filtering.Run(t.Context(), model, filtering.Options{})
+		modeltest.OK(t, err)
+		near.Check(t, name+": filtered", worstError(filtered.StateNames, filtered.States, p.filtered), 0, mostError)
+		if !smoothed.Verdict.Converged || filtered.Collapsed {
+			t.Error(name, smoothed.Verdict, filtered.Warnings)
+		}
+		stream, err := filtering.NewStream(model, filtering.Options{})
+		modeltest.OK(t, err)
+		for _, sd := range p.filtered[0].SD {
+			estimate, err := stream.Next()
+			modeltest.OK(t, err)
+			near.Check(t, name+": a streamed sd", estimate.States[slices.Index(stream.StateNames, "level")].SD, sd, mostError*sd)
+		}
+	}
 }

@@ -2,15 +2,14 @@ package density
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/mote/mote/internal/lang/ir"
 	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/internal/symbolic/family"
 )
 
-// Student's t is a normal whose precision is random, and so is a mixture of normals with one mean.
-// Given the residual, that precision is gamma, or one of a few values. Those are blurred into gammas, which
+// Student's t is a normal whose precision is random, and so is a mixture of normals and t's with one location.
+// Given the residual, that precision is gamma, or a normal part's own value. Those are blurred into gammas, which
 // leaves the posterior as it is, and lets one move serve both.
 
 // A gamma is a whiten.Gamma as formulas.
@@ -19,49 +18,61 @@ type gamma struct{ logShare, shape, rate *expr.Node }
 // noShare is the logarithm of a share of 0, which unlike -Inf may be subtracted from itself.
 const noShare = -1e30
 
-// normalsOf returns the standard of a mixture of normals with one mean, whose scale is the least sd. It is nil for any other law.
-func normalsOf(law *ir.Law) *standard {
-	count := len(law.Args) / 3
-	if count == 0 || law.Family.Name != "mixture of normal"+strings.Repeat(" and normal", count-1) {
-		return nil
+// freedomOf returns the degrees of freedom of Student's t, or nil for any other law.
+func freedomOf(law *ir.Law) *expr.Node {
+	switch law.Family {
+	case family.Lookup("student_t"):
+		return law.Args[0]
+	case family.Lookup("cauchy"):
+		return law.Args[0].Const(1)
 	}
-	s := &standard{law.Args[count], law.Args[count+1], &ir.Law{Family: law.Family, Args: slices.Clone(law.Args)}}
-	for part := range slices.Chunk(law.Args[count:], 2) {
-		if part[0] != s.location {
+	return nil
+}
+
+// scaleMixtureOf returns the standard of a mixture of normals and t's with one location, whose scale is their least. It is nil for any other law.
+func scaleMixtureOf(law *ir.Law) *standard {
+	s := &standard{law: &ir.Law{Family: law.Family, Args: slices.Clone(law.Args), Lower: law.Lower, Upper: law.Upper}}
+	weights, parts := s.law.Parts()
+	for _, part := range parts {
+		if weights == nil || freedomOf(part) == nil && part.Family != family.Lookup("normal") {
 			return nil
 		}
-		if part[1] != s.scale {
-			s.scale = s.scale.Min(part[1])
+		switch at := part.Family.LocationScale; {
+		case s.location == nil:
+			s.location, s.scale = part.Args[at.Location], part.Args[at.Scale]
+		case part.Args[at.Location] != s.location:
+			return nil
+		case part.Args[at.Scale] != s.scale:
+			s.scale = s.scale.Min(part.Args[at.Scale])
 		}
 	}
-	for part := range slices.Chunk(s.law.Args[count:], 2) {
-		part[0], part[1] = s.scale.Const(0), part[1].Div(s.scale)
+	for _, part := range parts {
+		at := part.Family.LocationScale
+		part.Args[at.Location], part.Args[at.Scale] = s.scale.Const(0), part.Args[at.Scale].Div(s.scale)
 	}
 	return s
 }
 
 // precisions returns the parts of the law of e's precision, given e. It is nil unless that is random.
-func (s standard) precisions(e *expr.Node) (parts []gamma) {
-	// blur is the shape about each value. A narrower gamma would hold the ratios of the sds still.
+func (s standard) precisions(e *expr.Node) (gammas []gamma) {
+	// blur is the shape about a normal's value. A narrower gamma would hold the ratios of the sds still.
 	const blur = 4
-	student := func(nu *expr.Node) []gamma {
-		return []gamma{{e.Const(0), nu.Plus(1).Times(0.5), nu.Add(e.Square()).Times(0.5)}}
+	if s.law == nil || freedomOf(s.law) == nil && scaleMixtureOf(s.law) == nil {
+		return nil
 	}
-	switch {
-	case s.law == nil:
-	case s.law.Family == family.Lookup("student_t"):
-		return student(s.law.Args[0])
-	case s.law.Family == family.Lookup("cauchy"):
-		return student(e.Const(1))
-	case normalsOf(s.law) != nil:
-		count := len(s.law.Args) / 3
-		for k, weight := range s.law.Args[:count] {
-			own := s.law.Args[count+2*k:][:2]
-			logShare := weight.Log().Add(family.Lookup("normal").LogDensity(e, own)).Sub(s.law.LogDensity(e))
-			parts = append(parts, gamma{logShare.Max(e.Const(noShare)), e.Const(blur), own[1].Square().Times(blur)})
+	weights, parts := s.law.Parts()
+	for k, part := range parts {
+		variance := part.Args[part.Family.LocationScale.Scale].Square()
+		g := gamma{e.Const(0), e.Const(blur), variance.Times(blur)}
+		if nu := freedomOf(part); nu != nil {
+			g.shape, g.rate = nu.Plus(1).Times(0.5), plus(e.Square(), nu, variance).Times(0.5)
 		}
+		if weights != nil {
+			g.logShare = weights[k].Log().Add(part.LogDensity(e)).Sub(s.law.LogDensity(e)).Max(e.Const(noShare))
+		}
+		gammas = append(gammas, g)
 	}
-	return parts
+	return gammas
 }
 
 // mergedPrecisions joins those of each phase.

@@ -76,6 +76,9 @@ func (p *posterior) describe() *whiten.Posterior {
 		Switches: p.regimes != nil, Bytes: all.bytes, New: all.newWorker,
 	}
 	result.Parameters, result.Shared = p.rows()
+	for _, regime := range p.regimes {
+		result.Regimes = append(result.Regimes, p.ranges[regime.Index].Values())
+	}
 	for _, s := range all.spans {
 		result.Innovations += s.to - s.from
 	}

@@ -203,9 +203,5 @@ func (w *worker) Sweep(x []float64, path whiten.Path, rng *random.Stream) whiten
 		}
 	}
 	m.Set(m.looksAhead, looksAhead)
-	for _, leaf := range m.uniforms {
-		m.Set(leaf, rng.Uniforms(w.Steps*lanes))
-	}
-	m.Run()
-	return w.columns(m)
+	return w.runWithNoise(m, rng)
 }

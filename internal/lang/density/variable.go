@@ -83,8 +83,8 @@ func standardOf(law *ir.Law) standard {
 	whole := law.Lower == nil && law.Upper == nil
 	switch at := f.LocationScale; {
 	case !whole:
-	case normalsOf(law) != nil:
-		return *normalsOf(law)
+	case scaleMixtureOf(law) != nil:
+		return *scaleMixtureOf(law)
 	case f.Name == "lognormal":
 		return standard{args[0], args[1], &ir.Law{Family: family.Lookup("normal"), Args: []*expr.Node{zero, one}}}
 	case at != nil && chartOf(law) == chart{}:

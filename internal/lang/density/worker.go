@@ -7,6 +7,7 @@ import (
 	"github.com/mote/mote/internal/lang/scan"
 	"github.com/mote/mote/internal/mcmc/whiten"
 	"github.com/mote/mote/internal/simd/bylane"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/ssm"
@@ -191,15 +192,28 @@ func (w *worker) Precise(x []float64, path whiten.Path) (precise []bool) {
 }
 
 func (w *worker) Complete(out ssm.States[float64], x []float64, path whiten.Path, rng *random.Stream) {
-	m := w.prepare(w.complete(), x, path)
-	for _, leaf := range m.normals {
-		m.Set(leaf, rng.Normals(w.Steps*lanes))
-	}
-	for _, leaf := range m.uniforms {
-		m.Set(leaf, rng.Uniforms(w.Steps*lanes))
-	}
-	m.Run()
-	for k, column := range w.columns(m) {
+	for k, column := range w.States(x, path, rng) {
 		copy(out.Column(k), column)
 	}
+}
+
+func (w *worker) States(x []float64, path whiten.Path, rng *random.Stream) whiten.Path {
+	return w.runWithNoise(w.prepare(w.complete(), x, path), rng)
+}
+
+// runWithNoise returns a machine's columns. With no rng, all noise is at its median.
+func (w *worker) runWithNoise(m *machine, rng *random.Stream) whiten.Path {
+	set := func(leaves []*expr.Node, draw func(*random.Stream, int) []float64, median float64) {
+		for _, leaf := range leaves {
+			if rng == nil {
+				kernel.Fill(m.Given(leaf), median)
+			} else {
+				m.Set(leaf, draw(rng, w.Steps*lanes))
+			}
+		}
+	}
+	set(m.normals, (*random.Stream).Normals, 0)
+	set(m.uniforms, (*random.Stream).Uniforms, 0.5)
+	m.Run()
+	return w.columns(m)
 }

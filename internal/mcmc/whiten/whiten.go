@@ -48,6 +48,8 @@ type Posterior struct {
 	Pinned bool
 	// Hops says that the only causes of modes are sites whose Probe has a Precision.
 	Hops bool
+	// Regimes lists the values of each of the Path's last columns, if it Switches.
+	Regimes [][]float64
 	// Switches says that the Finite states, the regimes, are not summed out but are part of the Path.
 	// The Density is then their joint one with the parameters, and gives no likelihood.
 	Switches bool
@@ -139,7 +141,7 @@ type Density interface {
 	// Hold has Evaluate read the regimes from a path, whatever that then holds.
 	Hold(path Path)
 	// Sweep returns a path with each time's regimes drawn anew, given those of the others. If the path is
-	// nil, it draws each given only the past: that is no draw from the posterior, but a start.
+	// nil, it draws each given only the past: that is no draw from the posterior, but a start. With no rng it takes the likeliest.
 	Sweep(x []float64, path Path, rng *random.Stream) Path
 
 	// Unwhitened returns the path whose plain innovations are those of x.
@@ -152,4 +154,6 @@ type Density interface {
 	Precise(x []float64, path Path) []bool
 	// Complete writes the model's own states, drawing those that were integrated out.
 	Complete(out ssm.States[float64], x []float64, path Path, rng *random.Stream)
+	// States returns the same. With no rng, the linear states are at their means.
+	States(x []float64, path Path, rng *random.Stream) Path
 }

@@ -113,7 +113,7 @@ func (s *scouting) plan() (hops *timetable, modes pathModes) {
 // if those would matter. It may try other parameters too. The chains must then be placed.
 func (p *pilot) explore(abroad bool) {
 	const heavier = 1
-	if p.Shape == whiten.Unimodal || p.Innovations == 0 {
+	if !p.Switches && (p.Shape == whiten.Unimodal || p.Innovations == 0) {
 		return
 	}
 	s, earlier := p.scout(), p.scouting
@@ -138,10 +138,20 @@ func (p *pilot) explore(abroad bool) {
 		s.recall(earlier.detours...)
 	}
 	p.timetable, p.pathModes = s.plan()
-	if s.left {
-		p.take(s, make([]*detour, Lanes))
+	if !s.left {
+		return
+	}
+	if p.take(s, make([]*detour, p.led())); !p.Switches {
 		p.climb()
 	}
+}
+
+// led is the number of chains that a search may move. Regimes may give the parameters modes, which only chains that disagree can show.
+func (g *group) led() int {
+	if g.Switches && g.Parameters > 0 {
+		return Lanes / 2
+	}
+	return Lanes
 }
 
 // take gives the first chains the scouts' parameters, and their heaviest path with a detour each, which may be nil.
@@ -149,7 +159,7 @@ func (g *group) take(s *scouting, detours []*detour) {
 	free := slices.Clone(g.density.Free(g.x)[:g.Parameters*Lanes])
 	for lane, d := range detours {
 		bylane.Copy(free, s.free, lane, Lanes)
-		if g.put(lane, s.heaviest.path, d); d != nil {
+		if g.put(lane, s.heaviest, d); d != nil {
 			for k, step := range d.offset {
 				free[k*Lanes+lane] += step
 			}
@@ -158,11 +168,11 @@ func (g *group) take(s *scouting, detours []*detour) {
 	g.density.Place(g.x, free)
 }
 
-// starts returns the detours that matter most, for all but one chain at most.
+// starts returns the detours that matter most, for all but one of the chains that are led.
 func (s *scouting) starts() []*detour {
 	detours := slices.DeleteFunc(slices.Clone(s.detours), func(d *detour) bool { return !d.matters(0) || d.share() < leastShare })
 	slices.SortStableFunc(detours, func(a, b *detour) int { return cmp.Compare(b.share(), a.share()) })
-	return detours[:min(len(detours), Lanes-1)]
+	return detours[:min(len(detours), s.led()-1)]
 }
 
 // scatter puts a chain on each of those. Unless the chains then cross between the modes, they will disagree.
@@ -171,10 +181,12 @@ func (p *pilot) scatter(m mover) {
 		return
 	}
 	p.take(p.scouting, slices.Concat([]*detour{nil}, p.scouting.starts()))
-	p.marginalise()
-	p.density.Whiten(p.x, p.path)
-	p.density.Evaluate(p.x, p.logDensity, nil)
-	p.path = clone(p.density.Path())
+	if !p.Switches {
+		p.marginalise()
+		p.density.Whiten(p.x, p.path)
+		p.density.Evaluate(p.x, p.logDensity, nil)
+		p.path = clone(p.density.Path())
+	}
 	p.recover(m)
 }
 

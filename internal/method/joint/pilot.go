@@ -50,8 +50,14 @@ func (p *pilot) run(init map[string]float64, insists bool) (mover, error) {
 		return nil, err
 	}
 	if p.Switches {
-		if err := p.startSwitching(init); err != nil || p.Parameters == 0 {
-			return newSweeper(p.group), err
+		if err := p.startSwitching(init); err != nil {
+			return nil, err
+		}
+		if p.Parameters == 0 {
+			sweeper := newSweeper(p.group)
+			p.explore(false)
+			p.scatter(sweeper)
+			return sweeper, p.ctx.Err()
 		}
 	} else if err := p.start(init); err != nil {
 		return nil, err
@@ -59,7 +65,9 @@ func (p *pilot) run(init map[string]float64, insists bool) (mover, error) {
 	if p.Effects == 0 {
 		p.startInHeaviest()
 	}
-	p.explore(false)
+	if !p.Switches { // whose parameters are not yet near the posterior
+		p.explore(false)
+	}
 	chosen, tally := p.tuneProposals()
 	if chosen == nil {
 		if err := resources.Holds(p.Bytes(true), job); err != nil {

@@ -54,7 +54,7 @@ func reweighting(probes []whiten.Probe, path whiten.Path) approximation {
 	return a
 }
 
-// A flip is the log precision of one site at one time, in each of two modes.
+// A flip is the log precision of one site at one time, or the value of one regime, in each of two modes.
 type flip struct {
 	site, time int
 	from, to   float64
@@ -179,7 +179,7 @@ func (g *group) hop(rng *random.Stream) {
 
 // marginalise leaves the density, and the chains' innovations, with the precisions integrated out again.
 func (g *group) marginalise() {
-	if g.timetable != nil {
+	if g.timetable != nil && !g.Switches {
 		g.approximate(g.approximation)
 		g.density.Whiten(g.x, g.path)
 	}

@@ -39,8 +39,8 @@ type scouting struct {
 type mode struct {
 	logMass float64
 	path    [][]float64
-	// logPrecisions and residuals are those of each site, and 0 where it is not heavy.
-	logPrecisions, residuals [][]float64
+	// choices and residuals are each site's log precisions and predictors, or 0 where it is not heavy. For regimes, see regimes.go.
+	choices, residuals [][]float64
 	// Only the heaviest has an approximation, in all lanes, and the sds of the path under that.
 	approximation approximation
 	sds           [][]float64
@@ -79,11 +79,16 @@ func (p *pilot) scout() *scouting {
 	if p.approximation.reference != nil {
 		defer p.approximate(p.approximation)
 	}
-	_, probes := s.density.Probe(s.x, s.path)
-	for _, probe := range probes {
-		s.ofInnovation = append(s.ofInnovation, probe.OfInnovation)
+	if s.Switches {
+		s.ofInnovation = make([]bool, len(s.path))
+		s.sweep(s.next())
+	} else {
+		_, probes := s.density.Probe(s.x, s.path)
+		for _, probe := range probes {
+			s.ofInnovation = append(s.ofInnovation, probe.OfInnovation)
+		}
+		s.heedStretches()
 	}
-	s.heedStretches()
 	modes := s.reach()
 	first := 0
 	if !kernel.IsFinite(modes[0].logMass) {
@@ -116,30 +121,41 @@ func (s *scouting) steps() int { return len(s.path[0]) / Lanes }
 
 // reach climbs from the scouts' paths, and returns their modes.
 func (s *scouting) reach() (modes []mode) {
+	if s.Switches {
+		return s.reachRegimes()
+	}
 	s.ascend(Lanes, reweighting)
 	_, probes := s.density.Probe(s.x, s.path)
 	for lane, logMass := range s.logDensity {
-		m := mode{logMass: logMass}
-		for _, column := range s.path {
-			m.path = append(m.path, bylane.Append(nil, column, lane, Lanes))
-		}
+		m := mode{logMass: logMass, path: laneOf(s.path, lane)}
 		for k, probe := range probes {
-			logPrecisions, residuals := make([]float64, s.steps()), make([]float64, s.steps())
+			choices, residuals := make([]float64, s.steps()), make([]float64, s.steps())
 			for j := lane; j < len(probe.Predictor); j += Lanes {
 				if isHeavy(probe, j) {
-					logPrecisions[j/Lanes], residuals[j/Lanes] = kernel.Log(s.approximation.sites[k].Precision[j]), probe.Predictor[j]
+					choices[j/Lanes], residuals[j/Lanes] = kernel.Log(s.approximation.sites[k].Precision[j]), probe.Predictor[j]
 				}
 			}
-			m.logPrecisions, m.residuals = append(m.logPrecisions, logPrecisions), append(m.residuals, residuals)
+			m.choices, m.residuals = append(m.choices, choices), append(m.residuals, residuals)
 		}
 		modes = append(modes, m)
 	}
 	return modes
 }
 
-// put gives a chain a path, with any detour from it.
-func (g *group) put(lane int, path [][]float64, d *detour) {
-	for k, column := range path {
+func laneOf(path whiten.Path, lane int) (columns [][]float64) {
+	for _, column := range path {
+		columns = append(columns, bylane.Append(nil, column, lane, Lanes))
+	}
+	return columns
+}
+
+// put gives a chain the path of a mode, with any detour from it.
+func (g *group) put(lane int, m mode, d *detour) {
+	if g.Switches {
+		g.putRegimes(lane, m, d)
+		return
+	}
+	for k, column := range m.path {
 		for t, value := range column {
 			if d != nil {
 				value += d.shift[k][t]
@@ -153,18 +169,18 @@ func (g *group) put(lane int, path [][]float64, d *detour) {
 func (s *scouting) settleOn(m mode) {
 	const rounds = 4
 	for lane := range Lanes {
-		s.put(lane, m.path, nil)
+		s.put(lane, m, nil)
 	}
-	_, probes := s.density.Probe(s.x, s.path)
-	m.approximation = reweighting(probes, s.path)
-	s.approximate(m.approximation)
+	if !s.Switches {
+		_, probes := s.density.Probe(s.x, s.path)
+		m.approximation = reweighting(probes, s.path)
+		s.approximate(m.approximation)
+	}
 	for range m.path {
 		m.sds = append(m.sds, make([]float64, s.steps()))
 	}
 	for range rounds {
-		copy(s.innovations(), s.next().Normals(s.Innovations*Lanes))
-		s.density.Evaluate(s.x, s.logDensity, nil)
-		for k, column := range s.density.Path() {
+		for k, column := range s.drawNearby() {
 			for j, value := range column {
 				if distance := value - m.path[k][j/Lanes]; kernel.IsFinite(distance) {
 					m.sds[k][j/Lanes] += float64(distance * distance)
@@ -178,6 +194,16 @@ func (s *scouting) settleOn(m mode) {
 		}
 	}
 	s.heaviest = m
+}
+
+// drawNearby returns draws of the path within the scouts' modes.
+func (s *scouting) drawNearby() whiten.Path {
+	if s.Switches {
+		return s.density.States(s.x, s.path, s.next())
+	}
+	copy(s.innovations(), s.next().Normals(s.Innovations*Lanes))
+	s.density.Evaluate(s.x, s.logDensity, nil)
+	return s.density.Path()
 }
 
 // apart returns the largest distance between two paths, in sds, and its time.
@@ -217,8 +243,8 @@ func (s *scouting) detour(from, m mode) *detour {
 		d.shift = append(d.shift, shift)
 	}
 	for t := range s.steps() {
-		for site, column := range m.logPrecisions {
-			if f := (flip{site, t, from.logPrecisions[site][t], column[t]}); math.Abs(f.to-f.from) > leastFlip {
+		for site, column := range m.choices {
+			if f := (flip{site, t, from.choices[site][t], column[t]}); math.Abs(f.to-f.from) > leastFlip {
 				d.hop = append(d.hop, f)
 			}
 		}
@@ -244,7 +270,7 @@ func (s *scouting) note(modes []mode) {
 		if s.sowPieces(d) > reach {
 			continue
 		}
-		if s.detours = append(s.detours, d); d.logOdds > -stepping {
+		if s.detours = append(s.detours, d); d.logOdds > -stepping && (!s.Switches || d.distance > far) {
 			s.sowAbout(modes[k], d.hop, d.hop)
 		}
 	}

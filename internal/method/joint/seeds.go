@@ -145,7 +145,7 @@ func (s *scouting) sowAbout(m mode, changes, leading hop) {
 		tries, logOdds = max(tries/8, 1), min(m.logMass-s.heaviest.logMass, 0)
 	}
 	for _, next := range s.surprises(m) {
-		if slices.ContainsFunc(changes, func(f flip) bool { return f.site == next.site && f.time == next.time && f.to < f.from }) {
+		if slices.ContainsFunc(changes, func(f flip) bool { return f.site == next.site && f.time == next.time && (s.Switches || f.to < f.from) }) {
 			s.seeds = append(s.seeds, slices.Repeat([]seed{{leading, []surprise{next}, logOdds}}, tries)...)
 		}
 	}
@@ -181,6 +181,10 @@ func (s *scouting) plant() int {
 	slices.SortStableFunc(s.seeds, func(a, b seed) int { return cmp.Compare(b.logOdds, a.logOdds) })
 	seeds := s.seeds[:min(Lanes, len(s.seeds))]
 	s.seeds = s.seeds[len(seeds):]
+	if s.Switches {
+		s.plantRegimes(seeds)
+		return len(seeds)
+	}
 	sites, rng := cloneSites(s.heaviest.approximation.sites), s.next()
 	for lane, next := range seeds {
 		next.hop.lead(sites, lane)
@@ -195,15 +199,8 @@ func (s *scouting) plant() int {
 	return len(seeds)
 }
 
-// explainOtherwise changes a scout's heavy sites over a stretch of time that ends at a surprise. It
-// ignores the rows there, or follows them with perhaps a jump at each end, and leaves no room for the surprise.
-func (s *scouting) explainOtherwise(sites []whiten.Site, lane int, about surprise, rng *rand.Rand) {
-	const loose, closely = 1e-6, 1e4
-	set := func(site, t int, precision float64) {
-		if t >= 0 && t < s.steps() && s.heaviest.residuals[site][t] != 0 {
-			sites[site].Precision[t*Lanes+lane] = precision
-		}
-	}
+// stretch returns some times that end at a surprise. They may go beyond the series.
+func (about surprise) stretch(rng *rand.Rand) (from, to int) {
 	// The other end is a few times away, or a few surprises.
 	away, side := 0, 2*rng.IntN(2)-1
 	for rng.IntN(5) < 3 {
@@ -214,7 +211,19 @@ func (s *scouting) explainOtherwise(sites []whiten.Site, lane int, about surpris
 		own, _ := slices.BinarySearch(about.others, about.time)
 		other = about.others[min(max(own+side+away, 0), len(about.others)-1)]
 	}
-	from, to := min(about.time, other), max(about.time, other)
+	return min(about.time, other), max(about.time, other)
+}
+
+// explainOtherwise changes a scout's heavy sites over a stretch. It
+// ignores the rows there, or follows them with perhaps a jump at each end, and leaves no room for the surprise.
+func (s *scouting) explainOtherwise(sites []whiten.Site, lane int, about surprise, rng *rand.Rand) {
+	const loose, closely = 1e-6, 1e4
+	set := func(site, t int, precision float64) {
+		if t >= 0 && t < s.steps() && s.heaviest.residuals[site][t] != 0 {
+			sites[site].Precision[t*Lanes+lane] = precision
+		}
+	}
+	from, to := about.stretch(rng)
 	rows := [...]float64{loose, 1, 1, closely}[rng.IntN(4)]
 	var jumps []int
 	for site, ofInnovation := range s.ofInnovation {

@@ -10,10 +10,13 @@ import (
 	"github.com/mote/mote/random"
 )
 
-// sweep draws the regimes of a switching model anew. The chains must then be placed.
+// sweep draws the regimes of a switching model anew, and tries any hops. The chains must then be placed.
 func (g *group) sweep(rng *random.Stream) {
 	for k, column := range g.density.Sweep(g.x, g.path, rng) {
 		copy(g.path[k], column)
+	}
+	if g.timetable != nil {
+		g.hopRegimes(rng)
 	}
 }
 
