@@ -186,7 +186,8 @@ func (l laplace) climb(x ssm.States[float64]) (converged bool) {
 			}
 		}
 	}
-	return false
+	// The steps zigzag between states that stand in for each other. A path within an sd of the mode steers as well.
+	return l.follow(target, l.information(x, 1)) < 1
 }
 
 // concaveAround reports whether, at every time, the observations' slopes fall
