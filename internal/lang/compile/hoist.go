@@ -61,11 +61,14 @@ func (m *seriesModel) newHoistedOver(first, last, width int, roots []*expr.Node)
 	if last == m.ir.Phases()-1 {
 		h.to = max(m.data.Steps, h.to)
 	}
-	// The window shrinks for large models, which bounds the tables' memory.
-	const leastWindow, mostCells = 64, 1 << 19
+	// Tables of all times outlast a pass. Others are filled again in each, and had better stay in the cache.
+	const leastWindow, mostCells, cachedCells = 64, 1 << 19, 1 << 14
 	nodes := 1
 	expr.Walk(func(*expr.Node) { nodes++ }, roots...)
-	h.window = min(h.to-h.from, max(leastWindow, mostCells/nodes))
+	h.window = h.to - h.from
+	if h.window > mostCells/nodes {
+		h.window = min(h.window, max(leastWindow, cachedCells/nodes))
+	}
 	if m.data.Recent > 0 {
 		h.window = 1 // no later row has arrived
 	}
