@@ -17,9 +17,9 @@ l1:
 	MOVQ (AX)(BX*8), BX
 	MOVQ 16(DX), SI
 	LEAQ (BX)(SI*8), BX
-	CMPQ (DX), $0x00000011
+	CMPQ (DX), $0x00000012
 	JCC  l3
-	CMPQ (DX), $0x00000008
+	CMPQ (DX), $0x00000009
 	JCC  l5
 	CMPQ (DX), $0x00000004
 	JCC  l7
@@ -249,6 +249,8 @@ l33:
 	JMP         l4
 
 l31:
+	CMPQ (DX), $0x00000008
+	JCC  l35
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -259,7 +261,7 @@ l31:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l35:
+l37:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VBROADCASTSD     constants<>+128(SB), Z1
@@ -287,7 +289,7 @@ l35:
 	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z1, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l37
+	JZ               l39
 	VBROADCASTSD     constants<>+672(SB), Z1
 	VMAXPD           Z0, Z1, Z1
 	VBROADCASTSD     constants<>+640(SB), Z2
@@ -320,20 +322,14 @@ l35:
 	VMULPD           Z1, Z6, Z1
 	VBLENDMPD        Z1, Z5, K1, Z5
 
-l37:
+l39:
 	VMOVUPD Z5, (BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l35
+	JLT     l37
 	JMP     l4
 
-l5:
-	CMPQ (DX), $0x0000000c
-	JCC  l38
-	CMPQ (DX), $0x0000000a
-	JCC  l40
-	CMPQ (DX), $0x00000009
-	JCC  l42
+l35:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -350,7 +346,7 @@ l5:
 	CMPQ R9, n+24(FP)
 	JGE  l4
 
-l44:
+l40:
 	ANDNQ            R9, DI, R10
 	VMOVUPD          (SI)(R10*8), Z0
 	ANDNQ            R9, DX, R10
@@ -380,7 +376,7 @@ l44:
 	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z1, K1
 	KMOVB            K1, R10
 	TESTQ            R10, R10
-	JZ               l46
+	JZ               l42
 	VBROADCASTSD     constants<>+672(SB), Z1
 	VMAXPD           Z0, Z1, Z1
 	VBROADCASTSD     constants<>+640(SB), Z2
@@ -413,14 +409,20 @@ l44:
 	VMULPD           Z1, Z6, Z1
 	VBLENDMPD        Z1, Z5, K1, Z5
 
-l46:
+l42:
 	VMOVUPD Z5, (BX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
-	JLT     l44
+	JLT     l40
 	JMP     l4
 
-l42:
+l5:
+	CMPQ (DX), $0x0000000d
+	JCC  l43
+	CMPQ (DX), $0x0000000b
+	JCC  l45
+	CMPQ (DX), $0x0000000a
+	JCC  l47
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -449,7 +451,7 @@ l42:
 	CMPQ R13, n+24(FP)
 	JGE  l4
 
-l47:
+l49:
 	ANDNQ            R13, DI, R14
 	VMOVUPD          (SI)(R14*8), Z0
 	ANDNQ            R13, R9, R14
@@ -483,7 +485,7 @@ l47:
 	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z0, K1
 	KMOVB            K1, R15
 	TESTQ            R15, R15
-	JZ               l49
+	JZ               l51
 	VBROADCASTSD     constants<>+672(SB), Z0
 	VMAXPD           Z1, Z0, Z0
 	VBROADCASTSD     constants<>+640(SB), Z3
@@ -516,17 +518,15 @@ l47:
 	VMULPD           Z0, Z7, Z0
 	VBLENDMPD        Z0, Z6, K1, Z6
 
-l49:
+l51:
 	VFMADD213PD (R12)(R14*8), Z2, Z6
 	VMOVUPD     Z6, (BX)(R13*8)
 	ADDQ        $0x00000008, R13
 	CMPQ        R13, n+24(FP)
-	JLT         l47
+	JLT         l49
 	JMP         l4
 
-l40:
-	CMPQ (DX), $0x0000000b
-	JCC  l50
+l47:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -623,7 +623,9 @@ l54:
 	JLT     l52
 	JMP     l4
 
-l50:
+l45:
+	CMPQ (DX), $0x0000000c
+	JCC  l56
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -634,7 +636,7 @@ l50:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l56:
+l58:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VADDPD.BCST      constants<>+896(SB), Z0, Z1
@@ -670,7 +672,7 @@ l56:
 	VCMPPD.BCST      $0x1d, constants<>+1248(SB), Z2, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l58
+	JZ               l60
 	VPADDQ.BCST      constants<>+736(SB), Z0, Z1
 	VPSRLQ           $0x34, Z1, Z2
 	VPORQ.BCST       constants<>+768(SB), Z2, Z2
@@ -706,18 +708,14 @@ l56:
 	VCMPPD.BCST      $0x11, constants<>+1280(SB), Z0, K1
 	VBLENDMPD.BCST   constants<>+1472(SB), Z6, K1, Z6
 
-l58:
+l60:
 	VMOVUPD Z6, (BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l56
+	JLT     l58
 	JMP     l4
 
-l38:
-	CMPQ (DX), $0x0000000e
-	JCC  l59
-	CMPQ (DX), $0x0000000d
-	JCC  l61
+l56:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -728,7 +726,7 @@ l38:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l63:
+l61:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VBROADCASTSD     constants<>+128(SB), Z1
@@ -757,7 +755,7 @@ l63:
 	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z1, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l65
+	JZ               l63
 	VBROADCASTSD     constants<>+672(SB), Z1
 	VMAXPD           Z0, Z1, Z1
 	VBROADCASTSD     constants<>+640(SB), Z3
@@ -790,7 +788,7 @@ l63:
 	VMULPD           Z1, Z7, Z1
 	VBLENDMPD        Z1, Z2, K1, Z2
 
-l65:
+l63:
 	VPANDQ.BCST constants<>+576(SB), Z0, Z0
 	VCMPPD.BCST $0x11, constants<>+1536(SB), Z0, K1
 	VSUBPD.BCST constants<>+896(SB), Z2, Z2
@@ -798,10 +796,14 @@ l65:
 	VMOVUPD     Z5, (BX)(DI*8)
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, n+24(FP)
-	JLT         l63
+	JLT         l61
 	JMP         l4
 
-l61:
+l43:
+	CMPQ (DX), $0x0000000f
+	JCC  l64
+	CMPQ (DX), $0x0000000e
+	JCC  l66
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -812,7 +814,7 @@ l61:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l66:
+l68:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VCMPPD.BCST      $0x11, constants<>+1568(SB), Z0, K1
@@ -861,14 +863,14 @@ l66:
 	VCMPPD.BCST      $0x1d, constants<>+1248(SB), Z4, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l68
+	JZ               l70
 	VBROADCASTSD     constants<>+1280(SB), Z3
 	VCMPPD           $0x11, Z1, Z3, K1
 	VCMPPD.BCST      $0x11, constants<>+1312(SB), Z1, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R8
 	TESTQ            R8, R8
-	JZ               l69
+	JZ               l71
 	VMULPD.BCST      constants<>+1344(SB), Z1, Z3
 	VPADDQ.BCST      constants<>+736(SB), Z3, Z3
 	VPSRLQ           $0x34, Z3, Z4
@@ -901,7 +903,7 @@ l66:
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z10, Z9, K2, Z9
 
-l69:
+l71:
 	VCMPPD.BCST    $0x11, constants<>+1408(SB), Z1, K1
 	VBLENDMPD      Z9, Z1, K1, Z9
 	VCMPPD.BCST    $0x00, constants<>+1280(SB), Z1, K1
@@ -909,13 +911,13 @@ l69:
 	VCMPPD.BCST    $0x11, constants<>+1280(SB), Z1, K1
 	VBLENDMPD.BCST constants<>+1472(SB), Z9, K1, Z9
 
-l68:
+l70:
 	VSUBPD.BCST      constants<>+896(SB), Z9, Z9
 	VFMADD231PD      Z9, Z2, Z6
 	VCMPPD.BCST      $0x11, constants<>+1568(SB), Z0, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l70
+	JZ               l72
 	VADDPD.BCST      constants<>+1920(SB), Z0, Z1
 	VMULPD           Z1, Z0, Z1
 	VMOVAPD          Z1, Z2
@@ -956,14 +958,14 @@ l68:
 	VCMPPD.BCST      $0x1d, constants<>+1248(SB), Z3, K1
 	KMOVB            K1, R8
 	TESTQ            R8, R8
-	JZ               l71
+	JZ               l73
 	VBROADCASTSD     constants<>+1280(SB), Z1
 	VCMPPD           $0x11, Z2, Z1, K1
 	VCMPPD.BCST      $0x11, constants<>+1312(SB), Z2, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R8
 	TESTQ            R8, R8
-	JZ               l72
+	JZ               l74
 	VMULPD.BCST      constants<>+1344(SB), Z2, Z1
 	VPADDQ.BCST      constants<>+736(SB), Z1, Z1
 	VPSRLQ           $0x34, Z1, Z3
@@ -996,7 +998,7 @@ l68:
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z9, Z8, K2, Z8
 
-l72:
+l74:
 	VCMPPD.BCST    $0x11, constants<>+1408(SB), Z2, K1
 	VBLENDMPD      Z8, Z2, K1, Z8
 	VCMPPD.BCST    $0x00, constants<>+1280(SB), Z2, K1
@@ -1004,7 +1006,7 @@ l72:
 	VCMPPD.BCST    $0x11, constants<>+1280(SB), Z2, K1
 	VBLENDMPD.BCST constants<>+1472(SB), Z8, K1, Z8
 
-l71:
+l73:
 	VSUBPD         Z8, Z6, Z6
 	VCMPPD.BCST    $0x00, constants<>+896(SB), Z0, K1
 	VBLENDMPD.BCST constants<>+1280(SB), Z6, K1, Z6
@@ -1013,16 +1015,14 @@ l71:
 	VCMPPD.BCST    $0x11, constants<>+1280(SB), Z0, K1
 	VBLENDMPD.BCST constants<>+1472(SB), Z6, K1, Z6
 
-l70:
+l72:
 	VMOVUPD Z6, (BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l66
+	JLT     l68
 	JMP     l4
 
-l59:
-	CMPQ (DX), $0x0000000f
-	JCC  l73
+l66:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1073,7 +1073,7 @@ l75:
 	JLT              l75
 	JMP              l4
 
-l73:
+l64:
 	CMPQ (DX), $0x00000010
 	JCC  l77
 	MOVQ 32(DX), SI
@@ -1127,6 +1127,8 @@ l79:
 	JMP              l4
 
 l77:
+	CMPQ (DX), $0x00000011
+	JCC  l81
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1137,25 +1139,17 @@ l77:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l81:
+l83:
 	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Z0
 	VSQRTPD Z0, Z0
 	VMOVUPD Z0, (BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l81
+	JLT     l83
 	JMP     l4
 
-l3:
-	CMPQ (DX), $0x0000001a
-	JCC  l83
-	CMPQ (DX), $0x00000015
-	JCC  l85
-	CMPQ (DX), $0x00000013
-	JCC  l87
-	CMPQ (DX), $0x00000012
-	JCC  l89
+l81:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1164,19 +1158,27 @@ l3:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l84
+	JGE  l4
 
-l91:
+l85:
 	ANDNQ       DI, DX, R8
 	VMOVUPD     (SI)(R8*8), Z0
 	VPANDQ.BCST constants<>+576(SB), Z0, Z0
 	VMOVUPD     Z0, (BX)(DI*8)
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, n+24(FP)
-	JLT         l91
-	JMP         l84
+	JLT         l85
+	JMP         l4
 
-l89:
+l3:
+	CMPQ (DX), $0x0000001b
+	JCC  l87
+	CMPQ (DX), $0x00000016
+	JCC  l89
+	CMPQ (DX), $0x00000014
+	JCC  l91
+	CMPQ (DX), $0x00000013
+	JCC  l93
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1185,21 +1187,19 @@ l89:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l84
+	JGE  l88
 
-l93:
+l95:
 	ANDNQ       DI, DX, R8
 	VMOVUPD     (SI)(R8*8), Z0
 	VRNDSCALEPD $0x09, Z0, Z0
 	VMOVUPD     Z0, (BX)(DI*8)
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, n+24(FP)
-	JLT         l93
-	JMP         l84
+	JLT         l95
+	JMP         l88
 
-l87:
-	CMPQ (DX), $0x00000014
-	JCC  l95
+l93:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1214,7 +1214,7 @@ l87:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l84
+	JGE  l88
 
 l97:
 	ANDNQ          R9, DI, R10
@@ -1228,9 +1228,11 @@ l97:
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
 	JLT            l97
-	JMP            l84
+	JMP            l88
 
-l95:
+l91:
+	CMPQ (DX), $0x00000015
+	JCC  l99
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1245,9 +1247,9 @@ l95:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l84
+	JGE  l88
 
-l99:
+l101:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1258,14 +1260,10 @@ l99:
 	VMOVUPD        Z1, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l99
-	JMP            l84
+	JLT            l101
+	JMP            l88
 
-l85:
-	CMPQ (DX), $0x00000017
-	JCC  l101
-	CMPQ (DX), $0x00000016
-	JCC  l103
+l99:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1280,9 +1278,9 @@ l85:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l84
+	JGE  l88
 
-l105:
+l103:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1295,10 +1293,14 @@ l105:
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l105
-	JMP            l84
+	JLT            l103
+	JMP            l88
 
-l103:
+l89:
+	CMPQ (DX), $0x00000018
+	JCC  l105
+	CMPQ (DX), $0x00000017
+	JCC  l107
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1313,9 +1315,9 @@ l103:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l84
+	JGE  l88
 
-l107:
+l109:
 	ANDNQ          R9, DI, R10
 	VMOVUPD        (SI)(R10*8), Z0
 	ANDNQ          R9, DX, R10
@@ -1328,12 +1330,10 @@ l107:
 	VMOVUPD        Z0, (BX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
-	JLT            l107
-	JMP            l84
+	JLT            l109
+	JMP            l88
 
-l101:
-	CMPQ (DX), $0x00000018
-	JCC  l109
+l107:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1348,7 +1348,7 @@ l101:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l84
+	JGE  l88
 
 l111:
 	ANDNQ          R9, DI, R10
@@ -1364,9 +1364,9 @@ l111:
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, n+24(FP)
 	JLT            l111
-	JMP            l84
+	JMP            l88
 
-l109:
+l105:
 	CMPQ (DX), $0x00000019
 	JCC  l113
 	MOVQ 32(DX), SI
@@ -1389,7 +1389,7 @@ l109:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l84
+	JGE  l88
 
 l115:
 	ANDNQ       R11, DI, R12
@@ -1406,9 +1406,11 @@ l115:
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
 	JLT         l115
-	JMP         l84
+	JMP         l88
 
 l113:
+	CMPQ (DX), $0x0000001a
+	JCC  l117
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1429,9 +1431,9 @@ l113:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l84
+	JGE  l88
 
-l117:
+l119:
 	ANDNQ       R11, DI, R12
 	VMOVUPD     (SI)(R12*8), Z0
 	ANDNQ       R11, R9, R12
@@ -1442,16 +1444,10 @@ l117:
 	VMOVUPD     Z0, (BX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
-	JLT         l117
-	JMP         l84
+	JLT         l119
+	JMP         l88
 
-l83:
-	CMPQ (DX), $0x0000001e
-	JCC  l119
-	CMPQ (DX), $0x0000001c
-	JCC  l121
-	CMPQ (DX), $0x0000001b
-	JCC  l123
+l117:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1460,9 +1456,9 @@ l83:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l120
+	JGE  l88
 
-l125:
+l121:
 	ANDNQ          DI, DX, R8
 	VMOVUPD        (SI)(R8*8), Z0
 	VPANDQ.BCST    constants<>+576(SB), Z0, Z0
@@ -1473,10 +1469,16 @@ l125:
 	VMOVUPD        Z0, (BX)(DI*8)
 	ADDQ           $0x00000008, DI
 	CMPQ           DI, n+24(FP)
-	JLT            l125
-	JMP            l120
+	JLT            l121
+	JMP            l88
 
-l123:
+l87:
+	CMPQ (DX), $0x0000001f
+	JCC  l123
+	CMPQ (DX), $0x0000001d
+	JCC  l125
+	CMPQ (DX), $0x0000001c
+	JCC  l127
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1497,9 +1499,9 @@ l123:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l120
+	JGE  l124
 
-l127:
+l129:
 	ANDNQ   R11, DI, R12
 	VMOVUPD (SI)(R12*8), Z0
 	ANDNQ   R11, R9, R12
@@ -1510,12 +1512,58 @@ l127:
 	VMOVUPD Z1, (BX)(R11*8)
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, n+24(FP)
-	JLT     l127
-	JMP     l120
+	JLT     l129
+	JMP     l124
 
-l121:
-	CMPQ (DX), $0x0000001d
-	JCC  l129
+l127:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), R9
+	NOTQ R9
+	MOVQ 80(DX), R10
+	MOVQ (AX)(R10*8), R10
+	MOVQ 88(DX), R11
+	LEAQ (R10)(R11*8), R10
+	MOVQ 96(DX), R11
+	NOTQ R11
+	MOVQ 104(DX), R12
+	MOVQ (AX)(R12*8), R12
+	MOVQ 112(DX), R13
+	LEAQ (R12)(R13*8), R12
+	MOVQ 120(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R13
+	CMPQ R13, n+24(FP)
+	JGE  l124
+
+l131:
+	ANDNQ   R13, DI, R14
+	VMOVUPD (SI)(R14*8), Z0
+	ANDNQ   R13, R9, R14
+	VMOVUPD (R8)(R14*8), Z1
+	ANDNQ   R13, R11, R14
+	VMOVUPD (R10)(R14*8), Z2
+	ANDNQ   R13, DX, R14
+	VMULPD  Z1, Z0, Z1
+	VMULPD  (R12)(R14*8), Z2, Z2
+	VADDPD  Z2, Z1, Z2
+	VMOVUPD Z2, (BX)(R13*8)
+	ADDQ    $0x00000008, R13
+	CMPQ    R13, n+24(FP)
+	JLT     l131
+	JMP     l124
+
+l125:
+	CMPQ (DX), $0x0000001e
+	JCC  l133
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1530,9 +1578,9 @@ l121:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l120
+	JGE  l124
 
-l131:
+l135:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Z0
 	ANDNQ        R9, DX, R10
@@ -1547,10 +1595,10 @@ l131:
 	VMOVUPD      Z1, (BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l131
-	JMP          l120
+	JLT          l135
+	JMP          l124
 
-l129:
+l133:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1559,9 +1607,9 @@ l129:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l120
+	JGE  l124
 
-l133:
+l137:
 	ANDNQ            DI, DX, R8
 	VMOVUPD          (SI)(R8*8), Z0
 	VBROADCASTSD     constants<>+2048(SB), Z1
@@ -1586,14 +1634,14 @@ l133:
 	VMOVUPD          Z1, (BX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, n+24(FP)
-	JLT              l133
-	JMP              l120
+	JLT              l137
+	JMP              l124
 
-l119:
+l123:
+	CMPQ (DX), $0x00000021
+	JCC  l139
 	CMPQ (DX), $0x00000020
-	JCC  l135
-	CMPQ (DX), $0x0000001f
-	JCC  l137
+	JCC  l141
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1614,9 +1662,9 @@ l119:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l136
+	JGE  l140
 
-l139:
+l143:
 	ANDNQ            R11, DI, R12
 	ANDNQ            R11, R9, R13
 	ANDNQ            R11, DX, R14
@@ -1630,7 +1678,7 @@ l139:
 	KANDW            K2, K1, K2
 	KMOVB            K2, R15
 	TESTQ            R15, R15
-	JZ               l141
+	JZ               l145
 	VMOVUPD          (R8)(R13*8), Z1
 	VMULPD.BCST      constants<>+2944(SB), Z1, Z1
 	VMULPD           (R10)(R14*8), Z1, Z1
@@ -1656,12 +1704,12 @@ l139:
 	VFMADD213PD.BCST constants<>+2528(SB), Z1, Z3
 	VBLENDMPD        Z3, Z0, K2, Z0
 
-l141:
+l145:
 	VMOVUPD          (R8)(R13*8), Z1
 	VCMPPD.BCST      $0x1d, constants<>+1952(SB), Z1, K1
 	KMOVB            K1, R14
 	TESTQ            R14, R14
-	JZ               l142
+	JZ               l146
 	VMOVUPD          (SI)(R12*8), Z1
 	VMOVAPD          Z1, Z2
 	VBROADCASTSD     constants<>+3328(SB), Z3
@@ -1711,14 +1759,14 @@ l141:
 	VCMPPD.BCST      $0x1d, constants<>+1952(SB), Z1, K1
 	VBLENDMPD        Z4, Z0, K1, Z0
 
-l142:
+l146:
 	VMOVUPD Z0, (BX)(R11*8)
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, n+24(FP)
-	JLT     l139
-	JMP     l136
+	JLT     l143
+	JMP     l140
 
-l137:
+l141:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1739,9 +1787,9 @@ l137:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l136
+	JGE  l140
 
-l143:
+l147:
 	ANDNQ          R11, DI, R12
 	ANDNQ          R11, R9, R13
 	ANDNQ          R11, DX, R14
@@ -1752,12 +1800,12 @@ l143:
 	KANDNW         K2, K1, K2
 	VBROADCASTSD   constants<>+1472(SB), Z0
 	VBLENDMPD.BCST constants<>+1280(SB), Z0, K2, Z0
-	VBROADCASTSD   constants<>+1280(SB), Z1
-	VCMPPD         $0x11, (SI)(R12*8), Z1, K1
+	VMOVUPD        (SI)(R12*8), Z1
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
 	KANDW          K1, K2, K1
 	KMOVB          K1, R15
 	TESTQ          R15, R15
-	JZ             l145
+	JZ             l149
 	VBROADCASTSD   constants<>+2528(SB), Z1
 	VBLENDMPD      (SI)(R12*8), Z1, K1, Z1
 	VPORQ.BCST     constants<>+768(SB), Z0, Z0
@@ -1793,7 +1841,7 @@ l143:
 	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
 	KMOVB          K1, R15
 	TESTQ          R15, R15
-	JZ             l146
+	JZ             l150
 	VBROADCASTSD   constants<>+3360(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
@@ -1817,7 +1865,7 @@ l143:
 	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
 	KMOVB          K1, R15
 	TESTQ          R15, R15
-	JZ             l147
+	JZ             l151
 	VBROADCASTSD   constants<>+1920(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
@@ -1841,10 +1889,10 @@ l143:
 	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
 	KMOVB          K1, R15
 	TESTQ          R15, R15
-	JZ             l148
+	JZ             l152
 	VBROADCASTSD   constants<>+4224(SB), Z5
 
-l149:
+l153:
 	VADDPD.BCST constants<>+896(SB), Z5, Z5
 	VFMADD213PD Z4, Z5, Z1
 	VSUBPD      Z2, Z3, Z3
@@ -1856,19 +1904,19 @@ l149:
 	KANDW       K2, K1, K2
 	KMOVB       K2, R15
 	TESTQ       R15, R15
-	JNZ         l149
+	JNZ         l153
 
-l148:
-l147:
-l146:
+l152:
+l151:
+l150:
 	VSUBPD.BCST constants<>+768(SB), Z0, Z0
 
-l145:
+l149:
 	VMOVUPD          (R8)(R13*8), Z1
 	VCMPPD.BCST      $0x1d, constants<>+1952(SB), Z1, K1
 	KMOVB            K1, R15
 	TESTQ            R15, R15
-	JZ               l150
+	JZ               l154
 	VMOVUPD          (SI)(R12*8), Z1
 	VBROADCASTSD     constants<>+896(SB), Z2
 	VSUBPD           (R10)(R14*8), Z2, Z2
@@ -1915,16 +1963,16 @@ l145:
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z5, Z0, K2, Z0
 
-l150:
+l154:
 	VMOVUPD Z0, (BX)(R11*8)
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, n+24(FP)
-	JLT     l143
-	JMP     l136
+	JLT     l147
+	JMP     l140
 
-l135:
-	CMPQ (DX), $0x00000021
-	JCC  l151
+l139:
+	CMPQ (DX), $0x00000022
+	JCC  l155
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1939,9 +1987,9 @@ l135:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l152
+	JGE  l156
 
-l153:
+l157:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Z0
 	ANDNQ        R9, DX, R10
@@ -1958,12 +2006,12 @@ l153:
 	VMOVUPD      Z1, (BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l153
-	JMP          l152
+	JLT          l157
+	JMP          l156
 
-l151:
-	CMPQ (DX), $0x00000022
-	JCC  l155
+l155:
+	CMPQ (DX), $0x00000023
+	JCC  l159
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -1990,9 +2038,9 @@ l151:
 	NOTQ DX
 	MOVQ $0x00000000, R13
 	CMPQ R13, n+24(FP)
-	JGE  l156
+	JGE  l160
 
-l157:
+l161:
 	ANDNQ     R13, DI, R14
 	VMOVUPD   (SI)(R14*8), Z0
 	ANDNQ     R13, R9, R14
@@ -2007,10 +2055,10 @@ l157:
 	VMOVUPD   Z3, (BX)(R13*8)
 	ADDQ      $0x00000008, R13
 	CMPQ      R13, n+24(FP)
-	JLT       l157
-	JMP       l156
+	JLT       l161
+	JMP       l160
 
-l155:
+l159:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2031,9 +2079,9 @@ l155:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l160
+	JGE  l164
 
-l159:
+l163:
 	ANDNQ            R11, DI, R12
 	VMOVUPD          (SI)(R12*8), Z0
 	ANDNQ            R11, R9, R12
@@ -2059,14 +2107,14 @@ l159:
 	VMOVUPD          Z3, (BX)(R11*8)
 	ADDQ             $0x00000008, R11
 	CMPQ             R11, n+24(FP)
-	JLT              l159
+	JLT              l163
 
+l164:
 l160:
 l156:
-l152:
-l136:
-l120:
-l84:
+l140:
+l124:
+l88:
 l4:
 	ADDQ $0x00000010, CX
 	CMPQ CX, words+16(FP)
@@ -2090,9 +2138,9 @@ l1:
 	MOVQ (AX)(BX*8), BX
 	MOVQ 16(DX), SI
 	LEAQ (BX)(SI*8), BX
-	CMPQ (DX), $0x00000011
+	CMPQ (DX), $0x00000012
 	JCC  l3
-	CMPQ (DX), $0x00000008
+	CMPQ (DX), $0x00000009
 	JCC  l5
 	CMPQ (DX), $0x00000004
 	JCC  l7
@@ -2347,6 +2395,8 @@ l33:
 	JMP         l4
 
 l31:
+	CMPQ (DX), $0x00000008
+	JCC  l35
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2357,7 +2407,7 @@ l31:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l35:
+l37:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -2410,7 +2460,7 @@ l35:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R8
 	TESTQ        R8, R8
-	JZ           l37
+	JZ           l39
 	VBROADCASTSD constants<>+672(SB), Y2
 	VMAXPD       Y0, Y2, Y2
 	VBROADCASTSD constants<>+640(SB), Y3
@@ -2474,21 +2524,15 @@ l35:
 	VMULPD       Y0, Y5, Y0
 	VBLENDVPD    Y1, Y0, Y11, Y11
 
-l37:
+l39:
 	VMOVUPD Y10, (BX)(DI*8)
 	VMOVUPD Y11, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l35
+	JLT     l37
 	JMP     l4
 
-l5:
-	CMPQ (DX), $0x0000000c
-	JCC  l38
-	CMPQ (DX), $0x0000000a
-	JCC  l40
-	CMPQ (DX), $0x00000009
-	JCC  l42
+l35:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2505,7 +2549,7 @@ l5:
 	CMPQ R9, n+24(FP)
 	JGE  l4
 
-l44:
+l40:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -2561,7 +2605,7 @@ l44:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R10
 	TESTQ        R10, R10
-	JZ           l46
+	JZ           l42
 	VBROADCASTSD constants<>+672(SB), Y2
 	VMAXPD       Y0, Y2, Y2
 	VBROADCASTSD constants<>+640(SB), Y3
@@ -2625,15 +2669,21 @@ l44:
 	VMULPD       Y0, Y5, Y0
 	VBLENDVPD    Y1, Y0, Y11, Y11
 
-l46:
+l42:
 	VMOVUPD Y10, (BX)(R9*8)
 	VMOVUPD Y11, 32(BX)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, n+24(FP)
-	JLT     l44
+	JLT     l40
 	JMP     l4
 
-l42:
+l5:
+	CMPQ (DX), $0x0000000d
+	JCC  l43
+	CMPQ (DX), $0x0000000b
+	JCC  l45
+	CMPQ (DX), $0x0000000a
+	JCC  l47
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2662,7 +2712,7 @@ l42:
 	CMPQ R13, n+24(FP)
 	JGE  l4
 
-l47:
+l49:
 	ANDNQ        R13, DI, R14
 	VMOVUPD      (SI)(R14*8), Y0
 	VMOVUPD      32(SI)(R14*8), Y1
@@ -2724,7 +2774,7 @@ l47:
 	VPOR         Y0, Y1, Y0
 	VMOVMSKPD    Y0, R15
 	TESTQ        R15, R15
-	JZ           l49
+	JZ           l51
 	VBROADCASTSD constants<>+672(SB), Y0
 	VMAXPD       Y2, Y0, Y0
 	VBROADCASTSD constants<>+640(SB), Y1
@@ -2788,19 +2838,17 @@ l47:
 	VMULPD       Y0, Y7, Y0
 	VBLENDVPD    Y3, Y0, Y13, Y13
 
-l49:
+l51:
 	VFMADD213PD (R12)(R14*8), Y4, Y12
 	VFMADD213PD 32(R12)(R14*8), Y5, Y13
 	VMOVUPD     Y12, (BX)(R13*8)
 	VMOVUPD     Y13, 32(BX)(R13*8)
 	ADDQ        $0x00000008, R13
 	CMPQ        R13, n+24(FP)
-	JLT         l47
+	JLT         l49
 	JMP         l4
 
-l40:
-	CMPQ (DX), $0x0000000b
-	JCC  l50
+l47:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2971,7 +3019,9 @@ l54:
 	JLT     l52
 	JMP     l4
 
-l50:
+l45:
+	CMPQ (DX), $0x0000000c
+	JCC  l57
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -2982,7 +3032,7 @@ l50:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l57:
+l59:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -3050,7 +3100,7 @@ l57:
 	VPOR         Y4, Y5, Y4
 	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
-	JZ           l59
+	JZ           l61
 	VPADDQ       constants<>+736(SB), Y0, Y2
 	VPSRLQ       $0x34, Y2, Y3
 	VPOR         constants<>+768(SB), Y3, Y3
@@ -3120,19 +3170,15 @@ l57:
 	VCMPPD       $0x11, constants<>+1280(SB), Y1, Y1
 	VBLENDVPD    Y1, constants<>+1472(SB), Y13, Y13
 
-l59:
+l61:
 	VMOVUPD Y12, (BX)(DI*8)
 	VMOVUPD Y13, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l57
+	JLT     l59
 	JMP     l4
 
-l38:
-	CMPQ (DX), $0x0000000e
-	JCC  l60
-	CMPQ (DX), $0x0000000d
-	JCC  l62
+l57:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3143,7 +3189,7 @@ l38:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l64:
+l62:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -3198,7 +3244,7 @@ l64:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R8
 	TESTQ        R8, R8
-	JZ           l66
+	JZ           l64
 	VBROADCASTSD constants<>+672(SB), Y2
 	VMAXPD       Y0, Y2, Y2
 	VBROADCASTSD constants<>+640(SB), Y3
@@ -3262,7 +3308,7 @@ l64:
 	VMULPD       Y2, Y8, Y2
 	VBLENDVPD    Y3, Y2, Y5, Y5
 
-l66:
+l64:
 	VPAND     constants<>+576(SB), Y0, Y0
 	VPAND     constants<>+576(SB), Y1, Y1
 	VCMPPD    $0x11, constants<>+1536(SB), Y0, Y0
@@ -3275,10 +3321,14 @@ l66:
 	VMOVUPD   Y1, 32(BX)(DI*8)
 	ADDQ      $0x00000008, DI
 	CMPQ      DI, n+24(FP)
-	JLT       l64
+	JLT       l62
 	JMP       l4
 
-l62:
+l43:
+	CMPQ (DX), $0x0000000f
+	JCC  l65
+	CMPQ (DX), $0x0000000e
+	JCC  l67
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3289,7 +3339,7 @@ l62:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l67:
+l69:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VCMPPD       $0x11, constants<>+1568(SB), Y0, Y1
@@ -3338,14 +3388,14 @@ l67:
 	VCMPPD       $0x1d, constants<>+1248(SB), Y4, Y4
 	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
-	JZ           l69
+	JZ           l71
 	VBROADCASTSD constants<>+1280(SB), Y3
 	VCMPPD       $0x11, Y1, Y3, Y3
 	VCMPPD       $0x11, constants<>+1312(SB), Y1, Y4
 	VPAND        Y4, Y3, Y4
 	VMOVMSKPD    Y4, R8
 	TESTQ        R8, R8
-	JZ           l70
+	JZ           l72
 	VMULPD       constants<>+1344(SB), Y1, Y3
 	VPADDQ       constants<>+736(SB), Y3, Y3
 	VPSRLQ       $0x34, Y3, Y4
@@ -3378,7 +3428,7 @@ l67:
 	VPAND        Y4, Y3, Y4
 	VBLENDVPD    Y4, Y10, Y9, Y9
 
-l70:
+l72:
 	VCMPPD    $0x11, constants<>+1408(SB), Y1, Y3
 	VBLENDVPD Y3, Y9, Y1, Y9
 	VCMPPD    $0x00, constants<>+1280(SB), Y1, Y3
@@ -3386,13 +3436,13 @@ l70:
 	VCMPPD    $0x11, constants<>+1280(SB), Y1, Y1
 	VBLENDVPD Y1, constants<>+1472(SB), Y9, Y9
 
-l69:
+l71:
 	VSUBPD       constants<>+896(SB), Y9, Y9
 	VFMADD231PD  Y9, Y2, Y6
 	VCMPPD       $0x11, constants<>+1568(SB), Y0, Y1
 	VMOVMSKPD    Y1, R8
 	TESTQ        R8, R8
-	JZ           l71
+	JZ           l73
 	VADDPD       constants<>+1920(SB), Y0, Y1
 	VMULPD       Y1, Y0, Y1
 	VMOVAPD      Y1, Y2
@@ -3433,14 +3483,14 @@ l69:
 	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y3
 	VMOVMSKPD    Y3, R8
 	TESTQ        R8, R8
-	JZ           l72
+	JZ           l74
 	VBROADCASTSD constants<>+1280(SB), Y2
 	VCMPPD       $0x11, Y1, Y2, Y2
 	VCMPPD       $0x11, constants<>+1312(SB), Y1, Y3
 	VPAND        Y3, Y2, Y3
 	VMOVMSKPD    Y3, R8
 	TESTQ        R8, R8
-	JZ           l73
+	JZ           l75
 	VMULPD       constants<>+1344(SB), Y1, Y2
 	VPADDQ       constants<>+736(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
@@ -3473,7 +3523,7 @@ l69:
 	VPAND        Y3, Y2, Y3
 	VBLENDVPD    Y3, Y9, Y8, Y8
 
-l73:
+l75:
 	VCMPPD    $0x11, constants<>+1408(SB), Y1, Y2
 	VBLENDVPD Y2, Y8, Y1, Y8
 	VCMPPD    $0x00, constants<>+1280(SB), Y1, Y2
@@ -3481,7 +3531,7 @@ l73:
 	VCMPPD    $0x11, constants<>+1280(SB), Y1, Y1
 	VBLENDVPD Y1, constants<>+1472(SB), Y8, Y8
 
-l72:
+l74:
 	VSUBPD    Y8, Y6, Y6
 	VCMPPD    $0x00, constants<>+896(SB), Y0, Y1
 	VBLENDVPD Y1, constants<>+1280(SB), Y6, Y6
@@ -3490,16 +3540,14 @@ l72:
 	VCMPPD    $0x11, constants<>+1280(SB), Y0, Y0
 	VBLENDVPD Y0, constants<>+1472(SB), Y6, Y6
 
-l71:
+l73:
 	VMOVUPD Y6, (BX)(DI*8)
 	ADDQ    $0x00000004, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l67
+	JLT     l69
 	JMP     l4
 
-l60:
-	CMPQ (DX), $0x0000000f
-	JCC  l74
+l67:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3581,7 +3629,7 @@ l76:
 	JLT          l76
 	JMP          l4
 
-l74:
+l65:
 	CMPQ (DX), $0x00000010
 	JCC  l78
 	MOVQ 32(DX), SI
@@ -3666,6 +3714,8 @@ l80:
 	JMP          l4
 
 l78:
+	CMPQ (DX), $0x00000011
+	JCC  l82
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3676,7 +3726,7 @@ l78:
 	CMPQ DI, n+24(FP)
 	JGE  l4
 
-l82:
+l84:
 	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Y0
 	VMOVUPD 32(SI)(R8*8), Y1
@@ -3686,18 +3736,10 @@ l82:
 	VMOVUPD Y1, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l82
+	JLT     l84
 	JMP     l4
 
-l3:
-	CMPQ (DX), $0x0000001a
-	JCC  l84
-	CMPQ (DX), $0x00000015
-	JCC  l86
-	CMPQ (DX), $0x00000013
-	JCC  l88
-	CMPQ (DX), $0x00000012
-	JCC  l90
+l82:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3706,9 +3748,9 @@ l3:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l85
+	JGE  l4
 
-l92:
+l86:
 	ANDNQ   DI, DX, R8
 	VMOVUPD (SI)(R8*8), Y0
 	VMOVUPD 32(SI)(R8*8), Y1
@@ -3718,10 +3760,18 @@ l92:
 	VMOVUPD Y1, 32(BX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, n+24(FP)
-	JLT     l92
-	JMP     l85
+	JLT     l86
+	JMP     l4
 
-l90:
+l3:
+	CMPQ (DX), $0x0000001b
+	JCC  l88
+	CMPQ (DX), $0x00000016
+	JCC  l90
+	CMPQ (DX), $0x00000014
+	JCC  l92
+	CMPQ (DX), $0x00000013
+	JCC  l94
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3730,9 +3780,9 @@ l90:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l85
+	JGE  l89
 
-l94:
+l96:
 	ANDNQ    DI, DX, R8
 	VMOVUPD  (SI)(R8*8), Y0
 	VMOVUPD  32(SI)(R8*8), Y1
@@ -3742,12 +3792,10 @@ l94:
 	VMOVUPD  Y1, 32(BX)(DI*8)
 	ADDQ     $0x00000008, DI
 	CMPQ     DI, n+24(FP)
-	JLT      l94
-	JMP      l85
+	JLT      l96
+	JMP      l89
 
-l88:
-	CMPQ (DX), $0x00000014
-	JCC  l96
+l94:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3762,7 +3810,7 @@ l88:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l85
+	JGE  l89
 
 l98:
 	ANDNQ     R9, DI, R10
@@ -3782,9 +3830,11 @@ l98:
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, n+24(FP)
 	JLT       l98
-	JMP       l85
+	JMP       l89
 
-l96:
+l92:
+	CMPQ (DX), $0x00000015
+	JCC  l100
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3799,9 +3849,9 @@ l96:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l85
+	JGE  l89
 
-l100:
+l102:
 	ANDNQ     R9, DI, R10
 	VMOVUPD   (SI)(R10*8), Y0
 	VMOVUPD   32(SI)(R10*8), Y1
@@ -3818,14 +3868,10 @@ l100:
 	VMOVUPD   Y5, 32(BX)(R9*8)
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, n+24(FP)
-	JLT       l100
-	JMP       l85
+	JLT       l102
+	JMP       l89
 
-l86:
-	CMPQ (DX), $0x00000017
-	JCC  l102
-	CMPQ (DX), $0x00000016
-	JCC  l104
+l100:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3840,9 +3886,9 @@ l86:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l85
+	JGE  l89
 
-l106:
+l104:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -3863,10 +3909,14 @@ l106:
 	VMOVUPD      Y5, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l106
-	JMP          l85
+	JLT          l104
+	JMP          l89
 
-l104:
+l90:
+	CMPQ (DX), $0x00000018
+	JCC  l106
+	CMPQ (DX), $0x00000017
+	JCC  l108
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3881,9 +3931,9 @@ l104:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l85
+	JGE  l89
 
-l108:
+l110:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -3904,12 +3954,10 @@ l108:
 	VMOVUPD      Y5, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l108
-	JMP          l85
+	JLT          l110
+	JMP          l89
 
-l102:
-	CMPQ (DX), $0x00000018
-	JCC  l110
+l108:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -3924,7 +3972,7 @@ l102:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l85
+	JGE  l89
 
 l112:
 	ANDNQ        R9, DI, R10
@@ -3948,9 +3996,9 @@ l112:
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
 	JLT          l112
-	JMP          l85
+	JMP          l89
 
-l110:
+l106:
 	CMPQ (DX), $0x00000019
 	JCC  l114
 	MOVQ 32(DX), SI
@@ -3973,7 +4021,7 @@ l110:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l85
+	JGE  l89
 
 l116:
 	ANDNQ     R11, DI, R12
@@ -3998,9 +4046,11 @@ l116:
 	ADDQ      $0x00000008, R11
 	CMPQ      R11, n+24(FP)
 	JLT       l116
-	JMP       l85
+	JMP       l89
 
 l114:
+	CMPQ (DX), $0x0000001a
+	JCC  l118
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4021,9 +4071,9 @@ l114:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l85
+	JGE  l89
 
-l118:
+l120:
 	ANDNQ       R11, DI, R12
 	VMOVUPD     (SI)(R12*8), Y0
 	VMOVUPD     32(SI)(R12*8), Y1
@@ -4039,16 +4089,10 @@ l118:
 	VMOVUPD     Y1, 32(BX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, n+24(FP)
-	JLT         l118
-	JMP         l85
+	JLT         l120
+	JMP         l89
 
-l84:
-	CMPQ (DX), $0x0000001e
-	JCC  l120
-	CMPQ (DX), $0x0000001c
-	JCC  l122
-	CMPQ (DX), $0x0000001b
-	JCC  l124
+l118:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4057,9 +4101,9 @@ l84:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l121
+	JGE  l89
 
-l126:
+l122:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -4077,10 +4121,16 @@ l126:
 	VMOVUPD      Y3, 32(BX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, n+24(FP)
-	JLT          l126
-	JMP          l121
+	JLT          l122
+	JMP          l89
 
-l124:
+l88:
+	CMPQ (DX), $0x0000001f
+	JCC  l124
+	CMPQ (DX), $0x0000001d
+	JCC  l126
+	CMPQ (DX), $0x0000001c
+	JCC  l128
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4101,9 +4151,9 @@ l124:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l121
+	JGE  l125
 
-l128:
+l130:
 	ANDNQ   R11, DI, R12
 	VMOVUPD (SI)(R12*8), Y0
 	VMOVUPD 32(SI)(R12*8), Y1
@@ -4119,12 +4169,65 @@ l128:
 	VMOVUPD Y3, 32(BX)(R11*8)
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, n+24(FP)
-	JLT     l128
-	JMP     l121
+	JLT     l130
+	JMP     l125
 
-l122:
-	CMPQ (DX), $0x0000001d
-	JCC  l130
+l128:
+	MOVQ 32(DX), SI
+	MOVQ (AX)(SI*8), SI
+	MOVQ 40(DX), DI
+	LEAQ (SI)(DI*8), SI
+	MOVQ 48(DX), DI
+	NOTQ DI
+	MOVQ 56(DX), R8
+	MOVQ (AX)(R8*8), R8
+	MOVQ 64(DX), R9
+	LEAQ (R8)(R9*8), R8
+	MOVQ 72(DX), R9
+	NOTQ R9
+	MOVQ 80(DX), R10
+	MOVQ (AX)(R10*8), R10
+	MOVQ 88(DX), R11
+	LEAQ (R10)(R11*8), R10
+	MOVQ 96(DX), R11
+	NOTQ R11
+	MOVQ 104(DX), R12
+	MOVQ (AX)(R12*8), R12
+	MOVQ 112(DX), R13
+	LEAQ (R12)(R13*8), R12
+	MOVQ 120(DX), DX
+	NOTQ DX
+	MOVQ $0x00000000, R13
+	CMPQ R13, n+24(FP)
+	JGE  l125
+
+l132:
+	ANDNQ   R13, DI, R14
+	VMOVUPD (SI)(R14*8), Y0
+	VMOVUPD 32(SI)(R14*8), Y1
+	ANDNQ   R13, R9, R14
+	VMOVUPD (R8)(R14*8), Y2
+	VMOVUPD 32(R8)(R14*8), Y3
+	ANDNQ   R13, R11, R14
+	VMOVUPD (R10)(R14*8), Y4
+	VMOVUPD 32(R10)(R14*8), Y5
+	ANDNQ   R13, DX, R14
+	VMULPD  Y2, Y0, Y2
+	VMULPD  Y3, Y1, Y3
+	VMULPD  (R12)(R14*8), Y4, Y4
+	VMULPD  32(R12)(R14*8), Y5, Y5
+	VADDPD  Y4, Y2, Y4
+	VADDPD  Y5, Y3, Y5
+	VMOVUPD Y4, (BX)(R13*8)
+	VMOVUPD Y5, 32(BX)(R13*8)
+	ADDQ    $0x00000008, R13
+	CMPQ    R13, n+24(FP)
+	JLT     l132
+	JMP     l125
+
+l126:
+	CMPQ (DX), $0x0000001e
+	JCC  l134
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4139,9 +4242,9 @@ l122:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l121
+	JGE  l125
 
-l132:
+l136:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -4166,10 +4269,10 @@ l132:
 	VMOVUPD      Y7, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l132
-	JMP          l121
+	JLT          l136
+	JMP          l125
 
-l130:
+l134:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4178,9 +4281,9 @@ l130:
 	NOTQ DX
 	MOVQ $0x00000000, DI
 	CMPQ DI, n+24(FP)
-	JGE  l121
+	JGE  l125
 
-l134:
+l138:
 	ANDNQ        DI, DX, R8
 	VMOVUPD      (SI)(R8*8), Y0
 	VMOVUPD      32(SI)(R8*8), Y1
@@ -4224,14 +4327,14 @@ l134:
 	VMOVUPD      Y2, 32(BX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, n+24(FP)
-	JLT          l134
-	JMP          l121
+	JLT          l138
+	JMP          l125
 
-l120:
+l124:
+	CMPQ (DX), $0x00000021
+	JCC  l140
 	CMPQ (DX), $0x00000020
-	JCC  l136
-	CMPQ (DX), $0x0000001f
-	JCC  l138
+	JCC  l142
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4252,9 +4355,9 @@ l120:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l137
+	JGE  l141
 
-l140:
+l144:
 	ANDNQ        R11, DI, R12
 	ANDNQ        R11, R9, R13
 	ANDNQ        R11, DX, R14
@@ -4276,7 +4379,7 @@ l140:
 	VPOR         Y4, Y5, Y2
 	VMOVMSKPD    Y2, R15
 	TESTQ        R15, R15
-	JZ           l142
+	JZ           l146
 	VMOVUPD      (R8)(R13*8), Y2
 	VMULPD       constants<>+2944(SB), Y2, Y2
 	VMOVUPD      32(R8)(R13*8), Y3
@@ -4326,7 +4429,7 @@ l140:
 	VBLENDVPD    Y4, Y8, Y0, Y0
 	VBLENDVPD    Y5, Y9, Y1, Y1
 
-l142:
+l146:
 	VMOVUPD      (R8)(R13*8), Y2
 	VCMPPD       $0x1d, constants<>+1952(SB), Y2, Y2
 	VMOVUPD      32(R8)(R13*8), Y3
@@ -4334,7 +4437,7 @@ l142:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R14
 	TESTQ        R14, R14
-	JZ           l143
+	JZ           l147
 	VMOVUPD      (SI)(R12*8), Y2
 	VMOVUPD      32(SI)(R12*8), Y3
 	VMOVAPD      Y2, Y4
@@ -4432,15 +4535,15 @@ l142:
 	VBLENDVPD    Y2, Y10, Y0, Y0
 	VBLENDVPD    Y3, Y11, Y1, Y1
 
-l143:
+l147:
 	VMOVUPD Y0, (BX)(R11*8)
 	VMOVUPD Y1, 32(BX)(R11*8)
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, n+24(FP)
-	JLT     l140
-	JMP     l137
+	JLT     l144
+	JMP     l141
 
-l138:
+l142:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4461,9 +4564,9 @@ l138:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l137
+	JGE  l141
 
-l144:
+l148:
 	ANDNQ        R11, DI, R12
 	ANDNQ        R11, R9, R13
 	ANDNQ        R11, DX, R14
@@ -4481,16 +4584,16 @@ l144:
 	VBLENDVPD    Y2, constants<>+1280(SB), Y0, Y0
 	VBROADCASTSD constants<>+1472(SB), Y1
 	VBLENDVPD    Y3, constants<>+1280(SB), Y1, Y1
-	VBROADCASTSD constants<>+1280(SB), Y4
-	VCMPPD       $0x11, (SI)(R12*8), Y4, Y4
-	VBROADCASTSD constants<>+1280(SB), Y5
-	VCMPPD       $0x11, 32(SI)(R12*8), Y5, Y5
+	VMOVUPD      (SI)(R12*8), Y4
+	VCMPPD       $0x1d, constants<>+1312(SB), Y4, Y4
+	VMOVUPD      32(SI)(R12*8), Y5
+	VCMPPD       $0x1d, constants<>+1312(SB), Y5, Y5
 	VPAND        Y4, Y2, Y4
 	VPAND        Y5, Y3, Y5
 	VPOR         Y4, Y5, Y2
 	VMOVMSKPD    Y2, R15
 	TESTQ        R15, R15
-	JZ           l146
+	JZ           l150
 	VBROADCASTSD constants<>+2528(SB), Y2
 	VBLENDVPD    Y4, (SI)(R12*8), Y2, Y2
 	VBROADCASTSD constants<>+2528(SB), Y3
@@ -4558,7 +4661,7 @@ l144:
 	VPOR         Y10, Y11, Y10
 	VMOVMSKPD    Y10, R15
 	TESTQ        R15, R15
-	JZ           l147
+	JZ           l151
 	VBROADCASTSD constants<>+3360(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
 	VBROADCASTSD constants<>+3360(SB), Y10
@@ -4604,7 +4707,7 @@ l144:
 	VPOR         Y10, Y11, Y10
 	VMOVMSKPD    Y10, R15
 	TESTQ        R15, R15
-	JZ           l148
+	JZ           l152
 	VBROADCASTSD constants<>+1920(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
 	VBROADCASTSD constants<>+1920(SB), Y10
@@ -4650,11 +4753,11 @@ l144:
 	VPOR         Y10, Y11, Y10
 	VMOVMSKPD    Y10, R15
 	TESTQ        R15, R15
-	JZ           l149
+	JZ           l153
 	VBROADCASTSD constants<>+4224(SB), Y10
 	VBROADCASTSD constants<>+4224(SB), Y11
 
-l150:
+l154:
 	VADDPD      constants<>+896(SB), Y10, Y10
 	VADDPD      constants<>+896(SB), Y11, Y11
 	VFMADD213PD Y8, Y10, Y2
@@ -4676,15 +4779,15 @@ l150:
 	VPOR        Y14, Y15, Y14
 	VMOVMSKPD   Y14, R15
 	TESTQ       R15, R15
-	JNZ         l150
+	JNZ         l154
 
-l149:
-l148:
-l147:
+l153:
+l152:
+l151:
 	VSUBPD constants<>+768(SB), Y0, Y0
 	VSUBPD constants<>+768(SB), Y1, Y1
 
-l146:
+l150:
 	VMOVUPD      (R8)(R13*8), Y2
 	VCMPPD       $0x1d, constants<>+1952(SB), Y2, Y2
 	VMOVUPD      32(R8)(R13*8), Y3
@@ -4692,7 +4795,7 @@ l146:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R15
 	TESTQ        R15, R15
-	JZ           l151
+	JZ           l155
 	VMOVUPD      (SI)(R12*8), Y2
 	VMOVUPD      32(SI)(R12*8), Y3
 	VBROADCASTSD constants<>+896(SB), Y4
@@ -4781,17 +4884,17 @@ l146:
 	VBLENDVPD    Y2, Y10, Y0, Y0
 	VBLENDVPD    Y3, Y11, Y1, Y1
 
-l151:
+l155:
 	VMOVUPD Y0, (BX)(R11*8)
 	VMOVUPD Y1, 32(BX)(R11*8)
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, n+24(FP)
-	JLT     l144
-	JMP     l137
+	JLT     l148
+	JMP     l141
 
-l136:
-	CMPQ (DX), $0x00000021
-	JCC  l152
+l140:
+	CMPQ (DX), $0x00000022
+	JCC  l156
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4806,9 +4909,9 @@ l136:
 	NOTQ DX
 	MOVQ $0x00000000, R9
 	CMPQ R9, n+24(FP)
-	JGE  l153
+	JGE  l157
 
-l154:
+l158:
 	ANDNQ        R9, DI, R10
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
@@ -4836,12 +4939,12 @@ l154:
 	VMOVUPD      Y5, 32(BX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, n+24(FP)
-	JLT          l154
-	JMP          l153
+	JLT          l158
+	JMP          l157
 
-l152:
-	CMPQ (DX), $0x00000022
-	JCC  l156
+l156:
+	CMPQ (DX), $0x00000023
+	JCC  l160
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4868,9 +4971,9 @@ l152:
 	NOTQ DX
 	MOVQ $0x00000000, R13
 	CMPQ R13, n+24(FP)
-	JGE  l157
+	JGE  l161
 
-l158:
+l162:
 	ANDNQ     R13, DI, R14
 	VMOVUPD   (SI)(R14*8), Y0
 	VMOVUPD   32(SI)(R14*8), Y1
@@ -4893,10 +4996,10 @@ l158:
 	VMOVUPD   Y3, 32(BX)(R13*8)
 	ADDQ      $0x00000008, R13
 	CMPQ      R13, n+24(FP)
-	JLT       l158
-	JMP       l157
+	JLT       l162
+	JMP       l161
 
-l156:
+l160:
 	MOVQ 32(DX), SI
 	MOVQ (AX)(SI*8), SI
 	MOVQ 40(DX), DI
@@ -4917,9 +5020,9 @@ l156:
 	NOTQ DX
 	MOVQ $0x00000000, R11
 	CMPQ R11, n+24(FP)
-	JGE  l161
+	JGE  l165
 
-l160:
+l164:
 	ANDNQ        R11, DI, R12
 	VMOVUPD      (SI)(R12*8), Y0
 	VMOVUPD      32(SI)(R12*8), Y1
@@ -4964,14 +5067,14 @@ l160:
 	VMOVUPD      Y3, 32(BX)(R11*8)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, n+24(FP)
-	JLT          l160
+	JLT          l164
 
+l165:
 l161:
 l157:
-l153:
-l137:
-l121:
-l85:
+l141:
+l125:
+l89:
 l4:
 	ADDQ $0x00000010, CX
 	CMPQ CX, words+16(FP)
@@ -4997,9 +5100,9 @@ l1:
 l3:
 	MOVQ runs+16(FP), SI
 	LEAQ (SI)(BX*8), SI
-	CMPQ (SI), $0x00000011
+	CMPQ (SI), $0x00000012
 	JCC  l5
-	CMPQ (SI), $0x00000008
+	CMPQ (SI), $0x00000009
 	JCC  l7
 	CMPQ (SI), $0x00000004
 	JCC  l9
@@ -5140,11 +5243,13 @@ l35:
 	JMP         l6
 
 l33:
+	CMPQ (SI), $0x00000008
+	JCC  l37
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l37:
+l39:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
@@ -5173,7 +5278,7 @@ l37:
 	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z1, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l39
+	JZ               l41
 	VBROADCASTSD     constants<>+672(SB), Z1
 	VMAXPD           Z0, Z1, Z1
 	VBROADCASTSD     constants<>+640(SB), Z2
@@ -5206,25 +5311,19 @@ l37:
 	VMULPD           Z1, Z6, Z1
 	VBLENDMPD        Z1, Z5, K1, Z5
 
-l39:
+l41:
 	VMOVUPD Z5, (AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l37
+	JLT     l39
 	JMP     l6
 
-l7:
-	CMPQ (SI), $0x0000000c
-	JCC  l40
-	CMPQ (SI), $0x0000000a
-	JCC  l42
-	CMPQ (SI), $0x00000009
-	JCC  l44
+l37:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l46:
+l42:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	MOVL             8(CX)(DI*8), R10
@@ -5255,7 +5354,7 @@ l46:
 	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z1, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l48
+	JZ               l44
 	VBROADCASTSD     constants<>+672(SB), Z1
 	VMAXPD           Z0, Z1, Z1
 	VBROADCASTSD     constants<>+640(SB), Z2
@@ -5288,19 +5387,25 @@ l46:
 	VMULPD           Z1, Z6, Z1
 	VBLENDMPD        Z1, Z5, K1, Z5
 
-l48:
+l44:
 	VMOVUPD Z5, (AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l46
+	JLT     l42
 	JMP     l6
 
-l44:
+l7:
+	CMPQ (SI), $0x0000000d
+	JCC  l45
+	CMPQ (SI), $0x0000000b
+	JCC  l47
+	CMPQ (SI), $0x0000000a
+	JCC  l49
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l49:
+l51:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	MOVL             8(CX)(DI*8), R10
@@ -5335,7 +5440,7 @@ l49:
 	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z0, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l51
+	JZ               l53
 	VBROADCASTSD     constants<>+672(SB), Z0
 	VMAXPD           Z1, Z0, Z0
 	VBROADCASTSD     constants<>+640(SB), Z3
@@ -5368,17 +5473,15 @@ l49:
 	VMULPD           Z0, Z7, Z0
 	VBLENDMPD        Z0, Z6, K1, Z6
 
-l51:
+l53:
 	VFMADD213PD (AX)(R12*8), Z2, Z6
 	VMOVUPD     Z6, (AX)(R8*8)
 	ADDQ        $0x00000003, DI
 	CMPQ        DI, 16(SI)
-	JLT         l49
+	JLT         l51
 	JMP         l6
 
-l42:
-	CMPQ (SI), $0x0000000b
-	JCC  l52
+l49:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -5470,12 +5573,14 @@ l56:
 	JLT     l54
 	JMP     l6
 
-l52:
+l47:
+	CMPQ (SI), $0x0000000c
+	JCC  l58
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l58:
+l60:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
@@ -5512,7 +5617,7 @@ l58:
 	VCMPPD.BCST      $0x1d, constants<>+1248(SB), Z2, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l60
+	JZ               l62
 	VPADDQ.BCST      constants<>+736(SB), Z0, Z1
 	VPSRLQ           $0x34, Z1, Z2
 	VPORQ.BCST       constants<>+768(SB), Z2, Z2
@@ -5548,23 +5653,19 @@ l58:
 	VCMPPD.BCST      $0x11, constants<>+1280(SB), Z0, K1
 	VBLENDMPD.BCST   constants<>+1472(SB), Z6, K1, Z6
 
-l60:
+l62:
 	VMOVUPD Z6, (AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l58
+	JLT     l60
 	JMP     l6
 
-l40:
-	CMPQ (SI), $0x0000000e
-	JCC  l61
-	CMPQ (SI), $0x0000000d
-	JCC  l63
+l58:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l65:
+l63:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
@@ -5594,7 +5695,7 @@ l65:
 	VCMPPD.BCST      $0x1d, constants<>+608(SB), Z1, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l67
+	JZ               l65
 	VBROADCASTSD     constants<>+672(SB), Z1
 	VMAXPD           Z0, Z1, Z1
 	VBROADCASTSD     constants<>+640(SB), Z3
@@ -5627,7 +5728,7 @@ l65:
 	VMULPD           Z1, Z7, Z1
 	VBLENDMPD        Z1, Z2, K1, Z2
 
-l67:
+l65:
 	VPANDQ.BCST constants<>+576(SB), Z0, Z0
 	VCMPPD.BCST $0x11, constants<>+1536(SB), Z0, K1
 	VSUBPD.BCST constants<>+896(SB), Z2, Z2
@@ -5635,15 +5736,19 @@ l67:
 	VMOVUPD     Z5, (AX)(R8*8)
 	ADDQ        $0x00000001, DI
 	CMPQ        DI, 16(SI)
-	JLT         l65
+	JLT         l63
 	JMP         l6
 
-l63:
+l45:
+	CMPQ (SI), $0x0000000f
+	JCC  l66
+	CMPQ (SI), $0x0000000e
+	JCC  l68
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l68:
+l70:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
@@ -5693,14 +5798,14 @@ l68:
 	VCMPPD.BCST      $0x1d, constants<>+1248(SB), Z4, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l70
+	JZ               l72
 	VBROADCASTSD     constants<>+1280(SB), Z3
 	VCMPPD           $0x11, Z1, Z3, K1
 	VCMPPD.BCST      $0x11, constants<>+1312(SB), Z1, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R9
 	TESTQ            R9, R9
-	JZ               l71
+	JZ               l73
 	VMULPD.BCST      constants<>+1344(SB), Z1, Z3
 	VPADDQ.BCST      constants<>+736(SB), Z3, Z3
 	VPSRLQ           $0x34, Z3, Z4
@@ -5733,7 +5838,7 @@ l68:
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z10, Z9, K2, Z9
 
-l71:
+l73:
 	VCMPPD.BCST    $0x11, constants<>+1408(SB), Z1, K1
 	VBLENDMPD      Z9, Z1, K1, Z9
 	VCMPPD.BCST    $0x00, constants<>+1280(SB), Z1, K1
@@ -5741,13 +5846,13 @@ l71:
 	VCMPPD.BCST    $0x11, constants<>+1280(SB), Z1, K1
 	VBLENDMPD.BCST constants<>+1472(SB), Z9, K1, Z9
 
-l70:
+l72:
 	VSUBPD.BCST      constants<>+896(SB), Z9, Z9
 	VFMADD231PD      Z9, Z2, Z6
 	VCMPPD.BCST      $0x11, constants<>+1568(SB), Z0, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l72
+	JZ               l74
 	VADDPD.BCST      constants<>+1920(SB), Z0, Z1
 	VMULPD           Z1, Z0, Z1
 	VMOVAPD          Z1, Z2
@@ -5788,14 +5893,14 @@ l70:
 	VCMPPD.BCST      $0x1d, constants<>+1248(SB), Z3, K1
 	KMOVB            K1, R9
 	TESTQ            R9, R9
-	JZ               l73
+	JZ               l75
 	VBROADCASTSD     constants<>+1280(SB), Z1
 	VCMPPD           $0x11, Z2, Z1, K1
 	VCMPPD.BCST      $0x11, constants<>+1312(SB), Z2, K2
 	KANDW            K2, K1, K2
 	KMOVB            K2, R9
 	TESTQ            R9, R9
-	JZ               l74
+	JZ               l76
 	VMULPD.BCST      constants<>+1344(SB), Z2, Z1
 	VPADDQ.BCST      constants<>+736(SB), Z1, Z1
 	VPSRLQ           $0x34, Z1, Z3
@@ -5828,7 +5933,7 @@ l70:
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z9, Z8, K2, Z8
 
-l74:
+l76:
 	VCMPPD.BCST    $0x11, constants<>+1408(SB), Z2, K1
 	VBLENDMPD      Z8, Z2, K1, Z8
 	VCMPPD.BCST    $0x00, constants<>+1280(SB), Z2, K1
@@ -5836,7 +5941,7 @@ l74:
 	VCMPPD.BCST    $0x11, constants<>+1280(SB), Z2, K1
 	VBLENDMPD.BCST constants<>+1472(SB), Z8, K1, Z8
 
-l73:
+l75:
 	VSUBPD         Z8, Z6, Z6
 	VCMPPD.BCST    $0x00, constants<>+896(SB), Z0, K1
 	VBLENDMPD.BCST constants<>+1280(SB), Z6, K1, Z6
@@ -5845,16 +5950,14 @@ l73:
 	VCMPPD.BCST    $0x11, constants<>+1280(SB), Z0, K1
 	VBLENDMPD.BCST constants<>+1472(SB), Z6, K1, Z6
 
-l72:
+l74:
 	VMOVUPD Z6, (AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l68
+	JLT     l70
 	JMP     l6
 
-l61:
-	CMPQ (SI), $0x0000000f
-	JCC  l75
+l68:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -5900,7 +6003,7 @@ l77:
 	JLT              l77
 	JMP              l6
 
-l75:
+l66:
 	CMPQ (SI), $0x00000010
 	JCC  l79
 	MOVQ 8(SI), DI
@@ -5949,11 +6052,13 @@ l81:
 	JMP              l6
 
 l79:
+	CMPQ (SI), $0x00000011
+	JCC  l83
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l83:
+l85:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	VMOVUPD (AX)(R9*8), Z0
@@ -5961,23 +6066,15 @@ l83:
 	VMOVUPD Z0, (AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l83
+	JLT     l85
 	JMP     l6
 
-l5:
-	CMPQ (SI), $0x0000001a
-	JCC  l85
-	CMPQ (SI), $0x00000015
-	JCC  l87
-	CMPQ (SI), $0x00000013
-	JCC  l89
-	CMPQ (SI), $0x00000012
-	JCC  l91
+l83:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l86
+	JGE  l6
 
-l93:
+l87:
 	MOVL        (CX)(DI*8), R8
 	MOVL        4(CX)(DI*8), R9
 	VMOVUPD     (AX)(R9*8), Z0
@@ -5985,15 +6082,23 @@ l93:
 	VMOVUPD     Z0, (AX)(R8*8)
 	ADDQ        $0x00000001, DI
 	CMPQ        DI, 16(SI)
-	JLT         l93
-	JMP         l86
+	JLT         l87
+	JMP         l6
 
-l91:
+l5:
+	CMPQ (SI), $0x0000001b
+	JCC  l89
+	CMPQ (SI), $0x00000016
+	JCC  l91
+	CMPQ (SI), $0x00000014
+	JCC  l93
+	CMPQ (SI), $0x00000013
+	JCC  l95
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l86
+	JGE  l90
 
-l95:
+l97:
 	MOVL        (CX)(DI*8), R8
 	MOVL        4(CX)(DI*8), R9
 	VMOVUPD     (AX)(R9*8), Z0
@@ -6001,15 +6106,13 @@ l95:
 	VMOVUPD     Z0, (AX)(R8*8)
 	ADDQ        $0x00000001, DI
 	CMPQ        DI, 16(SI)
-	JLT         l95
-	JMP         l86
+	JLT         l97
+	JMP         l90
 
-l89:
-	CMPQ (SI), $0x00000014
-	JCC  l97
+l95:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l86
+	JGE  l90
 
 l99:
 	MOVL           (CX)(DI*8), R8
@@ -6024,14 +6127,16 @@ l99:
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
 	JLT            l99
-	JMP            l86
+	JMP            l90
 
-l97:
+l93:
+	CMPQ (SI), $0x00000015
+	JCC  l101
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l86
+	JGE  l90
 
-l101:
+l103:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	MOVL           8(CX)(DI*8), R10
@@ -6043,19 +6148,15 @@ l101:
 	VMOVUPD        Z1, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
-	JLT            l101
-	JMP            l86
+	JLT            l103
+	JMP            l90
 
-l87:
-	CMPQ (SI), $0x00000017
-	JCC  l103
-	CMPQ (SI), $0x00000016
-	JCC  l105
+l101:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l86
+	JGE  l90
 
-l107:
+l105:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	MOVL           8(CX)(DI*8), R10
@@ -6069,15 +6170,19 @@ l107:
 	VMOVUPD        Z0, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
-	JLT            l107
-	JMP            l86
+	JLT            l105
+	JMP            l90
 
-l105:
+l91:
+	CMPQ (SI), $0x00000018
+	JCC  l107
+	CMPQ (SI), $0x00000017
+	JCC  l109
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l86
+	JGE  l90
 
-l109:
+l111:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	MOVL           8(CX)(DI*8), R10
@@ -6091,15 +6196,13 @@ l109:
 	VMOVUPD        Z0, (AX)(R8*8)
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
-	JLT            l109
-	JMP            l86
+	JLT            l111
+	JMP            l90
 
-l103:
-	CMPQ (SI), $0x00000018
-	JCC  l111
+l109:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l86
+	JGE  l90
 
 l113:
 	MOVL           (CX)(DI*8), R8
@@ -6116,14 +6219,14 @@ l113:
 	ADDQ           $0x00000002, DI
 	CMPQ           DI, 16(SI)
 	JLT            l113
-	JMP            l86
+	JMP            l90
 
-l111:
+l107:
 	CMPQ (SI), $0x00000019
 	JCC  l115
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l86
+	JGE  l90
 
 l117:
 	MOVL        (CX)(DI*8), R8
@@ -6141,14 +6244,16 @@ l117:
 	ADDQ        $0x00000002, DI
 	CMPQ        DI, 16(SI)
 	JLT         l117
-	JMP         l86
+	JMP         l90
 
 l115:
+	CMPQ (SI), $0x0000001a
+	JCC  l119
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l86
+	JGE  l90
 
-l119:
+l121:
 	MOVL        (CX)(DI*8), R8
 	MOVL        4(CX)(DI*8), R9
 	MOVL        8(CX)(DI*8), R10
@@ -6160,21 +6265,15 @@ l119:
 	VMOVUPD     Z0, (AX)(R8*8)
 	ADDQ        $0x00000002, DI
 	CMPQ        DI, 16(SI)
-	JLT         l119
-	JMP         l86
+	JLT         l121
+	JMP         l90
 
-l85:
-	CMPQ (SI), $0x0000001e
-	JCC  l121
-	CMPQ (SI), $0x0000001c
-	JCC  l123
-	CMPQ (SI), $0x0000001b
-	JCC  l125
+l119:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l122
+	JGE  l90
 
-l127:
+l123:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	VMOVUPD        (AX)(R9*8), Z0
@@ -6186,15 +6285,21 @@ l127:
 	VMOVUPD        Z0, (AX)(R8*8)
 	ADDQ           $0x00000001, DI
 	CMPQ           DI, 16(SI)
-	JLT            l127
-	JMP            l122
+	JLT            l123
+	JMP            l90
 
-l125:
+l89:
+	CMPQ (SI), $0x0000001f
+	JCC  l125
+	CMPQ (SI), $0x0000001d
+	JCC  l127
+	CMPQ (SI), $0x0000001c
+	JCC  l129
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l122
+	JGE  l126
 
-l129:
+l131:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	MOVL    8(CX)(DI*8), R10
@@ -6206,17 +6311,40 @@ l129:
 	VMOVUPD Z1, (AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l129
-	JMP     l122
+	JLT     l131
+	JMP     l126
 
-l123:
-	CMPQ (SI), $0x0000001d
-	JCC  l131
+l129:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l122
+	JGE  l126
 
 l133:
+	MOVL    (CX)(DI*8), R8
+	MOVL    4(CX)(DI*8), R9
+	MOVL    8(CX)(DI*8), R10
+	MOVL    12(CX)(DI*8), R11
+	MOVL    16(CX)(DI*8), R12
+	VMOVUPD (AX)(R9*8), Z0
+	VMOVUPD (AX)(R10*8), Z1
+	VMOVUPD (AX)(R11*8), Z2
+	VMULPD  Z1, Z0, Z1
+	VMULPD  (AX)(R12*8), Z2, Z2
+	VADDPD  Z2, Z1, Z2
+	VMOVUPD Z2, (AX)(R8*8)
+	ADDQ    $0x00000003, DI
+	CMPQ    DI, 16(SI)
+	JLT     l133
+	JMP     l126
+
+l127:
+	CMPQ (SI), $0x0000001e
+	JCC  l135
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l126
+
+l137:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -6232,15 +6360,15 @@ l133:
 	VMOVUPD      Z1, (AX)(R8*8)
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
-	JLT          l133
-	JMP          l122
-
-l131:
-	MOVQ 8(SI), DI
-	CMPQ DI, 16(SI)
-	JGE  l122
+	JLT          l137
+	JMP          l126
 
 l135:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l126
+
+l139:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	VMOVUPD          (AX)(R9*8), Z0
@@ -6266,19 +6394,19 @@ l135:
 	VMOVUPD          Z1, (AX)(R8*8)
 	ADDQ             $0x00000001, DI
 	CMPQ             DI, 16(SI)
-	JLT              l135
-	JMP              l122
+	JLT              l139
+	JMP              l126
 
-l121:
+l125:
+	CMPQ (SI), $0x00000021
+	JCC  l141
 	CMPQ (SI), $0x00000020
-	JCC  l137
-	CMPQ (SI), $0x0000001f
-	JCC  l139
+	JCC  l143
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l138
+	JGE  l142
 
-l141:
+l145:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	MOVL             8(CX)(DI*8), R10
@@ -6293,7 +6421,7 @@ l141:
 	KANDW            K2, K1, K2
 	KMOVB            K2, R12
 	TESTQ            R12, R12
-	JZ               l143
+	JZ               l147
 	VMOVUPD          (AX)(R10*8), Z1
 	VMULPD.BCST      constants<>+2944(SB), Z1, Z1
 	VMULPD           (AX)(R11*8), Z1, Z1
@@ -6319,12 +6447,12 @@ l141:
 	VFMADD213PD.BCST constants<>+2528(SB), Z1, Z3
 	VBLENDMPD        Z3, Z0, K2, Z0
 
-l143:
+l147:
 	VMOVUPD          (AX)(R10*8), Z1
 	VCMPPD.BCST      $0x1d, constants<>+1952(SB), Z1, K1
 	KMOVB            K1, R11
 	TESTQ            R11, R11
-	JZ               l144
+	JZ               l148
 	VMOVUPD          (AX)(R9*8), Z1
 	VMOVAPD          Z1, Z2
 	VBROADCASTSD     constants<>+3328(SB), Z3
@@ -6374,19 +6502,19 @@ l143:
 	VCMPPD.BCST      $0x1d, constants<>+1952(SB), Z1, K1
 	VBLENDMPD        Z4, Z0, K1, Z0
 
-l144:
+l148:
 	VMOVUPD Z0, (AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l141
-	JMP     l138
+	JLT     l145
+	JMP     l142
 
-l139:
+l143:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l138
+	JGE  l142
 
-l145:
+l149:
 	MOVL           (CX)(DI*8), R8
 	MOVL           4(CX)(DI*8), R9
 	MOVL           8(CX)(DI*8), R10
@@ -6398,12 +6526,12 @@ l145:
 	KANDNW         K2, K1, K2
 	VBROADCASTSD   constants<>+1472(SB), Z0
 	VBLENDMPD.BCST constants<>+1280(SB), Z0, K2, Z0
-	VBROADCASTSD   constants<>+1280(SB), Z1
-	VCMPPD         $0x11, (AX)(R9*8), Z1, K1
+	VMOVUPD        (AX)(R9*8), Z1
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
 	KANDW          K1, K2, K1
 	KMOVB          K1, R12
 	TESTQ          R12, R12
-	JZ             l147
+	JZ             l151
 	VBROADCASTSD   constants<>+2528(SB), Z1
 	VBLENDMPD      (AX)(R9*8), Z1, K1, Z1
 	VPORQ.BCST     constants<>+768(SB), Z0, Z0
@@ -6439,7 +6567,7 @@ l145:
 	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
 	KMOVB          K1, R12
 	TESTQ          R12, R12
-	JZ             l148
+	JZ             l152
 	VBROADCASTSD   constants<>+3360(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
@@ -6463,7 +6591,7 @@ l145:
 	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
 	KMOVB          K1, R12
 	TESTQ          R12, R12
-	JZ             l149
+	JZ             l153
 	VBROADCASTSD   constants<>+1920(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
@@ -6487,10 +6615,10 @@ l145:
 	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
 	KMOVB          K1, R12
 	TESTQ          R12, R12
-	JZ             l150
+	JZ             l154
 	VBROADCASTSD   constants<>+4224(SB), Z5
 
-l151:
+l155:
 	VADDPD.BCST constants<>+896(SB), Z5, Z5
 	VFMADD213PD Z4, Z5, Z1
 	VSUBPD      Z2, Z3, Z3
@@ -6502,19 +6630,19 @@ l151:
 	KANDW       K2, K1, K2
 	KMOVB       K2, R12
 	TESTQ       R12, R12
-	JNZ         l151
+	JNZ         l155
 
-l150:
-l149:
-l148:
+l154:
+l153:
+l152:
 	VSUBPD.BCST constants<>+768(SB), Z0, Z0
 
-l147:
+l151:
 	VMOVUPD          (AX)(R10*8), Z1
 	VCMPPD.BCST      $0x1d, constants<>+1952(SB), Z1, K1
 	KMOVB            K1, R12
 	TESTQ            R12, R12
-	JZ               l152
+	JZ               l156
 	VMOVUPD          (AX)(R9*8), Z1
 	VBROADCASTSD     constants<>+896(SB), Z2
 	VSUBPD           (AX)(R11*8), Z2, Z2
@@ -6561,21 +6689,21 @@ l147:
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z5, Z0, K2, Z0
 
-l152:
+l156:
 	VMOVUPD Z0, (AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l145
-	JMP     l138
+	JLT     l149
+	JMP     l142
 
-l137:
-	CMPQ (SI), $0x00000021
-	JCC  l153
+l141:
+	CMPQ (SI), $0x00000022
+	JCC  l157
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l154
+	JGE  l158
 
-l155:
+l159:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -6593,17 +6721,17 @@ l155:
 	VMOVUPD      Z1, (AX)(R8*8)
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
-	JLT          l155
-	JMP          l154
+	JLT          l159
+	JMP          l158
 
-l153:
-	CMPQ (SI), $0x00000022
-	JCC  l157
+l157:
+	CMPQ (SI), $0x00000023
+	JCC  l161
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l158
+	JGE  l162
 
-l159:
+l163:
 	MOVL      (CX)(DI*8), R8
 	MOVL      4(CX)(DI*8), R9
 	MOVL      8(CX)(DI*8), R10
@@ -6619,15 +6747,15 @@ l159:
 	VMOVUPD   Z3, (AX)(R8*8)
 	ADDQ      $0x00000003, DI
 	CMPQ      DI, 16(SI)
-	JLT       l159
-	JMP       l158
-
-l157:
-	MOVQ 8(SI), DI
-	CMPQ DI, 16(SI)
-	JGE  l162
+	JLT       l163
+	JMP       l162
 
 l161:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l166
+
+l165:
 	MOVL             (CX)(DI*8), R8
 	MOVL             4(CX)(DI*8), R9
 	MOVL             8(CX)(DI*8), R10
@@ -6654,14 +6782,14 @@ l161:
 	VMOVUPD          Z3, (AX)(R8*8)
 	ADDQ             $0x00000002, DI
 	CMPQ             DI, 16(SI)
-	JLT              l161
+	JLT              l165
 
+l166:
 l162:
 l158:
-l154:
-l138:
-l122:
-l86:
+l142:
+l126:
+l90:
 l6:
 	ADDQ $0x00000003, BX
 	CMPQ BX, runWords+32(FP)
@@ -6670,9 +6798,9 @@ l6:
 l4:
 	MOVQ $0x00000000, BX
 	CMPQ BX, moveWords+40(FP)
-	JGE  l164
+	JGE  l168
 
-l163:
+l167:
 	MOVQ moves+24(FP), SI
 	LEAQ (SI)(BX*8), SI
 	MOVQ (SI), DI
@@ -6681,9 +6809,9 @@ l163:
 	MOVQ R8, (CX)(DI*8)
 	ADDQ $0x00000002, BX
 	CMPQ BX, moveWords+40(FP)
-	JLT  l163
+	JLT  l167
 
-l164:
+l168:
 	ADDQ $0x00000001, DX
 	CMPQ DX, steps+48(FP)
 	JLT  l1
@@ -6708,9 +6836,9 @@ l1:
 l3:
 	MOVQ runs+16(FP), SI
 	LEAQ (SI)(BX*8), SI
-	CMPQ (SI), $0x00000011
+	CMPQ (SI), $0x00000012
 	JCC  l5
-	CMPQ (SI), $0x00000008
+	CMPQ (SI), $0x00000009
 	JCC  l7
 	CMPQ (SI), $0x00000004
 	JCC  l9
@@ -6876,11 +7004,13 @@ l35:
 	JMP         l6
 
 l33:
+	CMPQ (SI), $0x00000008
+	JCC  l37
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l37:
+l39:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
@@ -6934,7 +7064,7 @@ l37:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R9
 	TESTQ        R9, R9
-	JZ           l39
+	JZ           l41
 	VBROADCASTSD constants<>+672(SB), Y2
 	VMAXPD       Y0, Y2, Y2
 	VBROADCASTSD constants<>+640(SB), Y3
@@ -6998,26 +7128,20 @@ l37:
 	VMULPD       Y0, Y5, Y0
 	VBLENDVPD    Y1, Y0, Y11, Y11
 
-l39:
+l41:
 	VMOVUPD Y10, (AX)(R8*8)
 	VMOVUPD Y11, 32(AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l37
+	JLT     l39
 	JMP     l6
 
-l7:
-	CMPQ (SI), $0x0000000c
-	JCC  l40
-	CMPQ (SI), $0x0000000a
-	JCC  l42
-	CMPQ (SI), $0x00000009
-	JCC  l44
+l37:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l46:
+l42:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -7074,7 +7198,7 @@ l46:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R9
 	TESTQ        R9, R9
-	JZ           l48
+	JZ           l44
 	VBROADCASTSD constants<>+672(SB), Y2
 	VMAXPD       Y0, Y2, Y2
 	VBROADCASTSD constants<>+640(SB), Y3
@@ -7138,20 +7262,26 @@ l46:
 	VMULPD       Y0, Y5, Y0
 	VBLENDVPD    Y1, Y0, Y11, Y11
 
-l48:
+l44:
 	VMOVUPD Y10, (AX)(R8*8)
 	VMOVUPD Y11, 32(AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l46
+	JLT     l42
 	JMP     l6
 
-l44:
+l7:
+	CMPQ (SI), $0x0000000d
+	JCC  l45
+	CMPQ (SI), $0x0000000b
+	JCC  l47
+	CMPQ (SI), $0x0000000a
+	JCC  l49
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l49:
+l51:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -7214,7 +7344,7 @@ l49:
 	VPOR         Y0, Y1, Y0
 	VMOVMSKPD    Y0, R9
 	TESTQ        R9, R9
-	JZ           l51
+	JZ           l53
 	VBROADCASTSD constants<>+672(SB), Y0
 	VMAXPD       Y2, Y0, Y0
 	VBROADCASTSD constants<>+640(SB), Y1
@@ -7278,19 +7408,17 @@ l49:
 	VMULPD       Y0, Y7, Y0
 	VBLENDVPD    Y3, Y0, Y13, Y13
 
-l51:
+l53:
 	VFMADD213PD (AX)(R12*8), Y4, Y12
 	VFMADD213PD 32(AX)(R12*8), Y5, Y13
 	VMOVUPD     Y12, (AX)(R8*8)
 	VMOVUPD     Y13, 32(AX)(R8*8)
 	ADDQ        $0x00000003, DI
 	CMPQ        DI, 16(SI)
-	JLT         l49
+	JLT         l51
 	JMP         l6
 
-l42:
-	CMPQ (SI), $0x0000000b
-	JCC  l52
+l49:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -7456,12 +7584,14 @@ l56:
 	JLT     l54
 	JMP     l6
 
-l52:
+l47:
+	CMPQ (SI), $0x0000000c
+	JCC  l59
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l59:
+l61:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
@@ -7530,7 +7660,7 @@ l59:
 	VPOR         Y4, Y5, Y4
 	VMOVMSKPD    Y4, R9
 	TESTQ        R9, R9
-	JZ           l61
+	JZ           l63
 	VPADDQ       constants<>+736(SB), Y0, Y2
 	VPSRLQ       $0x34, Y2, Y3
 	VPOR         constants<>+768(SB), Y3, Y3
@@ -7600,24 +7730,20 @@ l59:
 	VCMPPD       $0x11, constants<>+1280(SB), Y1, Y1
 	VBLENDVPD    Y1, constants<>+1472(SB), Y13, Y13
 
-l61:
+l63:
 	VMOVUPD Y12, (AX)(R8*8)
 	VMOVUPD Y13, 32(AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l59
+	JLT     l61
 	JMP     l6
 
-l40:
-	CMPQ (SI), $0x0000000e
-	JCC  l62
-	CMPQ (SI), $0x0000000d
-	JCC  l64
+l59:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l66:
+l64:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
@@ -7673,7 +7799,7 @@ l66:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R9
 	TESTQ        R9, R9
-	JZ           l68
+	JZ           l66
 	VBROADCASTSD constants<>+672(SB), Y2
 	VMAXPD       Y0, Y2, Y2
 	VBROADCASTSD constants<>+640(SB), Y3
@@ -7737,7 +7863,7 @@ l66:
 	VMULPD       Y2, Y8, Y2
 	VBLENDVPD    Y3, Y2, Y5, Y5
 
-l68:
+l66:
 	VPAND     constants<>+576(SB), Y0, Y0
 	VPAND     constants<>+576(SB), Y1, Y1
 	VCMPPD    $0x11, constants<>+1536(SB), Y0, Y0
@@ -7750,22 +7876,26 @@ l68:
 	VMOVUPD   Y1, 32(AX)(R8*8)
 	ADDQ      $0x00000001, DI
 	CMPQ      DI, 16(SI)
-	JLT       l66
+	JLT       l64
 	JMP       l6
 
-l64:
+l45:
+	CMPQ (SI), $0x0000000f
+	JCC  l67
+	CMPQ (SI), $0x0000000e
+	JCC  l69
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l69:
+l71:
 	MOVL (CX)(DI*8), R8
 	MOVL 4(CX)(DI*8), R9
 	MOVQ $0x00000000, R10
 	CMPQ R10, $0x00000008
-	JGE  l72
+	JGE  l74
 
-l71:
+l73:
 	LEAQ         (AX)(R10*8), R11
 	VMOVUPD      (R11)(R9*8), Y0
 	VCMPPD       $0x11, constants<>+1568(SB), Y0, Y1
@@ -7814,14 +7944,14 @@ l71:
 	VCMPPD       $0x1d, constants<>+1248(SB), Y4, Y4
 	VMOVMSKPD    Y4, R12
 	TESTQ        R12, R12
-	JZ           l73
+	JZ           l75
 	VBROADCASTSD constants<>+1280(SB), Y3
 	VCMPPD       $0x11, Y1, Y3, Y3
 	VCMPPD       $0x11, constants<>+1312(SB), Y1, Y4
 	VPAND        Y4, Y3, Y4
 	VMOVMSKPD    Y4, R12
 	TESTQ        R12, R12
-	JZ           l74
+	JZ           l76
 	VMULPD       constants<>+1344(SB), Y1, Y3
 	VPADDQ       constants<>+736(SB), Y3, Y3
 	VPSRLQ       $0x34, Y3, Y4
@@ -7854,7 +7984,7 @@ l71:
 	VPAND        Y4, Y3, Y4
 	VBLENDVPD    Y4, Y10, Y9, Y9
 
-l74:
+l76:
 	VCMPPD    $0x11, constants<>+1408(SB), Y1, Y3
 	VBLENDVPD Y3, Y9, Y1, Y9
 	VCMPPD    $0x00, constants<>+1280(SB), Y1, Y3
@@ -7862,13 +7992,13 @@ l74:
 	VCMPPD    $0x11, constants<>+1280(SB), Y1, Y1
 	VBLENDVPD Y1, constants<>+1472(SB), Y9, Y9
 
-l73:
+l75:
 	VSUBPD       constants<>+896(SB), Y9, Y9
 	VFMADD231PD  Y9, Y2, Y6
 	VCMPPD       $0x11, constants<>+1568(SB), Y0, Y1
 	VMOVMSKPD    Y1, R12
 	TESTQ        R12, R12
-	JZ           l75
+	JZ           l77
 	VADDPD       constants<>+1920(SB), Y0, Y1
 	VMULPD       Y1, Y0, Y1
 	VMOVAPD      Y1, Y2
@@ -7909,14 +8039,14 @@ l73:
 	VCMPPD       $0x1d, constants<>+1248(SB), Y3, Y3
 	VMOVMSKPD    Y3, R12
 	TESTQ        R12, R12
-	JZ           l76
+	JZ           l78
 	VBROADCASTSD constants<>+1280(SB), Y2
 	VCMPPD       $0x11, Y1, Y2, Y2
 	VCMPPD       $0x11, constants<>+1312(SB), Y1, Y3
 	VPAND        Y3, Y2, Y3
 	VMOVMSKPD    Y3, R12
 	TESTQ        R12, R12
-	JZ           l77
+	JZ           l79
 	VMULPD       constants<>+1344(SB), Y1, Y2
 	VPADDQ       constants<>+736(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
@@ -7949,7 +8079,7 @@ l73:
 	VPAND        Y3, Y2, Y3
 	VBLENDVPD    Y3, Y9, Y8, Y8
 
-l77:
+l79:
 	VCMPPD    $0x11, constants<>+1408(SB), Y1, Y2
 	VBLENDVPD Y2, Y8, Y1, Y8
 	VCMPPD    $0x00, constants<>+1280(SB), Y1, Y2
@@ -7957,7 +8087,7 @@ l77:
 	VCMPPD    $0x11, constants<>+1280(SB), Y1, Y1
 	VBLENDVPD Y1, constants<>+1472(SB), Y8, Y8
 
-l76:
+l78:
 	VSUBPD    Y8, Y6, Y6
 	VCMPPD    $0x00, constants<>+896(SB), Y0, Y1
 	VBLENDVPD Y1, constants<>+1280(SB), Y6, Y6
@@ -7966,21 +8096,19 @@ l76:
 	VCMPPD    $0x11, constants<>+1280(SB), Y0, Y0
 	VBLENDVPD Y0, constants<>+1472(SB), Y6, Y6
 
-l75:
+l77:
 	VMOVUPD Y6, (R11)(R8*8)
 	ADDQ    $0x00000004, R10
 	CMPQ    R10, $0x00000008
-	JLT     l71
+	JLT     l73
 
-l72:
+l74:
 	ADDQ $0x00000001, DI
 	CMPQ DI, 16(SI)
-	JLT  l69
+	JLT  l71
 	JMP  l6
 
-l62:
-	CMPQ (SI), $0x0000000f
-	JCC  l78
+l69:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
@@ -8057,7 +8185,7 @@ l80:
 	JLT          l80
 	JMP          l6
 
-l78:
+l67:
 	CMPQ (SI), $0x00000010
 	JCC  l82
 	MOVQ 8(SI), DI
@@ -8137,11 +8265,13 @@ l84:
 	JMP          l6
 
 l82:
+	CMPQ (SI), $0x00000011
+	JCC  l86
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
 	JGE  l6
 
-l86:
+l88:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	VMOVUPD (AX)(R9*8), Y0
@@ -8152,23 +8282,15 @@ l86:
 	VMOVUPD Y1, 32(AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l86
+	JLT     l88
 	JMP     l6
 
-l5:
-	CMPQ (SI), $0x0000001a
-	JCC  l88
-	CMPQ (SI), $0x00000015
-	JCC  l90
-	CMPQ (SI), $0x00000013
-	JCC  l92
-	CMPQ (SI), $0x00000012
-	JCC  l94
+l86:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l89
+	JGE  l6
 
-l96:
+l90:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	VMOVUPD (AX)(R9*8), Y0
@@ -8179,15 +8301,23 @@ l96:
 	VMOVUPD Y1, 32(AX)(R8*8)
 	ADDQ    $0x00000001, DI
 	CMPQ    DI, 16(SI)
-	JLT     l96
-	JMP     l89
+	JLT     l90
+	JMP     l6
 
-l94:
+l5:
+	CMPQ (SI), $0x0000001b
+	JCC  l92
+	CMPQ (SI), $0x00000016
+	JCC  l94
+	CMPQ (SI), $0x00000014
+	JCC  l96
+	CMPQ (SI), $0x00000013
+	JCC  l98
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l89
+	JGE  l93
 
-l98:
+l100:
 	MOVL     (CX)(DI*8), R8
 	MOVL     4(CX)(DI*8), R9
 	VMOVUPD  (AX)(R9*8), Y0
@@ -8198,15 +8328,13 @@ l98:
 	VMOVUPD  Y1, 32(AX)(R8*8)
 	ADDQ     $0x00000001, DI
 	CMPQ     DI, 16(SI)
-	JLT      l98
-	JMP      l89
+	JLT      l100
+	JMP      l93
 
-l92:
-	CMPQ (SI), $0x00000014
-	JCC  l100
+l98:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l89
+	JGE  l93
 
 l102:
 	MOVL      (CX)(DI*8), R8
@@ -8227,14 +8355,16 @@ l102:
 	ADDQ      $0x00000002, DI
 	CMPQ      DI, 16(SI)
 	JLT       l102
-	JMP       l89
+	JMP       l93
 
-l100:
+l96:
+	CMPQ (SI), $0x00000015
+	JCC  l104
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l89
+	JGE  l93
 
-l104:
+l106:
 	MOVL      (CX)(DI*8), R8
 	MOVL      4(CX)(DI*8), R9
 	MOVL      8(CX)(DI*8), R10
@@ -8252,19 +8382,15 @@ l104:
 	VMOVUPD   Y5, 32(AX)(R8*8)
 	ADDQ      $0x00000002, DI
 	CMPQ      DI, 16(SI)
-	JLT       l104
-	JMP       l89
+	JLT       l106
+	JMP       l93
 
-l90:
-	CMPQ (SI), $0x00000017
-	JCC  l106
-	CMPQ (SI), $0x00000016
-	JCC  l108
+l104:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l89
+	JGE  l93
 
-l110:
+l108:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -8286,15 +8412,19 @@ l110:
 	VMOVUPD      Y5, 32(AX)(R8*8)
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
-	JLT          l110
-	JMP          l89
+	JLT          l108
+	JMP          l93
 
-l108:
+l94:
+	CMPQ (SI), $0x00000018
+	JCC  l110
+	CMPQ (SI), $0x00000017
+	JCC  l112
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l89
+	JGE  l93
 
-l112:
+l114:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -8316,15 +8446,13 @@ l112:
 	VMOVUPD      Y5, 32(AX)(R8*8)
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
-	JLT          l112
-	JMP          l89
+	JLT          l114
+	JMP          l93
 
-l106:
-	CMPQ (SI), $0x00000018
-	JCC  l114
+l112:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l89
+	JGE  l93
 
 l116:
 	MOVL         (CX)(DI*8), R8
@@ -8349,14 +8477,14 @@ l116:
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
 	JLT          l116
-	JMP          l89
+	JMP          l93
 
-l114:
+l110:
 	CMPQ (SI), $0x00000019
 	JCC  l118
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l89
+	JGE  l93
 
 l120:
 	MOVL      (CX)(DI*8), R8
@@ -8382,14 +8510,16 @@ l120:
 	ADDQ      $0x00000002, DI
 	CMPQ      DI, 16(SI)
 	JLT       l120
-	JMP       l89
+	JMP       l93
 
 l118:
+	CMPQ (SI), $0x0000001a
+	JCC  l122
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l89
+	JGE  l93
 
-l122:
+l124:
 	MOVL        (CX)(DI*8), R8
 	MOVL        4(CX)(DI*8), R9
 	MOVL        8(CX)(DI*8), R10
@@ -8406,21 +8536,15 @@ l122:
 	VMOVUPD     Y1, 32(AX)(R8*8)
 	ADDQ        $0x00000002, DI
 	CMPQ        DI, 16(SI)
-	JLT         l122
-	JMP         l89
+	JLT         l124
+	JMP         l93
 
-l88:
-	CMPQ (SI), $0x0000001e
-	JCC  l124
-	CMPQ (SI), $0x0000001c
-	JCC  l126
-	CMPQ (SI), $0x0000001b
-	JCC  l128
+l122:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l125
+	JGE  l93
 
-l130:
+l126:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
@@ -8439,15 +8563,21 @@ l130:
 	VMOVUPD      Y3, 32(AX)(R8*8)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, 16(SI)
-	JLT          l130
-	JMP          l125
+	JLT          l126
+	JMP          l93
 
-l128:
+l92:
+	CMPQ (SI), $0x0000001f
+	JCC  l128
+	CMPQ (SI), $0x0000001d
+	JCC  l130
+	CMPQ (SI), $0x0000001c
+	JCC  l132
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l125
+	JGE  l129
 
-l132:
+l134:
 	MOVL    (CX)(DI*8), R8
 	MOVL    4(CX)(DI*8), R9
 	MOVL    8(CX)(DI*8), R10
@@ -8464,17 +8594,47 @@ l132:
 	VMOVUPD Y3, 32(AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l132
-	JMP     l125
+	JLT     l134
+	JMP     l129
 
-l126:
-	CMPQ (SI), $0x0000001d
-	JCC  l134
+l132:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l125
+	JGE  l129
 
 l136:
+	MOVL    (CX)(DI*8), R8
+	MOVL    4(CX)(DI*8), R9
+	MOVL    8(CX)(DI*8), R10
+	MOVL    12(CX)(DI*8), R11
+	MOVL    16(CX)(DI*8), R12
+	VMOVUPD (AX)(R9*8), Y0
+	VMOVUPD 32(AX)(R9*8), Y1
+	VMOVUPD (AX)(R10*8), Y2
+	VMOVUPD 32(AX)(R10*8), Y3
+	VMOVUPD (AX)(R11*8), Y4
+	VMOVUPD 32(AX)(R11*8), Y5
+	VMULPD  Y2, Y0, Y2
+	VMULPD  Y3, Y1, Y3
+	VMULPD  (AX)(R12*8), Y4, Y4
+	VMULPD  32(AX)(R12*8), Y5, Y5
+	VADDPD  Y4, Y2, Y4
+	VADDPD  Y5, Y3, Y5
+	VMOVUPD Y4, (AX)(R8*8)
+	VMOVUPD Y5, 32(AX)(R8*8)
+	ADDQ    $0x00000003, DI
+	CMPQ    DI, 16(SI)
+	JLT     l136
+	JMP     l129
+
+l130:
+	CMPQ (SI), $0x0000001e
+	JCC  l138
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l129
+
+l140:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -8500,15 +8660,15 @@ l136:
 	VMOVUPD      Y7, 32(AX)(R8*8)
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
-	JLT          l136
-	JMP          l125
-
-l134:
-	MOVQ 8(SI), DI
-	CMPQ DI, 16(SI)
-	JGE  l125
+	JLT          l140
+	JMP          l129
 
 l138:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l129
+
+l142:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	VMOVUPD      (AX)(R9*8), Y0
@@ -8553,19 +8713,19 @@ l138:
 	VMOVUPD      Y2, 32(AX)(R8*8)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, 16(SI)
-	JLT          l138
-	JMP          l125
+	JLT          l142
+	JMP          l129
 
-l124:
+l128:
+	CMPQ (SI), $0x00000021
+	JCC  l144
 	CMPQ (SI), $0x00000020
-	JCC  l140
-	CMPQ (SI), $0x0000001f
-	JCC  l142
+	JCC  l146
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l141
+	JGE  l145
 
-l144:
+l148:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -8588,7 +8748,7 @@ l144:
 	VPOR         Y4, Y5, Y2
 	VMOVMSKPD    Y2, R12
 	TESTQ        R12, R12
-	JZ           l146
+	JZ           l150
 	VMOVUPD      (AX)(R10*8), Y2
 	VMULPD       constants<>+2944(SB), Y2, Y2
 	VMOVUPD      32(AX)(R10*8), Y3
@@ -8638,7 +8798,7 @@ l144:
 	VBLENDVPD    Y4, Y8, Y0, Y0
 	VBLENDVPD    Y5, Y9, Y1, Y1
 
-l146:
+l150:
 	VMOVUPD      (AX)(R10*8), Y2
 	VCMPPD       $0x1d, constants<>+1952(SB), Y2, Y2
 	VMOVUPD      32(AX)(R10*8), Y3
@@ -8646,7 +8806,7 @@ l146:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R11
 	TESTQ        R11, R11
-	JZ           l147
+	JZ           l151
 	VMOVUPD      (AX)(R9*8), Y2
 	VMOVUPD      32(AX)(R9*8), Y3
 	VMOVAPD      Y2, Y4
@@ -8744,20 +8904,20 @@ l146:
 	VBLENDVPD    Y2, Y10, Y0, Y0
 	VBLENDVPD    Y3, Y11, Y1, Y1
 
-l147:
+l151:
 	VMOVUPD Y0, (AX)(R8*8)
 	VMOVUPD Y1, 32(AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l144
-	JMP     l141
+	JLT     l148
+	JMP     l145
 
-l142:
+l146:
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l141
+	JGE  l145
 
-l148:
+l152:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -8776,16 +8936,16 @@ l148:
 	VBLENDVPD    Y2, constants<>+1280(SB), Y0, Y0
 	VBROADCASTSD constants<>+1472(SB), Y1
 	VBLENDVPD    Y3, constants<>+1280(SB), Y1, Y1
-	VBROADCASTSD constants<>+1280(SB), Y4
-	VCMPPD       $0x11, (AX)(R9*8), Y4, Y4
-	VBROADCASTSD constants<>+1280(SB), Y5
-	VCMPPD       $0x11, 32(AX)(R9*8), Y5, Y5
+	VMOVUPD      (AX)(R9*8), Y4
+	VCMPPD       $0x1d, constants<>+1312(SB), Y4, Y4
+	VMOVUPD      32(AX)(R9*8), Y5
+	VCMPPD       $0x1d, constants<>+1312(SB), Y5, Y5
 	VPAND        Y4, Y2, Y4
 	VPAND        Y5, Y3, Y5
 	VPOR         Y4, Y5, Y2
 	VMOVMSKPD    Y2, R12
 	TESTQ        R12, R12
-	JZ           l150
+	JZ           l154
 	VBROADCASTSD constants<>+2528(SB), Y2
 	VBLENDVPD    Y4, (AX)(R9*8), Y2, Y2
 	VBROADCASTSD constants<>+2528(SB), Y3
@@ -8853,7 +9013,7 @@ l148:
 	VPOR         Y10, Y11, Y10
 	VMOVMSKPD    Y10, R12
 	TESTQ        R12, R12
-	JZ           l151
+	JZ           l155
 	VBROADCASTSD constants<>+3360(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
 	VBROADCASTSD constants<>+3360(SB), Y10
@@ -8899,7 +9059,7 @@ l148:
 	VPOR         Y10, Y11, Y10
 	VMOVMSKPD    Y10, R12
 	TESTQ        R12, R12
-	JZ           l152
+	JZ           l156
 	VBROADCASTSD constants<>+1920(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
 	VBROADCASTSD constants<>+1920(SB), Y10
@@ -8945,11 +9105,11 @@ l148:
 	VPOR         Y10, Y11, Y10
 	VMOVMSKPD    Y10, R12
 	TESTQ        R12, R12
-	JZ           l153
+	JZ           l157
 	VBROADCASTSD constants<>+4224(SB), Y10
 	VBROADCASTSD constants<>+4224(SB), Y11
 
-l154:
+l158:
 	VADDPD      constants<>+896(SB), Y10, Y10
 	VADDPD      constants<>+896(SB), Y11, Y11
 	VFMADD213PD Y8, Y10, Y2
@@ -8971,15 +9131,15 @@ l154:
 	VPOR        Y14, Y15, Y14
 	VMOVMSKPD   Y14, R12
 	TESTQ       R12, R12
-	JNZ         l154
+	JNZ         l158
 
-l153:
-l152:
-l151:
+l157:
+l156:
+l155:
 	VSUBPD constants<>+768(SB), Y0, Y0
 	VSUBPD constants<>+768(SB), Y1, Y1
 
-l150:
+l154:
 	VMOVUPD      (AX)(R10*8), Y2
 	VCMPPD       $0x1d, constants<>+1952(SB), Y2, Y2
 	VMOVUPD      32(AX)(R10*8), Y3
@@ -8987,7 +9147,7 @@ l150:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R12
 	TESTQ        R12, R12
-	JZ           l155
+	JZ           l159
 	VMOVUPD      (AX)(R9*8), Y2
 	VMOVUPD      32(AX)(R9*8), Y3
 	VBROADCASTSD constants<>+896(SB), Y4
@@ -9076,22 +9236,22 @@ l150:
 	VBLENDVPD    Y2, Y10, Y0, Y0
 	VBLENDVPD    Y3, Y11, Y1, Y1
 
-l155:
+l159:
 	VMOVUPD Y0, (AX)(R8*8)
 	VMOVUPD Y1, 32(AX)(R8*8)
 	ADDQ    $0x00000002, DI
 	CMPQ    DI, 16(SI)
-	JLT     l148
-	JMP     l141
+	JLT     l152
+	JMP     l145
 
-l140:
-	CMPQ (SI), $0x00000021
-	JCC  l156
+l144:
+	CMPQ (SI), $0x00000022
+	JCC  l160
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l157
+	JGE  l161
 
-l158:
+l162:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -9120,17 +9280,17 @@ l158:
 	VMOVUPD      Y5, 32(AX)(R8*8)
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
-	JLT          l158
-	JMP          l157
+	JLT          l162
+	JMP          l161
 
-l156:
-	CMPQ (SI), $0x00000022
-	JCC  l160
+l160:
+	CMPQ (SI), $0x00000023
+	JCC  l164
 	MOVQ 8(SI), DI
 	CMPQ DI, 16(SI)
-	JGE  l161
+	JGE  l165
 
-l162:
+l166:
 	MOVL      (CX)(DI*8), R8
 	MOVL      4(CX)(DI*8), R9
 	MOVL      8(CX)(DI*8), R10
@@ -9154,15 +9314,15 @@ l162:
 	VMOVUPD   Y3, 32(AX)(R8*8)
 	ADDQ      $0x00000003, DI
 	CMPQ      DI, 16(SI)
-	JLT       l162
-	JMP       l161
-
-l160:
-	MOVQ 8(SI), DI
-	CMPQ DI, 16(SI)
-	JGE  l165
+	JLT       l166
+	JMP       l165
 
 l164:
+	MOVQ 8(SI), DI
+	CMPQ DI, 16(SI)
+	JGE  l169
+
+l168:
 	MOVL         (CX)(DI*8), R8
 	MOVL         4(CX)(DI*8), R9
 	MOVL         8(CX)(DI*8), R10
@@ -9208,14 +9368,14 @@ l164:
 	VMOVUPD      Y3, 32(AX)(R8*8)
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, 16(SI)
-	JLT          l164
+	JLT          l168
 
+l169:
 l165:
 l161:
-l157:
-l141:
-l125:
-l89:
+l145:
+l129:
+l93:
 l6:
 	ADDQ $0x00000003, BX
 	CMPQ BX, runWords+32(FP)
@@ -9224,9 +9384,9 @@ l6:
 l4:
 	MOVQ $0x00000000, BX
 	CMPQ BX, moveWords+40(FP)
-	JGE  l167
+	JGE  l171
 
-l166:
+l170:
 	MOVQ moves+24(FP), SI
 	LEAQ (SI)(BX*8), SI
 	MOVQ (SI), DI
@@ -9235,9 +9395,9 @@ l166:
 	MOVQ R8, (CX)(DI*8)
 	ADDQ $0x00000002, BX
 	CMPQ BX, moveWords+40(FP)
-	JLT  l166
+	JLT  l170
 
-l167:
+l171:
 	ADDQ $0x00000001, DX
 	CMPQ DX, steps+48(FP)
 	JLT  l1
@@ -14370,7 +14530,7 @@ TEXT ·playAVX512(SB), NOSPLIT, $0-40
 l1:
 	MOVQ  calls+0(FP), CX
 	LEAQ  (CX)(AX*8), CX
-	CMPQ  (CX), $0x0000001a
+	CMPQ  (CX), $0x0000001b
 	JCC   l3
 	CMPQ  (CX), $0x0000000d
 	JCC   l5
@@ -15205,7 +15365,7 @@ l63:
 	JMP         l4
 
 l5:
-	CMPQ  (CX), $0x00000013
+	CMPQ  (CX), $0x00000014
 	JCC   l64
 	CMPQ  (CX), $0x00000010
 	JCC   l66
@@ -15546,8 +15706,10 @@ l81:
 	JMP              l4
 
 l66:
-	CMPQ  (CX), $0x00000011
+	CMPQ  (CX), $0x00000012
 	JCC   l83
+	CMPQ  (CX), $0x00000011
+	JCC   l85
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15562,19 +15724,17 @@ l66:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l85:
+l87:
 	ANDNQ   DI, SI, R8
 	VMOVUPD (BX)(R8*8), Z0
 	VSQRTPD Z0, Z0
 	VMOVUPD Z0, (DX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, 8(CX)
-	JLT     l85
+	JLT     l87
 	JMP     l4
 
-l83:
-	CMPQ  (CX), $0x00000012
-	JCC   l87
+l85:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15599,7 +15759,9 @@ l89:
 	JLT         l89
 	JMP         l4
 
-l87:
+l83:
+	CMPQ  (CX), $0x00000013
+	JCC   l91
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15614,21 +15776,17 @@ l87:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l91:
+l93:
 	ANDNQ       DI, SI, R8
 	VMOVUPD     (BX)(R8*8), Z0
 	VRNDSCALEPD $0x09, Z0, Z0
 	VMOVUPD     Z0, (DX)(DI*8)
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, 8(CX)
-	JLT         l91
+	JLT         l93
 	JMP         l4
 
-l64:
-	CMPQ  (CX), $0x00000016
-	JCC   l93
-	CMPQ  (CX), $0x00000014
-	JCC   l95
+l91:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15649,7 +15807,7 @@ l64:
 	CMPQ  R9, 8(CX)
 	JGE   l4
 
-l97:
+l95:
 	ANDNQ          R9, SI, R10
 	VMOVUPD        (BX)(R10*8), Z0
 	ANDNQ          R9, R8, R10
@@ -15660,10 +15818,12 @@ l97:
 	VMOVUPD        Z1, (DX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, 8(CX)
-	JLT            l97
+	JLT            l95
 	JMP            l4
 
-l95:
+l64:
+	CMPQ  (CX), $0x00000017
+	JCC   l97
 	CMPQ  (CX), $0x00000015
 	JCC   l99
 	MOVQ  40(CX), DX
@@ -15701,6 +15861,8 @@ l101:
 	JMP            l4
 
 l99:
+	CMPQ  (CX), $0x00000016
+	JCC   l103
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15721,7 +15883,7 @@ l99:
 	CMPQ  R9, 8(CX)
 	JGE   l4
 
-l103:
+l105:
 	ANDNQ          R9, SI, R10
 	VMOVUPD        (BX)(R10*8), Z0
 	ANDNQ          R9, R8, R10
@@ -15734,14 +15896,10 @@ l103:
 	VMOVUPD        Z0, (DX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, 8(CX)
-	JLT            l103
+	JLT            l105
 	JMP            l4
 
-l93:
-	CMPQ  (CX), $0x00000018
-	JCC   l105
-	CMPQ  (CX), $0x00000017
-	JCC   l107
+l103:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15762,7 +15920,7 @@ l93:
 	CMPQ  R9, 8(CX)
 	JGE   l4
 
-l109:
+l107:
 	ANDNQ          R9, SI, R10
 	VMOVUPD        (BX)(R10*8), Z0
 	ANDNQ          R9, R8, R10
@@ -15775,10 +15933,14 @@ l109:
 	VMOVUPD        Z0, (DX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, 8(CX)
-	JLT            l109
+	JLT            l107
 	JMP            l4
 
-l107:
+l97:
+	CMPQ  (CX), $0x00000019
+	JCC   l109
+	CMPQ  (CX), $0x00000018
+	JCC   l111
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15799,7 +15961,7 @@ l107:
 	CMPQ  R9, 8(CX)
 	JGE   l4
 
-l111:
+l113:
 	ANDNQ          R9, SI, R10
 	VMOVUPD        (BX)(R10*8), Z0
 	ANDNQ          R9, R8, R10
@@ -15812,12 +15974,10 @@ l111:
 	VMOVUPD        Z0, (DX)(R9*8)
 	ADDQ           $0x00000008, R9
 	CMPQ           R9, 8(CX)
-	JLT            l111
+	JLT            l113
 	JMP            l4
 
-l105:
-	CMPQ  (CX), $0x00000019
-	JCC   l113
+l111:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15861,7 +16021,9 @@ l115:
 	JLT         l115
 	JMP         l4
 
-l113:
+l109:
+	CMPQ  (CX), $0x0000001a
+	JCC   l117
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15888,7 +16050,7 @@ l113:
 	CMPQ  R11, 8(CX)
 	JGE   l4
 
-l117:
+l119:
 	ANDNQ       R11, SI, R12
 	VMOVUPD     (BX)(R12*8), Z0
 	ANDNQ       R11, R8, R12
@@ -15899,18 +16061,10 @@ l117:
 	VMOVUPD     Z0, (DX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, 8(CX)
-	JLT         l117
+	JLT         l119
 	JMP         l4
 
-l3:
-	CMPQ  (CX), $0x00000027
-	JCC   l119
-	CMPQ  (CX), $0x00000020
-	JCC   l121
-	CMPQ  (CX), $0x0000001d
-	JCC   l123
-	CMPQ  (CX), $0x0000001b
-	JCC   l125
+l117:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -15923,9 +16077,9 @@ l3:
 	NOTQ  SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l120
+	JGE   l4
 
-l127:
+l121:
 	ANDNQ          DI, SI, R8
 	VMOVUPD        (BX)(R8*8), Z0
 	VPANDQ.BCST    constants<>+576(SB), Z0, Z0
@@ -15936,10 +16090,16 @@ l127:
 	VMOVUPD        Z0, (DX)(DI*8)
 	ADDQ           $0x00000008, DI
 	CMPQ           DI, 8(CX)
-	JLT            l127
-	JMP            l120
+	JLT            l121
+	JMP            l4
 
-l125:
+l3:
+	CMPQ  (CX), $0x00000028
+	JCC   l123
+	CMPQ  (CX), $0x00000021
+	JCC   l125
+	CMPQ  (CX), $0x0000001e
+	JCC   l127
 	CMPQ  (CX), $0x0000001c
 	JCC   l129
 	MOVQ  40(CX), DX
@@ -15966,7 +16126,7 @@ l125:
 	NOTQ  R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, 8(CX)
-	JGE   l120
+	JGE   l124
 
 l131:
 	ANDNQ   R11, SI, R12
@@ -15980,9 +16140,61 @@ l131:
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, 8(CX)
 	JLT     l131
-	JMP     l120
+	JMP     l124
 
 l129:
+	CMPQ  (CX), $0x0000001d
+	JCC   l133
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  136(CX), R11
+	MOVQ  144(CX), R12
+	IMULQ step+24(FP), R12
+	LEAQ  (R11)(R12*8), R11
+	MOVQ  152(CX), R12
+	NOTQ  R12
+	MOVQ  $0x00000000, R13
+	CMPQ  R13, 8(CX)
+	JGE   l124
+
+l135:
+	ANDNQ   R13, SI, R14
+	VMOVUPD (BX)(R14*8), Z0
+	ANDNQ   R13, R8, R14
+	VMOVUPD (DI)(R14*8), Z1
+	ANDNQ   R13, R10, R14
+	VMOVUPD (R9)(R14*8), Z2
+	ANDNQ   R13, R12, R14
+	VMULPD  Z1, Z0, Z1
+	VMULPD  (R11)(R14*8), Z2, Z2
+	VADDPD  Z2, Z1, Z2
+	VMOVUPD Z2, (DX)(R13*8)
+	ADDQ    $0x00000008, R13
+	CMPQ    R13, 8(CX)
+	JLT     l135
+	JMP     l124
+
+l133:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16001,9 +16213,9 @@ l129:
 	NOTQ  R8
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, 8(CX)
-	JGE   l120
+	JGE   l124
 
-l133:
+l137:
 	ANDNQ        R9, SI, R10
 	VMOVUPD      (BX)(R10*8), Z0
 	ANDNQ        R9, R8, R10
@@ -16018,12 +16230,12 @@ l133:
 	VMOVUPD      Z1, (DX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, 8(CX)
-	JLT          l133
-	JMP          l120
+	JLT          l137
+	JMP          l124
 
-l123:
-	CMPQ  (CX), $0x0000001e
-	JCC   l135
+l127:
+	CMPQ  (CX), $0x0000001f
+	JCC   l139
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16036,9 +16248,9 @@ l123:
 	NOTQ  SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l120
+	JGE   l124
 
-l137:
+l141:
 	ANDNQ            DI, SI, R8
 	VMOVUPD          (BX)(R8*8), Z0
 	VBROADCASTSD     constants<>+2048(SB), Z1
@@ -16063,12 +16275,12 @@ l137:
 	VMOVUPD          Z1, (DX)(DI*8)
 	ADDQ             $0x00000008, DI
 	CMPQ             DI, 8(CX)
-	JLT              l137
-	JMP              l120
+	JLT              l141
+	JMP              l124
 
-l135:
-	CMPQ  (CX), $0x0000001f
-	JCC   l139
+l139:
+	CMPQ  (CX), $0x00000020
+	JCC   l143
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16093,9 +16305,9 @@ l135:
 	NOTQ  R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, 8(CX)
-	JGE   l120
+	JGE   l124
 
-l141:
+l145:
 	ANDNQ            R11, SI, R12
 	ANDNQ            R11, R8, R13
 	ANDNQ            R11, R10, R14
@@ -16109,7 +16321,7 @@ l141:
 	KANDW            K2, K1, K2
 	KMOVB            K2, R15
 	TESTQ            R15, R15
-	JZ               l143
+	JZ               l147
 	VMOVUPD          (DI)(R13*8), Z1
 	VMULPD.BCST      constants<>+2944(SB), Z1, Z1
 	VMULPD           (R9)(R14*8), Z1, Z1
@@ -16135,12 +16347,12 @@ l141:
 	VFMADD213PD.BCST constants<>+2528(SB), Z1, Z3
 	VBLENDMPD        Z3, Z0, K2, Z0
 
-l143:
+l147:
 	VMOVUPD          (DI)(R13*8), Z1
 	VCMPPD.BCST      $0x1d, constants<>+1952(SB), Z1, K1
 	KMOVB            K1, R14
 	TESTQ            R14, R14
-	JZ               l144
+	JZ               l148
 	VMOVUPD          (BX)(R12*8), Z1
 	VMOVAPD          Z1, Z2
 	VBROADCASTSD     constants<>+3328(SB), Z3
@@ -16190,14 +16402,14 @@ l143:
 	VCMPPD.BCST      $0x1d, constants<>+1952(SB), Z1, K1
 	VBLENDMPD        Z4, Z0, K1, Z0
 
-l144:
+l148:
 	VMOVUPD Z0, (DX)(R11*8)
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, 8(CX)
-	JLT     l141
-	JMP     l120
+	JLT     l145
+	JMP     l124
 
-l139:
+l143:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16222,9 +16434,9 @@ l139:
 	NOTQ  R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, 8(CX)
-	JGE   l120
+	JGE   l124
 
-l145:
+l149:
 	ANDNQ          R11, SI, R12
 	ANDNQ          R11, R8, R13
 	ANDNQ          R11, R10, R14
@@ -16235,12 +16447,12 @@ l145:
 	KANDNW         K2, K1, K2
 	VBROADCASTSD   constants<>+1472(SB), Z0
 	VBLENDMPD.BCST constants<>+1280(SB), Z0, K2, Z0
-	VBROADCASTSD   constants<>+1280(SB), Z1
-	VCMPPD         $0x11, (BX)(R12*8), Z1, K1
+	VMOVUPD        (BX)(R12*8), Z1
+	VCMPPD.BCST    $0x1d, constants<>+1312(SB), Z1, K1
 	KANDW          K1, K2, K1
 	KMOVB          K1, R15
 	TESTQ          R15, R15
-	JZ             l147
+	JZ             l151
 	VBROADCASTSD   constants<>+2528(SB), Z1
 	VBLENDMPD      (BX)(R12*8), Z1, K1, Z1
 	VPORQ.BCST     constants<>+768(SB), Z0, Z0
@@ -16276,7 +16488,7 @@ l145:
 	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
 	KMOVB          K1, R15
 	TESTQ          R15, R15
-	JZ             l148
+	JZ             l152
 	VBROADCASTSD   constants<>+3360(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
@@ -16300,7 +16512,7 @@ l145:
 	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
 	KMOVB          K1, R15
 	TESTQ          R15, R15
-	JZ             l149
+	JZ             l153
 	VBROADCASTSD   constants<>+1920(SB), Z5
 	VFMADD213PD    Z4, Z5, Z1
 	VSUBPD         Z2, Z3, Z3
@@ -16324,10 +16536,10 @@ l145:
 	VPADDQ.BCST    constants<>+4128(SB), Z0, K1, Z0
 	KMOVB          K1, R15
 	TESTQ          R15, R15
-	JZ             l150
+	JZ             l154
 	VBROADCASTSD   constants<>+4224(SB), Z5
 
-l151:
+l155:
 	VADDPD.BCST constants<>+896(SB), Z5, Z5
 	VFMADD213PD Z4, Z5, Z1
 	VSUBPD      Z2, Z3, Z3
@@ -16339,19 +16551,19 @@ l151:
 	KANDW       K2, K1, K2
 	KMOVB       K2, R15
 	TESTQ       R15, R15
-	JNZ         l151
+	JNZ         l155
 
-l150:
-l149:
-l148:
+l154:
+l153:
+l152:
 	VSUBPD.BCST constants<>+768(SB), Z0, Z0
 
-l147:
+l151:
 	VMOVUPD          (DI)(R13*8), Z1
 	VCMPPD.BCST      $0x1d, constants<>+1952(SB), Z1, K1
 	KMOVB            K1, R15
 	TESTQ            R15, R15
-	JZ               l152
+	JZ               l156
 	VMOVUPD          (BX)(R12*8), Z1
 	VBROADCASTSD     constants<>+896(SB), Z2
 	VSUBPD           (R9)(R14*8), Z2, Z2
@@ -16398,18 +16610,18 @@ l147:
 	KANDW            K2, K1, K2
 	VBLENDMPD        Z5, Z0, K2, Z0
 
-l152:
+l156:
 	VMOVUPD Z0, (DX)(R11*8)
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, 8(CX)
-	JLT     l145
-	JMP     l120
+	JLT     l149
+	JMP     l124
 
-l121:
-	CMPQ  (CX), $0x00000023
-	JCC   l153
-	CMPQ  (CX), $0x00000021
-	JCC   l155
+l125:
+	CMPQ  (CX), $0x00000024
+	JCC   l157
+	CMPQ  (CX), $0x00000022
+	JCC   l159
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16428,9 +16640,9 @@ l121:
 	NOTQ  R8
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, 8(CX)
-	JGE   l120
+	JGE   l124
 
-l157:
+l161:
 	ANDNQ        R9, SI, R10
 	VMOVUPD      (BX)(R10*8), Z0
 	ANDNQ        R9, R8, R10
@@ -16447,12 +16659,12 @@ l157:
 	VMOVUPD      Z1, (DX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, 8(CX)
-	JLT          l157
-	JMP          l120
+	JLT          l161
+	JMP          l124
 
-l155:
-	CMPQ  (CX), $0x00000022
-	JCC   l159
+l159:
+	CMPQ  (CX), $0x00000023
+	JCC   l163
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16483,9 +16695,9 @@ l155:
 	NOTQ  R12
 	MOVQ  $0x00000000, R13
 	CMPQ  R13, 8(CX)
-	JGE   l120
+	JGE   l124
 
-l161:
+l165:
 	ANDNQ     R13, SI, R14
 	VMOVUPD   (BX)(R14*8), Z0
 	ANDNQ     R13, R8, R14
@@ -16500,10 +16712,10 @@ l161:
 	VMOVUPD   Z3, (DX)(R13*8)
 	ADDQ      $0x00000008, R13
 	CMPQ      R13, 8(CX)
-	JLT       l161
-	JMP       l120
+	JLT       l165
+	JMP       l124
 
-l159:
+l163:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16528,9 +16740,9 @@ l159:
 	NOTQ  R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, 8(CX)
-	JGE   l120
+	JGE   l124
 
-l163:
+l167:
 	ANDNQ            R11, SI, R12
 	VMOVUPD          (BX)(R12*8), Z0
 	ANDNQ            R11, R8, R12
@@ -16556,14 +16768,14 @@ l163:
 	VMOVUPD          Z3, (DX)(R11*8)
 	ADDQ             $0x00000008, R11
 	CMPQ             R11, 8(CX)
-	JLT              l163
-	JMP              l120
+	JLT              l167
+	JMP              l124
 
-l153:
+l157:
+	CMPQ  (CX), $0x00000026
+	JCC   l169
 	CMPQ  (CX), $0x00000025
-	JCC   l165
-	CMPQ  (CX), $0x00000024
-	JCC   l167
+	JCC   l171
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16579,41 +16791,14 @@ l153:
 	MOVQ  R8, R9
 	ANDQ  $0x00000008, R9
 	CMPQ  R9, $0x00000001
-	JCC   l169
+	JCC   l173
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, R8
-	JGE   l170
-
-l171:
-	VMOVUPD (BX)(R9*8), Z0
-	VMOVUPD 64(BX)(R9*8), Z1
-	MOVQ    R9, R10
-	ADDQ    R8, R10
-	CMPQ    R10, 8(DX)
-	JGE     l174
-
-l173:
-	VMAXPD (BX)(R10*8), Z0, Z0
-	VMAXPD 64(BX)(R10*8), Z1, Z1
-	ADDQ   R8, R10
-	CMPQ   R10, 8(DX)
-	JLT    l173
-
-l174:
-	VMOVUPD Z0, (SI)(R9*8)
-	VMOVUPD Z1, 64(SI)(R9*8)
-	ADDQ    $0x00000010, R9
-	CMPQ    R9, R8
-	JLT     l171
-	JMP     l170
-
-l169:
-	MOVQ $0x00000000, R9
-	CMPQ R9, R8
-	JGE  l176
+	JGE   l174
 
 l175:
 	VMOVUPD (BX)(R9*8), Z0
+	VMOVUPD 64(BX)(R9*8), Z1
 	MOVQ    R9, R10
 	ADDQ    R8, R10
 	CMPQ    R10, 8(DX)
@@ -16621,37 +16806,64 @@ l175:
 
 l177:
 	VMAXPD (BX)(R10*8), Z0, Z0
+	VMAXPD 64(BX)(R10*8), Z1, Z1
 	ADDQ   R8, R10
 	CMPQ   R10, 8(DX)
 	JLT    l177
 
 l178:
 	VMOVUPD Z0, (SI)(R9*8)
-	ADDQ    $0x00000008, R9
+	VMOVUPD Z1, 64(SI)(R9*8)
+	ADDQ    $0x00000010, R9
 	CMPQ    R9, R8
 	JLT     l175
+	JMP     l174
 
-l176:
-l170:
+l173:
+	MOVQ $0x00000000, R9
+	CMPQ R9, R8
+	JGE  l180
+
+l179:
+	VMOVUPD (BX)(R9*8), Z0
+	MOVQ    R9, R10
+	ADDQ    R8, R10
+	CMPQ    R10, 8(DX)
+	JGE     l182
+
+l181:
+	VMAXPD (BX)(R10*8), Z0, Z0
+	ADDQ   R8, R10
+	CMPQ   R10, 8(DX)
+	JLT    l181
+
+l182:
+	VMOVUPD Z0, (SI)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, R8
+	JLT     l179
+
+l180:
+l174:
 	MOVQ $0x00000000, R9
 	MOVQ R8, R10
 	ANDQ $0x00000008, R10
 	CMPQ R10, $0x00000001
-	JCC  l179
+	JCC  l183
 	MOVQ $0x00000000, R10
 	CMPQ R10, R8
-	JGE  l180
+	JGE  l184
 
-l181:
+l185:
 	VMOVUPD      (SI)(R10*8), Z0
 	VMOVUPD      64(SI)(R10*8), Z1
 	VBROADCASTSD constants<>+1280(SB), Z2
 	VBROADCASTSD constants<>+1280(SB), Z3
 	MOVQ         R10, R11
 	CMPQ         R11, 8(DX)
-	JGE          l184
+	JGE          l188
 
-l183:
+l187:
 	VMOVUPD          (BX)(R11*8), Z4
 	VMOVUPD          64(BX)(R11*8), Z5
 	VSUBPD           Z0, Z4, Z4
@@ -16690,9 +16902,9 @@ l183:
 	VADDPD           Z7, Z3, Z3
 	ADDQ             R8, R11
 	CMPQ             R11, 8(DX)
-	JLT              l183
+	JLT              l187
 
-l184:
+l188:
 	VMOVUPD     Z2, (DI)(R10*8)
 	VMOVUPD     Z3, 64(DI)(R10*8)
 	VCMPPD.BCST $0x03, constants<>+1280(SB), Z2, K1
@@ -16702,22 +16914,22 @@ l184:
 	ORQ         R11, R9
 	ADDQ        $0x00000010, R10
 	CMPQ        R10, R8
-	JLT         l181
-	JMP         l180
+	JLT         l185
+	JMP         l184
 
-l179:
+l183:
 	MOVQ $0x00000000, R10
 	CMPQ R10, R8
-	JGE  l186
+	JGE  l190
 
-l185:
+l189:
 	VMOVUPD      (SI)(R10*8), Z0
 	VBROADCASTSD constants<>+1280(SB), Z1
 	MOVQ         R10, R11
 	CMPQ         R11, 8(DX)
-	JGE          l188
+	JGE          l192
 
-l187:
+l191:
 	VMOVUPD          (BX)(R11*8), Z2
 	VSUBPD           Z0, Z2, Z2
 	VBROADCASTSD     constants<>+5408(SB), Z3
@@ -16739,23 +16951,23 @@ l187:
 	VADDPD           Z3, Z1, Z1
 	ADDQ             R8, R11
 	CMPQ             R11, 8(DX)
-	JLT              l187
+	JLT              l191
 
-l188:
+l192:
 	VMOVUPD     Z1, (DI)(R10*8)
 	VCMPPD.BCST $0x03, constants<>+1280(SB), Z1, K1
 	KMOVB       K1, R11
 	ORQ         R11, R9
 	ADDQ        $0x00000008, R10
 	CMPQ        R10, R8
-	JLT         l185
+	JLT         l189
 
-l186:
-l180:
+l190:
+l184:
 	MOVQ R9, 120(DX)
-	JMP  l120
+	JMP  l124
 
-l167:
+l171:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -16771,41 +16983,14 @@ l167:
 	MOVQ  R8, R9
 	ANDQ  $0x00000008, R9
 	CMPQ  R9, $0x00000001
-	JCC   l189
+	JCC   l193
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, R8
-	JGE   l190
-
-l191:
-	VMOVUPD (BX)(R9*8), Z0
-	VMOVUPD 64(BX)(R9*8), Z1
-	MOVQ    R9, R10
-	ADDQ    R8, R10
-	CMPQ    R10, 8(DX)
-	JGE     l194
-
-l193:
-	VMAXPD (BX)(R10*8), Z0, Z0
-	VMAXPD 64(BX)(R10*8), Z1, Z1
-	ADDQ   R8, R10
-	CMPQ   R10, 8(DX)
-	JLT    l193
-
-l194:
-	VMOVUPD Z0, (SI)(R9*8)
-	VMOVUPD Z1, 64(SI)(R9*8)
-	ADDQ    $0x00000010, R9
-	CMPQ    R9, R8
-	JLT     l191
-	JMP     l190
-
-l189:
-	MOVQ $0x00000000, R9
-	CMPQ R9, R8
-	JGE  l196
+	JGE   l194
 
 l195:
 	VMOVUPD (BX)(R9*8), Z0
+	VMOVUPD 64(BX)(R9*8), Z1
 	MOVQ    R9, R10
 	ADDQ    R8, R10
 	CMPQ    R10, 8(DX)
@@ -16813,28 +16998,55 @@ l195:
 
 l197:
 	VMAXPD (BX)(R10*8), Z0, Z0
+	VMAXPD 64(BX)(R10*8), Z1, Z1
 	ADDQ   R8, R10
 	CMPQ   R10, 8(DX)
 	JLT    l197
 
 l198:
 	VMOVUPD Z0, (SI)(R9*8)
-	ADDQ    $0x00000008, R9
+	VMOVUPD Z1, 64(SI)(R9*8)
+	ADDQ    $0x00000010, R9
 	CMPQ    R9, R8
 	JLT     l195
+	JMP     l194
 
-l196:
-l190:
+l193:
+	MOVQ $0x00000000, R9
+	CMPQ R9, R8
+	JGE  l200
+
+l199:
+	VMOVUPD (BX)(R9*8), Z0
+	MOVQ    R9, R10
+	ADDQ    R8, R10
+	CMPQ    R10, 8(DX)
+	JGE     l202
+
+l201:
+	VMAXPD (BX)(R10*8), Z0, Z0
+	ADDQ   R8, R10
+	CMPQ   R10, 8(DX)
+	JLT    l201
+
+l202:
+	VMOVUPD Z0, (SI)(R9*8)
+	ADDQ    $0x00000008, R9
+	CMPQ    R9, R8
+	JLT     l199
+
+l200:
+l194:
 	MOVQ $0x00000000, R9
 	MOVQ R8, R10
 	ANDQ $0x00000008, R10
 	CMPQ R10, $0x00000001
-	JCC  l199
+	JCC  l203
 	MOVQ $0x00000000, R10
 	CMPQ R10, R8
-	JGE  l200
+	JGE  l204
 
-l201:
+l205:
 	VBROADCASTSD (SI), Z0
 	VBROADCASTSD 8(SI), Z1
 	VMAXPD       Z1, Z0, Z2
@@ -16865,9 +17077,9 @@ l201:
 	VBROADCASTSD constants<>+1280(SB), Z3
 	MOVQ         R10, R11
 	CMPQ         R11, 8(DX)
-	JGE          l204
+	JGE          l208
 
-l203:
+l207:
 	VMOVUPD          (BX)(R11*8), Z4
 	VMOVUPD          64(BX)(R11*8), Z7
 	VSUBPD           Z6, Z4, Z4
@@ -16908,9 +17120,9 @@ l203:
 	VFMADD231PD      Z9, Z9, Z1
 	ADDQ             R8, R11
 	CMPQ             R11, 8(DX)
-	JLT              l203
+	JLT              l207
 
-l204:
+l208:
 	VMOVUPD     Z2, (DI)(R10*8)
 	VMOVUPD     Z3, 64(DI)(R10*8)
 	MOVQ        72(DX), R11
@@ -16923,15 +17135,15 @@ l204:
 	ORQ         R11, R9
 	ADDQ        $0x00000010, R10
 	CMPQ        R10, R8
-	JLT         l201
-	JMP         l200
+	JLT         l205
+	JMP         l204
 
-l199:
+l203:
 	MOVQ $0x00000000, R10
 	CMPQ R10, R8
-	JGE  l206
+	JGE  l210
 
-l205:
+l209:
 	VBROADCASTSD (SI), Z0
 	VBROADCASTSD 8(SI), Z1
 	VMAXPD       Z1, Z0, Z1
@@ -16952,9 +17164,9 @@ l205:
 	VBROADCASTSD constants<>+1280(SB), Z1
 	MOVQ         R10, R11
 	CMPQ         R11, 8(DX)
-	JGE          l208
+	JGE          l212
 
-l207:
+l211:
 	VMOVUPD          (BX)(R11*8), Z2
 	VSUBPD           Z3, Z2, Z2
 	VBROADCASTSD     constants<>+5408(SB), Z4
@@ -16977,9 +17189,9 @@ l207:
 	VFMADD231PD      Z4, Z4, Z0
 	ADDQ             R8, R11
 	CMPQ             R11, 8(DX)
-	JLT              l207
+	JLT              l211
 
-l208:
+l212:
 	VMOVUPD     Z1, (DI)(R10*8)
 	MOVQ        72(DX), R11
 	VMOVUPD     Z0, (R11)(R10*8)
@@ -16988,19 +17200,19 @@ l208:
 	ORQ         R11, R9
 	ADDQ        $0x00000008, R10
 	CMPQ        R10, R8
-	JLT         l205
+	JLT         l209
 
-l206:
-l200:
+l210:
+l204:
 	MOVQ         R9, 120(DX)
 	MOVQ         144(DX), BX
 	VBROADCASTSD 168(DX), Z0
 	VBROADCASTSD 176(DX), Z1
 	MOVQ         $0x00000000, SI
 	CMPQ         SI, 152(DX)
-	JGE          l120
+	JGE          l124
 
-l209:
+l213:
 	VMOVUPD          (CX)(SI*8), Z2
 	VFMADD213PD.BCST constants<>+768(SB), Z0, Z2
 	VPSUBQ.BCST      constants<>+768(SB), Z2, Z2
@@ -17018,12 +17230,12 @@ l209:
 	VMOVUPD          Z3, (BX)(SI*8)
 	ADDQ             $0x00000008, SI
 	CMPQ             SI, 152(DX)
-	JLT              l209
-	JMP              l120
+	JLT              l213
+	JMP              l124
 
-l165:
-	CMPQ  (CX), $0x00000026
-	JCC   l211
+l169:
+	CMPQ  (CX), $0x00000027
+	JCC   l215
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -17048,28 +17260,28 @@ l165:
 	MOVQ  R11, R12
 	ANDQ  $0x00000008, R12
 	CMPQ  R12, $0x00000001
-	JCC   l213
+	JCC   l217
 	MOVQ  $0x00000000, R12
 	CMPQ  R12, R11
-	JGE   l120
+	JGE   l124
 
-l215:
+l219:
 	VBROADCASTSD constants<>+1280(SB), Z0
 	VBROADCASTSD constants<>+1280(SB), Z1
 	MOVQ         R12, R13
 	CMPQ         R13, 8(DX)
-	JGE          l218
+	JGE          l222
 
-l217:
+l221:
 	VMOVUPD Z0, (R10)(R13*8)
 	VMOVUPD Z1, 64(R10)(R13*8)
 	VADDPD  (R9)(R13*8), Z0, Z0
 	VADDPD  64(R9)(R13*8), Z1, Z1
 	ADDQ    R11, R13
 	CMPQ    R13, 8(DX)
-	JLT     l217
+	JLT     l221
 
-l218:
+l222:
 	VBROADCASTSD constants<>+1280(SB), Z2
 	VBROADCASTSD constants<>+1280(SB), Z3
 	MOVQ         24(CX), R13
@@ -17081,9 +17293,9 @@ l218:
 	VPADDQ       constants<>+64(SB), Z5, Z5
 	MOVQ         R12, R13
 	CMPQ         R13, 8(CX)
-	JGE          l220
+	JGE          l224
 
-l219:
+l223:
 	ANDNQ        R13, R8, R14
 	VADDPD       (BX)(R14*8), Z2, Z7
 	VADDPD       64(BX)(R14*8), Z3, Z8
@@ -17106,18 +17318,18 @@ l219:
 	MOVQ         R12, R14
 	ADDQ         24(CX), R14
 	CMPQ         R14, 8(DX)
-	JGE          l222
+	JGE          l226
 
-l221:
+l225:
 	VCMPPD      $0x1d, (R10)(R14*8), Z7, K1
 	VCMPPD      $0x1d, 64(R10)(R14*8), Z9, K2
 	VPADDQ.BCST constants<>+4128(SB), Z8, K1, Z8
 	VPADDQ.BCST constants<>+4128(SB), Z10, K2, Z10
 	ADDQ        24(CX), R14
 	CMPQ        R14, 8(DX)
-	JLT         l221
+	JLT         l225
 
-l222:
+l226:
 	VPMULUDQ Z4, Z8, Z8
 	VPMULUDQ Z4, Z10, Z10
 	VPADDQ   Z6, Z8, Z8
@@ -17126,33 +17338,33 @@ l222:
 	VMOVUPD  Z10, 64(DI)(R13*8)
 	ADDQ     R11, R13
 	CMPQ     R13, 8(CX)
-	JLT      l219
+	JLT      l223
 
-l220:
+l224:
 	ADDQ $0x00000010, R12
 	CMPQ R12, R11
-	JLT  l215
-	JMP  l120
+	JLT  l219
+	JMP  l124
 
-l213:
+l217:
 	MOVQ $0x00000000, R12
 	CMPQ R12, R11
-	JGE  l120
+	JGE  l124
 
-l223:
+l227:
 	VBROADCASTSD constants<>+1280(SB), Z0
 	MOVQ         R12, R13
 	CMPQ         R13, 8(DX)
-	JGE          l226
+	JGE          l230
 
-l225:
+l229:
 	VMOVUPD Z0, (R10)(R13*8)
 	VADDPD  (R9)(R13*8), Z0, Z0
 	ADDQ    R11, R13
 	CMPQ    R13, 8(DX)
-	JLT     l225
+	JLT     l229
 
-l226:
+l230:
 	VBROADCASTSD constants<>+1280(SB), Z1
 	MOVQ         24(CX), R13
 	VMOVQ        R13, X2
@@ -17162,9 +17374,9 @@ l226:
 	VPADDQ       constants<>+0(SB), Z3, Z3
 	MOVQ         R12, R13
 	CMPQ         R13, 8(CX)
-	JGE          l228
+	JGE          l232
 
-l227:
+l231:
 	ANDNQ        R13, R8, R14
 	VADDPD       (BX)(R14*8), Z1, Z4
 	VBROADCASTSD (SI), Z5
@@ -17180,30 +17392,30 @@ l227:
 	MOVQ         R12, R14
 	ADDQ         24(CX), R14
 	CMPQ         R14, 8(DX)
-	JGE          l230
+	JGE          l234
 
-l229:
+l233:
 	VCMPPD      $0x1d, (R10)(R14*8), Z5, K1
 	VPADDQ.BCST constants<>+4128(SB), Z4, K1, Z4
 	ADDQ        24(CX), R14
 	CMPQ        R14, 8(DX)
-	JLT         l229
+	JLT         l233
 
-l230:
+l234:
 	VPMULUDQ Z2, Z4, Z4
 	VPADDQ   Z3, Z4, Z4
 	VMOVUPD  Z4, (DI)(R13*8)
 	ADDQ     R11, R13
 	CMPQ     R13, 8(CX)
-	JLT      l227
+	JLT      l231
 
-l228:
+l232:
 	ADDQ $0x00000008, R12
 	CMPQ R12, R11
-	JLT  l223
-	JMP  l120
+	JLT  l227
+	JMP  l124
 
-l211:
+l215:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -17220,9 +17432,9 @@ l211:
 	LEAQ  (DX)(DI*8), DX
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l120
+	JGE   l124
 
-l231:
+l235:
 	MOVQ         (SI)(DI*8), R8
 	VMOVSD       (DX)(R8*8), X0
 	MOVQ         8(SI)(DI*8), R8
@@ -17252,16 +17464,16 @@ l231:
 	VMOVUPD      Z1, (SI)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, 8(CX)
-	JLT          l231
-	JMP          l120
+	JLT          l235
+	JMP          l124
 
-l119:
-	CMPQ  (CX), $0x0000002e
-	JCC   l233
-	CMPQ  (CX), $0x0000002a
-	JCC   l235
-	CMPQ  (CX), $0x00000028
+l123:
+	CMPQ  (CX), $0x0000002f
 	JCC   l237
+	CMPQ  (CX), $0x0000002b
+	JCC   l239
+	CMPQ  (CX), $0x00000029
+	JCC   l241
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -17288,12 +17500,12 @@ l119:
 	MOVQ  R10, R11
 	ANDQ  $0x00000008, R11
 	CMPQ  R11, $0x00000001
-	JCC   l239
+	JCC   l243
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, R10
-	JGE   l234
+	JGE   l238
 
-l241:
+l245:
 	VMOVUPD      (BX)(R11*8), Z0
 	VMOVUPD      64(BX)(R11*8), Z1
 	VMOVQ        R10, X2
@@ -17309,9 +17521,9 @@ l241:
 	VBROADCASTSD constants<>+1280(SB), Z9
 	MOVQ         R11, R12
 	CMPQ         R12, 8(DX)
-	JGE          l244
+	JGE          l248
 
-l243:
+l247:
 	VPCMPEQQ  Z0, Z5, K1
 	VPCMPEQQ  Z1, Z4, K2
 	VBLENDMPD Z6, Z8, K1, Z8
@@ -17322,9 +17534,9 @@ l243:
 	VPADDQ    Z2, Z4, Z4
 	ADDQ      R10, R12
 	CMPQ      R12, 8(DX)
-	JLT       l243
+	JLT       l247
 
-l244:
+l248:
 	VMOVUPD      (SI)(R11*8), Z0
 	VMOVUPD      64(SI)(R11*8), Z1
 	MOVQ         (BX)(R11*8), R12
@@ -17403,15 +17615,15 @@ l244:
 	VMOVUPD      Z1, 64(R8)(R11*8)
 	ADDQ         $0x00000010, R11
 	CMPQ         R11, R10
-	JLT          l241
-	JMP          l234
+	JLT          l245
+	JMP          l238
 
-l239:
+l243:
 	MOVQ $0x00000000, R11
 	CMPQ R11, R10
-	JGE  l234
+	JGE  l238
 
-l245:
+l249:
 	VMOVUPD      (BX)(R11*8), Z0
 	VMOVQ        R10, X1
 	VPBROADCASTQ X1, Z1
@@ -17423,18 +17635,18 @@ l245:
 	VBROADCASTSD constants<>+1280(SB), Z5
 	MOVQ         R11, R12
 	CMPQ         R12, 8(DX)
-	JGE          l248
+	JGE          l252
 
-l247:
+l251:
 	VPCMPEQQ  Z0, Z3, K1
 	VBLENDMPD Z4, Z5, K1, Z5
 	VADDPD    (CX)(R12*8), Z4, Z4
 	VPADDQ    Z1, Z3, Z3
 	ADDQ      R10, R12
 	CMPQ      R12, 8(DX)
-	JLT       l247
+	JLT       l251
 
-l248:
+l252:
 	VMOVUPD      (SI)(R11*8), Z0
 	MOVQ         (BX)(R11*8), R12
 	VMOVSD       (CX)(R12*8), X1
@@ -17477,12 +17689,12 @@ l248:
 	VMOVUPD      Z1, (R8)(R11*8)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, R10
-	JLT          l245
-	JMP          l234
+	JLT          l249
+	JMP          l238
 
-l237:
-	CMPQ  (CX), $0x00000029
-	JCC   l249
+l241:
+	CMPQ  (CX), $0x0000002a
+	JCC   l253
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -17511,12 +17723,12 @@ l237:
 	MOVQ  R10, R13
 	ANDQ  $0x00000008, R13
 	CMPQ  R13, $0x00000001
-	JCC   l251
+	JCC   l255
 	MOVQ  $0x00000000, R13
 	CMPQ  R13, R10
-	JGE   l252
+	JGE   l256
 
-l253:
+l257:
 	VMOVUPD      (BX)(R13*8), Z0
 	VMOVUPD      64(BX)(R13*8), Z1
 	VMULPD       (R9)(R13*8), Z0, Z0
@@ -17528,9 +17740,9 @@ l253:
 	MOVQ         R13, R14
 	ADDQ         R10, R14
 	CMPQ         R14, 8(DX)
-	JGE          l256
+	JGE          l260
 
-l255:
+l259:
 	VCMPPD      $0x12, Z0, Z4, K1
 	VCMPPD      $0x12, Z1, Z5, K2
 	VPADDQ.BCST constants<>+4128(SB), Z2, K1, Z2
@@ -17539,9 +17751,9 @@ l255:
 	VADDPD      64(CX)(R14*8), Z5, Z5
 	ADDQ        R10, R14
 	CMPQ        R14, 8(DX)
-	JLT         l255
+	JLT         l259
 
-l256:
+l260:
 	VMOVUPD      (R8)(R13*8), Z0
 	VMOVUPD      64(R8)(R13*8), Z1
 	VMOVUPD      (SI)(R13*8), Z4
@@ -17574,15 +17786,15 @@ l256:
 	ORQ          R14, R12
 	ADDQ         $0x00000010, R13
 	CMPQ         R13, R10
-	JLT          l253
-	JMP          l252
+	JLT          l257
+	JMP          l256
 
-l251:
+l255:
 	MOVQ $0x00000000, R13
 	CMPQ R13, R10
-	JGE  l258
+	JGE  l262
 
-l257:
+l261:
 	VMOVUPD      (BX)(R13*8), Z0
 	VMULPD       (R9)(R13*8), Z0, Z0
 	VBROADCASTSD constants<>+1280(SB), Z1
@@ -17590,17 +17802,17 @@ l257:
 	MOVQ         R13, R14
 	ADDQ         R10, R14
 	CMPQ         R14, 8(DX)
-	JGE          l260
+	JGE          l264
 
-l259:
+l263:
 	VCMPPD      $0x12, Z0, Z2, K1
 	VPADDQ.BCST constants<>+4128(SB), Z1, K1, Z1
 	VADDPD      (CX)(R14*8), Z2, Z2
 	ADDQ        R10, R14
 	CMPQ        R14, 8(DX)
-	JLT         l259
+	JLT         l263
 
-l260:
+l264:
 	VMOVUPD      (R8)(R13*8), Z0
 	VMOVUPD      (SI)(R13*8), Z2
 	VPCMPEQQ     (DI)(R13*8), Z2, K1
@@ -17621,15 +17833,15 @@ l260:
 	ORQ          R14, R12
 	ADDQ         $0x00000008, R13
 	CMPQ         R13, R10
-	JLT          l257
+	JLT          l261
 
-l258:
-l252:
+l262:
+l256:
 	MOVQ R11, 128(DX)
 	MOVQ R12, 136(DX)
-	JMP  l234
+	JMP  l238
 
-l249:
+l253:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -17659,12 +17871,12 @@ l249:
 	MOVQ  R10, R11
 	ANDQ  $0x00000008, R11
 	CMPQ  R11, $0x00000001
-	JCC   l261
+	JCC   l265
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, R10
-	JGE   l234
+	JGE   l238
 
-l263:
+l267:
 	VMOVUPD      (BX)(R11*8), Z0
 	VMOVUPD      64(BX)(R11*8), Z1
 	VMOVQ        R10, X2
@@ -17681,9 +17893,9 @@ l263:
 	VMOVAPD      Z3, Z10
 	MOVQ         R11, R12
 	CMPQ         R12, 8(DX)
-	JGE          l266
+	JGE          l270
 
-l265:
+l269:
 	VPCMPEQQ  Z0, Z9, K1
 	VPCMPEQQ  Z1, Z10, K2
 	VMOVUPD   (CX)(R12*8), Z11
@@ -17696,9 +17908,9 @@ l265:
 	VPADDQ    Z2, Z10, Z10
 	ADDQ      R10, R12
 	CMPQ      R12, 8(DX)
-	JLT       l265
+	JLT       l269
 
-l266:
+l270:
 	VMOVUPD      (SI)(R11*8), Z9
 	VMOVUPD      64(SI)(R11*8), Z10
 	VMULPD       Z7, Z9, Z9
@@ -17713,9 +17925,9 @@ l266:
 	VMOVAPD      Z3, Z18
 	MOVQ         R11, R12
 	CMPQ         R12, 8(DX)
-	JGE          l268
+	JGE          l272
 
-l267:
+l271:
 	VPCMPEQQ    Z0, Z17, K1
 	VPCMPEQQ    Z1, Z18, K2
 	VMOVUPD     (CX)(R12*8), Z19
@@ -17734,9 +17946,9 @@ l267:
 	VPADDQ      Z2, Z18, Z18
 	ADDQ        R10, R12
 	CMPQ        R12, 8(DX)
-	JLT         l267
+	JLT         l271
 
-l268:
+l272:
 	MOVQ         (BX)(R11*8), R12
 	VMOVSD       (CX)(R12*8), X5
 	MOVQ         8(BX)(R11*8), R12
@@ -17809,15 +18021,15 @@ l268:
 	VMOVUPD      Z3, 64(R9)(R11*8)
 	ADDQ         $0x00000010, R11
 	CMPQ         R11, R10
-	JLT          l263
-	JMP          l234
+	JLT          l267
+	JMP          l238
 
-l261:
+l265:
 	MOVQ $0x00000000, R11
 	CMPQ R11, R10
-	JGE  l234
+	JGE  l238
 
-l269:
+l273:
 	VMOVUPD      (BX)(R11*8), Z0
 	VMOVQ        R10, X1
 	VPBROADCASTQ X1, Z1
@@ -17829,9 +18041,9 @@ l269:
 	VMOVAPD      Z2, Z5
 	MOVQ         R11, R12
 	CMPQ         R12, 8(DX)
-	JGE          l272
+	JGE          l276
 
-l271:
+l275:
 	VPCMPEQQ  Z0, Z5, K1
 	VMOVUPD   (CX)(R12*8), Z6
 	VBLENDMPD Z3, Z6, K1, Z6
@@ -17839,9 +18051,9 @@ l271:
 	VPADDQ    Z1, Z5, Z5
 	ADDQ      R10, R12
 	CMPQ      R12, 8(DX)
-	JLT       l271
+	JLT       l275
 
-l272:
+l276:
 	VMOVUPD      (SI)(R11*8), Z5
 	VMULPD       Z4, Z5, Z5
 	VBROADCASTSD constants<>+5952(SB), Z6
@@ -17850,9 +18062,9 @@ l272:
 	VMOVAPD      Z2, Z9
 	MOVQ         R11, R12
 	CMPQ         R12, 8(DX)
-	JGE          l274
+	JGE          l278
 
-l273:
+l277:
 	VPCMPEQQ    Z0, Z9, K1
 	VMOVUPD     (CX)(R12*8), Z10
 	VBLENDMPD   Z3, Z10, K1, Z10
@@ -17863,9 +18075,9 @@ l273:
 	VPADDQ      Z1, Z9, Z9
 	ADDQ        R10, R12
 	CMPQ        R12, 8(DX)
-	JLT         l273
+	JLT         l277
 
-l274:
+l278:
 	MOVQ         (BX)(R11*8), R12
 	VMOVSD       (CX)(R12*8), X3
 	MOVQ         8(BX)(R11*8), R12
@@ -17904,14 +18116,14 @@ l274:
 	VMOVUPD      Z2, (R9)(R11*8)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, R10
-	JLT          l269
-	JMP          l234
+	JLT          l273
+	JMP          l238
 
-l235:
+l239:
+	CMPQ  (CX), $0x0000002d
+	JCC   l279
 	CMPQ  (CX), $0x0000002c
-	JCC   l275
-	CMPQ  (CX), $0x0000002b
-	JCC   l277
+	JCC   l281
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -17936,21 +18148,21 @@ l235:
 	MOVQ  CX, R9
 	ANDQ  $0x00000008, R9
 	CMPQ  R9, $0x00000001
-	JCC   l279
+	JCC   l283
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, CX
-	JGE   l234
+	JGE   l238
 
-l281:
+l285:
 	VMOVUPD  (DI)(R9*8), Z0
 	VMOVUPD  64(DI)(R9*8), Z1
 	VPCMPEQQ (R8)(R9*8), Z0, K1
 	VPCMPEQQ 64(R8)(R9*8), Z1, K2
 	MOVQ     R9, R10
 	CMPQ     R10, 8(DX)
-	JGE      l284
+	JGE      l288
 
-l283:
+l287:
 	VMOVUPD   (BX)(R10*8), Z0
 	VMOVUPD   64(BX)(R10*8), Z1
 	VADDPD    (SI)(R10*8), Z0, Z2
@@ -17961,42 +18173,42 @@ l283:
 	VMOVUPD   Z1, 64(BX)(R10*8)
 	ADDQ      CX, R10
 	CMPQ      R10, 8(DX)
-	JLT       l283
+	JLT       l287
 
-l284:
+l288:
 	ADDQ $0x00000010, R9
 	CMPQ R9, CX
-	JLT  l281
-	JMP  l234
+	JLT  l285
+	JMP  l238
 
-l279:
+l283:
 	MOVQ $0x00000000, R9
 	CMPQ R9, CX
-	JGE  l234
+	JGE  l238
 
-l285:
+l289:
 	VMOVUPD  (DI)(R9*8), Z0
 	VPCMPEQQ (R8)(R9*8), Z0, K1
 	MOVQ     R9, R10
 	CMPQ     R10, 8(DX)
-	JGE      l288
+	JGE      l292
 
-l287:
+l291:
 	VMOVUPD   (BX)(R10*8), Z0
 	VADDPD    (SI)(R10*8), Z0, Z1
 	VBLENDMPD Z0, Z1, K1, Z0
 	VMOVUPD   Z0, (BX)(R10*8)
 	ADDQ      CX, R10
 	CMPQ      R10, 8(DX)
-	JLT       l287
+	JLT       l291
 
-l288:
+l292:
 	ADDQ $0x00000008, R9
 	CMPQ R9, CX
-	JLT  l285
-	JMP  l234
+	JLT  l289
+	JMP  l238
 
-l277:
+l281:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -18016,9 +18228,9 @@ l277:
 	MOVQ  8(CX), R8
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, 16(CX)
-	JGE   l234
+	JGE   l238
 
-l289:
+l293:
 	VBROADCASTSD     -8(DX)(R8*8), Z0
 	VSUBPD.BCST      constants<>+6016(SB), Z0, Z0
 	VMOVUPD          (BX)(R9*8), Z1
@@ -18027,9 +18239,9 @@ l289:
 	VBROADCASTSD     constants<>+1280(SB), Z0
 	MOVQ             $0x00000000, R10
 	CMPQ             R10, R8
-	JGE              l292
+	JGE              l296
 
-l291:
+l295:
 	VBROADCASTSD (DX)(R10*8), Z2
 	VCMPPD       $0x1d, Z2, Z1, K1
 	VPADDQ.BCST  constants<>+4128(SB), Z0, K1, Z0
@@ -18056,18 +18268,18 @@ l291:
 	VPADDQ.BCST  constants<>+4128(SB), Z0, K1, Z0
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R8
-	JLT          l291
+	JLT          l295
 
-l292:
+l296:
 	VMOVUPD Z0, (DI)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, 16(CX)
-	JLT     l289
-	JMP     l234
+	JLT     l293
+	JMP     l238
 
-l275:
-	CMPQ  (CX), $0x0000002d
-	JCC   l293
+l279:
+	CMPQ  (CX), $0x0000002e
+	JCC   l297
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -18083,9 +18295,9 @@ l275:
 	MOVQ  8(CX), CX
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, CX
-	JGE   l234
+	JGE   l238
 
-l295:
+l299:
 	MOVQ         (SI)(DI*8), R8
 	SHLQ         $0x03, R8
 	VBROADCASTSD (BX)(DI*8), Z0
@@ -18096,10 +18308,10 @@ l295:
 	MOVQ         R9, (SI)(DI*8)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, CX
-	JLT          l295
-	JMP          l234
+	JLT          l299
+	JMP          l238
 
-l293:
+l297:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -18114,9 +18326,9 @@ l293:
 	LEAQ  (SI)(DI*8), SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l234
+	JGE   l238
 
-l297:
+l301:
 	MOVQ         (BX)(DI*8), R8
 	VMOVSD       (DX)(R8*8), X0
 	MOVQ         8(BX)(DI*8), R8
@@ -18139,40 +18351,12 @@ l297:
 	VMOVUPD      Z2, (SI)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, 8(CX)
-	JLT          l297
-	JMP          l234
+	JLT          l301
+	JMP          l238
 
-l233:
-	CMPQ  (CX), $0x00000031
-	JCC   l299
-	CMPQ  (CX), $0x0000002f
-	JCC   l301
-	MOVQ  40(CX), DX
-	MOVQ  48(CX), BX
-	IMULQ step+24(FP), BX
-	LEAQ  (DX)(BX*8), DX
-	MOVQ  64(CX), BX
-	MOVQ  72(CX), SI
-	IMULQ step+24(FP), SI
-	LEAQ  (BX)(SI*8), BX
-	MOVQ  88(CX), SI
-	MOVQ  96(CX), DI
-	IMULQ step+24(FP), DI
-	LEAQ  (SI)(DI*8), SI
-	MOVQ  $0x00000000, DI
-	CMPQ  DI, 8(CX)
-	JGE   l300
-
-l303:
-	MOVQ (BX)(DI*8), R8
-	MOVQ (DX)(R8*8), R8
-	MOVQ R8, (SI)(DI*8)
-	ADDQ $0x00000001, DI
-	CMPQ DI, 8(CX)
-	JLT  l303
-	JMP  l300
-
-l301:
+l237:
+	CMPQ  (CX), $0x00000032
+	JCC   l303
 	CMPQ  (CX), $0x00000030
 	JCC   l305
 	MOVQ  40(CX), DX
@@ -18189,18 +18373,46 @@ l301:
 	LEAQ  (SI)(DI*8), SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l300
+	JGE   l304
 
 l307:
+	MOVQ (BX)(DI*8), R8
+	MOVQ (DX)(R8*8), R8
+	MOVQ R8, (SI)(DI*8)
+	ADDQ $0x00000001, DI
+	CMPQ DI, 8(CX)
+	JLT  l307
+	JMP  l304
+
+l305:
+	CMPQ  (CX), $0x00000031
+	JCC   l309
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  88(CX), SI
+	MOVQ  96(CX), DI
+	IMULQ step+24(FP), DI
+	LEAQ  (SI)(DI*8), SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l304
+
+l311:
 	MOVQ (DX)(DI*8), R8
 	MOVQ (BX)(DI*8), R9
 	MOVQ R8, (SI)(R9*8)
 	ADDQ $0x00000001, DI
 	CMPQ DI, 8(CX)
-	JLT  l307
-	JMP  l300
+	JLT  l311
+	JMP  l304
 
-l305:
+l309:
 	MOVQ         40(CX), DX
 	MOVQ         48(CX), BX
 	IMULQ        step+24(FP), BX
@@ -18211,41 +18423,41 @@ l305:
 	LEAQ         (BX)(CX*8), BX
 	VBROADCASTSD (DX), Z0
 	VMOVUPD      Z0, (BX)
-	JMP          l300
+	JMP          l304
 
-l299:
+l303:
+	CMPQ  (CX), $0x00000034
+	JCC   l313
 	CMPQ  (CX), $0x00000033
-	JCC   l309
-	CMPQ  (CX), $0x00000032
-	JCC   l311
+	JCC   l315
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
 	LEAQ  (DX)(BX*8), DX
 	MOVQ  $0x00000000, BX
 	CMPQ  BX, 8(CX)
-	JGE   l310
+	JGE   l314
 
-l313:
+l317:
 	PREFETCHT0 (DX)(BX*8)
 	ADDQ       $0x00000008, BX
 	CMPQ       BX, 8(CX)
-	JLT        l313
-	JMP        l310
+	JLT        l317
+	JMP        l314
 
-l311:
+l315:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
 	LEAQ  (DX)(BX*8), DX
 	CMPQ  (DX), $0x00000001
-	JCC   l310
+	JCC   l314
 	MOVQ  8(CX), AX
-	JMP   l310
+	JMP   l314
 
-l309:
-	CMPQ  (CX), $0x00000034
-	JCC   l317
+l313:
+	CMPQ  (CX), $0x00000035
+	JCC   l321
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -18258,9 +18470,9 @@ l309:
 	MOVQ  step+24(FP), CX
 	MOVQ  CX, 8(AX)
 	MOVQ  words+16(FP), AX
-	JMP   l318
+	JMP   l322
 
-l317:
+l321:
 	MOVQ step+24(FP), DX
 	ADDQ $0x00000001, DX
 	MOVQ DX, step+24(FP)
@@ -18270,18 +18482,18 @@ l317:
 	ADDQ DX, BX
 	ADDQ $0x00000001, BX
 	CMPQ BX, $0x00000001
-	JCC  l319
-	JMP  l320
+	JCC  l323
+	JMP  l324
 
-l319:
+l323:
 	MOVQ 8(CX), AX
 
-l320:
-l318:
-l310:
-l300:
-l234:
-l120:
+l324:
+l322:
+l314:
+l304:
+l238:
+l124:
 l4:
 	ADDQ $0x00000017, AX
 	CMPQ AX, words+16(FP)
@@ -18300,7 +18512,7 @@ TEXT ·playAVX2(SB), NOSPLIT, $0-40
 l1:
 	MOVQ  calls+0(FP), CX
 	LEAQ  (CX)(AX*8), CX
-	CMPQ  (CX), $0x0000001a
+	CMPQ  (CX), $0x0000001b
 	JCC   l3
 	CMPQ  (CX), $0x0000000d
 	JCC   l5
@@ -19539,7 +19751,7 @@ l64:
 	JMP       l4
 
 l5:
-	CMPQ  (CX), $0x00000013
+	CMPQ  (CX), $0x00000014
 	JCC   l65
 	CMPQ  (CX), $0x00000010
 	JCC   l67
@@ -19942,8 +20154,10 @@ l82:
 	JMP          l4
 
 l67:
-	CMPQ  (CX), $0x00000011
+	CMPQ  (CX), $0x00000012
 	JCC   l84
+	CMPQ  (CX), $0x00000011
+	JCC   l86
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -19958,7 +20172,7 @@ l67:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l86:
+l88:
 	ANDNQ   DI, SI, R8
 	VMOVUPD (BX)(R8*8), Y0
 	VMOVUPD 32(BX)(R8*8), Y1
@@ -19968,12 +20182,10 @@ l86:
 	VMOVUPD Y1, 32(DX)(DI*8)
 	ADDQ    $0x00000008, DI
 	CMPQ    DI, 8(CX)
-	JLT     l86
+	JLT     l88
 	JMP     l4
 
-l84:
-	CMPQ  (CX), $0x00000012
-	JCC   l88
+l86:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -20001,7 +20213,9 @@ l90:
 	JLT     l90
 	JMP     l4
 
-l88:
+l84:
+	CMPQ  (CX), $0x00000013
+	JCC   l92
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -20016,7 +20230,7 @@ l88:
 	CMPQ  DI, 8(CX)
 	JGE   l4
 
-l92:
+l94:
 	ANDNQ    DI, SI, R8
 	VMOVUPD  (BX)(R8*8), Y0
 	VMOVUPD  32(BX)(R8*8), Y1
@@ -20026,14 +20240,10 @@ l92:
 	VMOVUPD  Y1, 32(DX)(DI*8)
 	ADDQ     $0x00000008, DI
 	CMPQ     DI, 8(CX)
-	JLT      l92
+	JLT      l94
 	JMP      l4
 
-l65:
-	CMPQ  (CX), $0x00000016
-	JCC   l94
-	CMPQ  (CX), $0x00000014
-	JCC   l96
+l92:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -20054,7 +20264,7 @@ l65:
 	CMPQ  R9, 8(CX)
 	JGE   l4
 
-l98:
+l96:
 	ANDNQ     R9, SI, R10
 	VMOVUPD   (BX)(R10*8), Y0
 	VMOVUPD   32(BX)(R10*8), Y1
@@ -20071,10 +20281,12 @@ l98:
 	VMOVUPD   Y5, 32(DX)(R9*8)
 	ADDQ      $0x00000008, R9
 	CMPQ      R9, 8(CX)
-	JLT       l98
+	JLT       l96
 	JMP       l4
 
-l96:
+l65:
+	CMPQ  (CX), $0x00000017
+	JCC   l98
 	CMPQ  (CX), $0x00000015
 	JCC   l100
 	MOVQ  40(CX), DX
@@ -20118,6 +20330,8 @@ l102:
 	JMP       l4
 
 l100:
+	CMPQ  (CX), $0x00000016
+	JCC   l104
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -20138,7 +20352,7 @@ l100:
 	CMPQ  R9, 8(CX)
 	JGE   l4
 
-l104:
+l106:
 	ANDNQ        R9, SI, R10
 	VMOVUPD      (BX)(R10*8), Y0
 	VMOVUPD      32(BX)(R10*8), Y1
@@ -20159,14 +20373,10 @@ l104:
 	VMOVUPD      Y5, 32(DX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, 8(CX)
-	JLT          l104
+	JLT          l106
 	JMP          l4
 
-l94:
-	CMPQ  (CX), $0x00000018
-	JCC   l106
-	CMPQ  (CX), $0x00000017
-	JCC   l108
+l104:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -20187,7 +20397,7 @@ l94:
 	CMPQ  R9, 8(CX)
 	JGE   l4
 
-l110:
+l108:
 	ANDNQ        R9, SI, R10
 	VMOVUPD      (BX)(R10*8), Y0
 	VMOVUPD      32(BX)(R10*8), Y1
@@ -20208,10 +20418,14 @@ l110:
 	VMOVUPD      Y5, 32(DX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, 8(CX)
-	JLT          l110
+	JLT          l108
 	JMP          l4
 
-l108:
+l98:
+	CMPQ  (CX), $0x00000019
+	JCC   l110
+	CMPQ  (CX), $0x00000018
+	JCC   l112
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -20232,7 +20446,7 @@ l108:
 	CMPQ  R9, 8(CX)
 	JGE   l4
 
-l112:
+l114:
 	ANDNQ        R9, SI, R10
 	VMOVUPD      (BX)(R10*8), Y0
 	VMOVUPD      32(BX)(R10*8), Y1
@@ -20253,12 +20467,10 @@ l112:
 	VMOVUPD      Y5, 32(DX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, 8(CX)
-	JLT          l112
+	JLT          l114
 	JMP          l4
 
-l106:
-	CMPQ  (CX), $0x00000019
-	JCC   l114
+l112:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -20310,7 +20522,9 @@ l116:
 	JLT       l116
 	JMP       l4
 
-l114:
+l110:
+	CMPQ  (CX), $0x0000001a
+	JCC   l118
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -20337,7 +20551,7 @@ l114:
 	CMPQ  R11, 8(CX)
 	JGE   l4
 
-l118:
+l120:
 	ANDNQ       R11, SI, R12
 	VMOVUPD     (BX)(R12*8), Y0
 	VMOVUPD     32(BX)(R12*8), Y1
@@ -20353,18 +20567,10 @@ l118:
 	VMOVUPD     Y1, 32(DX)(R11*8)
 	ADDQ        $0x00000008, R11
 	CMPQ        R11, 8(CX)
-	JLT         l118
+	JLT         l120
 	JMP         l4
 
-l3:
-	CMPQ  (CX), $0x00000027
-	JCC   l120
-	CMPQ  (CX), $0x00000020
-	JCC   l122
-	CMPQ  (CX), $0x0000001d
-	JCC   l124
-	CMPQ  (CX), $0x0000001b
-	JCC   l126
+l118:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -20377,9 +20583,9 @@ l3:
 	NOTQ  SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l121
+	JGE   l4
 
-l128:
+l122:
 	ANDNQ        DI, SI, R8
 	VMOVUPD      (BX)(R8*8), Y0
 	VMOVUPD      32(BX)(R8*8), Y1
@@ -20397,10 +20603,16 @@ l128:
 	VMOVUPD      Y3, 32(DX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, 8(CX)
-	JLT          l128
-	JMP          l121
+	JLT          l122
+	JMP          l4
 
-l126:
+l3:
+	CMPQ  (CX), $0x00000028
+	JCC   l124
+	CMPQ  (CX), $0x00000021
+	JCC   l126
+	CMPQ  (CX), $0x0000001e
+	JCC   l128
 	CMPQ  (CX), $0x0000001c
 	JCC   l130
 	MOVQ  40(CX), DX
@@ -20427,7 +20639,7 @@ l126:
 	NOTQ  R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, 8(CX)
-	JGE   l121
+	JGE   l125
 
 l132:
 	ANDNQ   R11, SI, R12
@@ -20446,9 +20658,68 @@ l132:
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, 8(CX)
 	JLT     l132
-	JMP     l121
+	JMP     l125
 
 l130:
+	CMPQ  (CX), $0x0000001d
+	JCC   l134
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  80(CX), SI
+	NOTQ  SI
+	MOVQ  88(CX), DI
+	MOVQ  96(CX), R8
+	IMULQ step+24(FP), R8
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  104(CX), R8
+	NOTQ  R8
+	MOVQ  112(CX), R9
+	MOVQ  120(CX), R10
+	IMULQ step+24(FP), R10
+	LEAQ  (R9)(R10*8), R9
+	MOVQ  128(CX), R10
+	NOTQ  R10
+	MOVQ  136(CX), R11
+	MOVQ  144(CX), R12
+	IMULQ step+24(FP), R12
+	LEAQ  (R11)(R12*8), R11
+	MOVQ  152(CX), R12
+	NOTQ  R12
+	MOVQ  $0x00000000, R13
+	CMPQ  R13, 8(CX)
+	JGE   l125
+
+l136:
+	ANDNQ   R13, SI, R14
+	VMOVUPD (BX)(R14*8), Y0
+	VMOVUPD 32(BX)(R14*8), Y1
+	ANDNQ   R13, R8, R14
+	VMOVUPD (DI)(R14*8), Y2
+	VMOVUPD 32(DI)(R14*8), Y3
+	ANDNQ   R13, R10, R14
+	VMOVUPD (R9)(R14*8), Y4
+	VMOVUPD 32(R9)(R14*8), Y5
+	ANDNQ   R13, R12, R14
+	VMULPD  Y2, Y0, Y2
+	VMULPD  Y3, Y1, Y3
+	VMULPD  (R11)(R14*8), Y4, Y4
+	VMULPD  32(R11)(R14*8), Y5, Y5
+	VADDPD  Y4, Y2, Y4
+	VADDPD  Y5, Y3, Y5
+	VMOVUPD Y4, (DX)(R13*8)
+	VMOVUPD Y5, 32(DX)(R13*8)
+	ADDQ    $0x00000008, R13
+	CMPQ    R13, 8(CX)
+	JLT     l136
+	JMP     l125
+
+l134:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -20467,9 +20738,9 @@ l130:
 	NOTQ  R8
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, 8(CX)
-	JGE   l121
+	JGE   l125
 
-l134:
+l138:
 	ANDNQ        R9, SI, R10
 	VMOVUPD      (BX)(R10*8), Y0
 	VMOVUPD      32(BX)(R10*8), Y1
@@ -20494,12 +20765,12 @@ l134:
 	VMOVUPD      Y7, 32(DX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, 8(CX)
-	JLT          l134
-	JMP          l121
+	JLT          l138
+	JMP          l125
 
-l124:
-	CMPQ  (CX), $0x0000001e
-	JCC   l136
+l128:
+	CMPQ  (CX), $0x0000001f
+	JCC   l140
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -20512,9 +20783,9 @@ l124:
 	NOTQ  SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l121
+	JGE   l125
 
-l138:
+l142:
 	ANDNQ        DI, SI, R8
 	VMOVUPD      (BX)(R8*8), Y0
 	VMOVUPD      32(BX)(R8*8), Y1
@@ -20558,12 +20829,12 @@ l138:
 	VMOVUPD      Y2, 32(DX)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, 8(CX)
-	JLT          l138
-	JMP          l121
+	JLT          l142
+	JMP          l125
 
-l136:
-	CMPQ  (CX), $0x0000001f
-	JCC   l140
+l140:
+	CMPQ  (CX), $0x00000020
+	JCC   l144
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -20588,9 +20859,9 @@ l136:
 	NOTQ  R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, 8(CX)
-	JGE   l121
+	JGE   l125
 
-l142:
+l146:
 	ANDNQ        R11, SI, R12
 	ANDNQ        R11, R8, R13
 	ANDNQ        R11, R10, R14
@@ -20612,7 +20883,7 @@ l142:
 	VPOR         Y4, Y5, Y2
 	VMOVMSKPD    Y2, R15
 	TESTQ        R15, R15
-	JZ           l144
+	JZ           l148
 	VMOVUPD      (DI)(R13*8), Y2
 	VMULPD       constants<>+2944(SB), Y2, Y2
 	VMOVUPD      32(DI)(R13*8), Y3
@@ -20662,7 +20933,7 @@ l142:
 	VBLENDVPD    Y4, Y8, Y0, Y0
 	VBLENDVPD    Y5, Y9, Y1, Y1
 
-l144:
+l148:
 	VMOVUPD      (DI)(R13*8), Y2
 	VCMPPD       $0x1d, constants<>+1952(SB), Y2, Y2
 	VMOVUPD      32(DI)(R13*8), Y3
@@ -20670,7 +20941,7 @@ l144:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R14
 	TESTQ        R14, R14
-	JZ           l145
+	JZ           l149
 	VMOVUPD      (BX)(R12*8), Y2
 	VMOVUPD      32(BX)(R12*8), Y3
 	VMOVAPD      Y2, Y4
@@ -20768,15 +21039,15 @@ l144:
 	VBLENDVPD    Y2, Y10, Y0, Y0
 	VBLENDVPD    Y3, Y11, Y1, Y1
 
-l145:
+l149:
 	VMOVUPD Y0, (DX)(R11*8)
 	VMOVUPD Y1, 32(DX)(R11*8)
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, 8(CX)
-	JLT     l142
-	JMP     l121
+	JLT     l146
+	JMP     l125
 
-l140:
+l144:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -20801,9 +21072,9 @@ l140:
 	NOTQ  R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, 8(CX)
-	JGE   l121
+	JGE   l125
 
-l146:
+l150:
 	ANDNQ        R11, SI, R12
 	ANDNQ        R11, R8, R13
 	ANDNQ        R11, R10, R14
@@ -20821,16 +21092,16 @@ l146:
 	VBLENDVPD    Y2, constants<>+1280(SB), Y0, Y0
 	VBROADCASTSD constants<>+1472(SB), Y1
 	VBLENDVPD    Y3, constants<>+1280(SB), Y1, Y1
-	VBROADCASTSD constants<>+1280(SB), Y4
-	VCMPPD       $0x11, (BX)(R12*8), Y4, Y4
-	VBROADCASTSD constants<>+1280(SB), Y5
-	VCMPPD       $0x11, 32(BX)(R12*8), Y5, Y5
+	VMOVUPD      (BX)(R12*8), Y4
+	VCMPPD       $0x1d, constants<>+1312(SB), Y4, Y4
+	VMOVUPD      32(BX)(R12*8), Y5
+	VCMPPD       $0x1d, constants<>+1312(SB), Y5, Y5
 	VPAND        Y4, Y2, Y4
 	VPAND        Y5, Y3, Y5
 	VPOR         Y4, Y5, Y2
 	VMOVMSKPD    Y2, R15
 	TESTQ        R15, R15
-	JZ           l148
+	JZ           l152
 	VBROADCASTSD constants<>+2528(SB), Y2
 	VBLENDVPD    Y4, (BX)(R12*8), Y2, Y2
 	VBROADCASTSD constants<>+2528(SB), Y3
@@ -20898,7 +21169,7 @@ l146:
 	VPOR         Y10, Y11, Y10
 	VMOVMSKPD    Y10, R15
 	TESTQ        R15, R15
-	JZ           l149
+	JZ           l153
 	VBROADCASTSD constants<>+3360(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
 	VBROADCASTSD constants<>+3360(SB), Y10
@@ -20944,7 +21215,7 @@ l146:
 	VPOR         Y10, Y11, Y10
 	VMOVMSKPD    Y10, R15
 	TESTQ        R15, R15
-	JZ           l150
+	JZ           l154
 	VBROADCASTSD constants<>+1920(SB), Y10
 	VFMADD213PD  Y8, Y10, Y2
 	VBROADCASTSD constants<>+1920(SB), Y10
@@ -20990,11 +21261,11 @@ l146:
 	VPOR         Y10, Y11, Y10
 	VMOVMSKPD    Y10, R15
 	TESTQ        R15, R15
-	JZ           l151
+	JZ           l155
 	VBROADCASTSD constants<>+4224(SB), Y10
 	VBROADCASTSD constants<>+4224(SB), Y11
 
-l152:
+l156:
 	VADDPD      constants<>+896(SB), Y10, Y10
 	VADDPD      constants<>+896(SB), Y11, Y11
 	VFMADD213PD Y8, Y10, Y2
@@ -21016,15 +21287,15 @@ l152:
 	VPOR        Y14, Y15, Y14
 	VMOVMSKPD   Y14, R15
 	TESTQ       R15, R15
-	JNZ         l152
+	JNZ         l156
 
-l151:
-l150:
-l149:
+l155:
+l154:
+l153:
 	VSUBPD constants<>+768(SB), Y0, Y0
 	VSUBPD constants<>+768(SB), Y1, Y1
 
-l148:
+l152:
 	VMOVUPD      (DI)(R13*8), Y2
 	VCMPPD       $0x1d, constants<>+1952(SB), Y2, Y2
 	VMOVUPD      32(DI)(R13*8), Y3
@@ -21032,7 +21303,7 @@ l148:
 	VPOR         Y2, Y3, Y2
 	VMOVMSKPD    Y2, R15
 	TESTQ        R15, R15
-	JZ           l153
+	JZ           l157
 	VMOVUPD      (BX)(R12*8), Y2
 	VMOVUPD      32(BX)(R12*8), Y3
 	VBROADCASTSD constants<>+896(SB), Y4
@@ -21121,19 +21392,19 @@ l148:
 	VBLENDVPD    Y2, Y10, Y0, Y0
 	VBLENDVPD    Y3, Y11, Y1, Y1
 
-l153:
+l157:
 	VMOVUPD Y0, (DX)(R11*8)
 	VMOVUPD Y1, 32(DX)(R11*8)
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, 8(CX)
-	JLT     l146
-	JMP     l121
+	JLT     l150
+	JMP     l125
 
-l122:
-	CMPQ  (CX), $0x00000023
-	JCC   l154
-	CMPQ  (CX), $0x00000021
-	JCC   l156
+l126:
+	CMPQ  (CX), $0x00000024
+	JCC   l158
+	CMPQ  (CX), $0x00000022
+	JCC   l160
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -21152,9 +21423,9 @@ l122:
 	NOTQ  R8
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, 8(CX)
-	JGE   l121
+	JGE   l125
 
-l158:
+l162:
 	ANDNQ        R9, SI, R10
 	VMOVUPD      (BX)(R10*8), Y0
 	VMOVUPD      32(BX)(R10*8), Y1
@@ -21182,12 +21453,12 @@ l158:
 	VMOVUPD      Y5, 32(DX)(R9*8)
 	ADDQ         $0x00000008, R9
 	CMPQ         R9, 8(CX)
-	JLT          l158
-	JMP          l121
+	JLT          l162
+	JMP          l125
 
-l156:
-	CMPQ  (CX), $0x00000022
-	JCC   l160
+l160:
+	CMPQ  (CX), $0x00000023
+	JCC   l164
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -21218,9 +21489,9 @@ l156:
 	NOTQ  R12
 	MOVQ  $0x00000000, R13
 	CMPQ  R13, 8(CX)
-	JGE   l121
+	JGE   l125
 
-l162:
+l166:
 	ANDNQ     R13, SI, R14
 	VMOVUPD   (BX)(R14*8), Y0
 	VMOVUPD   32(BX)(R14*8), Y1
@@ -21243,10 +21514,10 @@ l162:
 	VMOVUPD   Y3, 32(DX)(R13*8)
 	ADDQ      $0x00000008, R13
 	CMPQ      R13, 8(CX)
-	JLT       l162
-	JMP       l121
+	JLT       l166
+	JMP       l125
 
-l160:
+l164:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -21271,9 +21542,9 @@ l160:
 	NOTQ  R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, 8(CX)
-	JGE   l121
+	JGE   l125
 
-l164:
+l168:
 	ANDNQ        R11, SI, R12
 	VMOVUPD      (BX)(R12*8), Y0
 	VMOVUPD      32(BX)(R12*8), Y1
@@ -21318,14 +21589,14 @@ l164:
 	VMOVUPD      Y3, 32(DX)(R11*8)
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, 8(CX)
-	JLT          l164
-	JMP          l121
+	JLT          l168
+	JMP          l125
 
-l154:
+l158:
+	CMPQ  (CX), $0x00000026
+	JCC   l170
 	CMPQ  (CX), $0x00000025
-	JCC   l166
-	CMPQ  (CX), $0x00000024
-	JCC   l168
+	JCC   l172
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -21340,46 +21611,46 @@ l154:
 	MOVQ  56(DX), R8
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, R8
-	JGE   l171
+	JGE   l175
 
-l170:
+l174:
 	VMOVUPD (BX)(R9*8), Y0
 	VMOVUPD 32(BX)(R9*8), Y1
 	MOVQ    R9, R10
 	ADDQ    R8, R10
 	CMPQ    R10, 8(DX)
-	JGE     l173
+	JGE     l177
 
-l172:
+l176:
 	VMAXPD (BX)(R10*8), Y0, Y0
 	VMAXPD 32(BX)(R10*8), Y1, Y1
 	ADDQ   R8, R10
 	CMPQ   R10, 8(DX)
-	JLT    l172
+	JLT    l176
 
-l173:
+l177:
 	VMOVUPD Y0, (SI)(R9*8)
 	VMOVUPD Y1, 32(SI)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, R8
-	JLT     l170
+	JLT     l174
 
-l171:
+l175:
 	MOVQ $0x00000000, R9
 	MOVQ $0x00000000, R10
 	CMPQ R10, R8
-	JGE  l175
+	JGE  l179
 
-l174:
+l178:
 	VMOVUPD      (SI)(R10*8), Y0
 	VMOVUPD      32(SI)(R10*8), Y1
 	VBROADCASTSD constants<>+1280(SB), Y2
 	VBROADCASTSD constants<>+1280(SB), Y3
 	MOVQ         R10, R11
 	CMPQ         R11, 8(DX)
-	JGE          l177
+	JGE          l181
 
-l176:
+l180:
 	VMOVUPD      (BX)(R11*8), Y4
 	VMOVUPD      32(BX)(R11*8), Y5
 	VSUBPD       Y0, Y4, Y4
@@ -21418,9 +21689,9 @@ l176:
 	VADDPD       Y7, Y3, Y3
 	ADDQ         R8, R11
 	CMPQ         R11, 8(DX)
-	JLT          l176
+	JLT          l180
 
-l177:
+l181:
 	VMOVUPD   Y2, (DI)(R10*8)
 	VMOVUPD   Y3, 32(DI)(R10*8)
 	VCMPPD    $0x03, constants<>+1280(SB), Y2, Y2
@@ -21430,13 +21701,13 @@ l177:
 	ORQ       R11, R9
 	ADDQ      $0x00000008, R10
 	CMPQ      R10, R8
-	JLT       l174
+	JLT       l178
 
-l175:
+l179:
 	MOVQ R9, 120(DX)
-	JMP  l121
+	JMP  l125
 
-l168:
+l172:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -21451,37 +21722,37 @@ l168:
 	MOVQ  56(DX), R8
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, R8
-	JGE   l179
+	JGE   l183
 
-l178:
+l182:
 	VMOVUPD (BX)(R9*8), Y0
 	VMOVUPD 32(BX)(R9*8), Y1
 	MOVQ    R9, R10
 	ADDQ    R8, R10
 	CMPQ    R10, 8(DX)
-	JGE     l181
+	JGE     l185
 
-l180:
+l184:
 	VMAXPD (BX)(R10*8), Y0, Y0
 	VMAXPD 32(BX)(R10*8), Y1, Y1
 	ADDQ   R8, R10
 	CMPQ   R10, 8(DX)
-	JLT    l180
+	JLT    l184
 
-l181:
+l185:
 	VMOVUPD Y0, (SI)(R9*8)
 	VMOVUPD Y1, 32(SI)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, R8
-	JLT     l178
+	JLT     l182
 
-l179:
+l183:
 	MOVQ $0x00000000, R9
 	MOVQ $0x00000000, R10
 	CMPQ R10, R8
-	JGE  l183
+	JGE  l187
 
-l182:
+l186:
 	VBROADCASTSD (SI), Y0
 	VBROADCASTSD 8(SI), Y1
 	VMAXPD       Y1, Y0, Y2
@@ -21512,9 +21783,9 @@ l182:
 	VBROADCASTSD constants<>+1280(SB), Y3
 	MOVQ         R10, R11
 	CMPQ         R11, 8(DX)
-	JGE          l185
+	JGE          l189
 
-l184:
+l188:
 	VMOVUPD      (BX)(R11*8), Y4
 	VMOVUPD      32(BX)(R11*8), Y7
 	VSUBPD       Y6, Y4, Y4
@@ -21555,9 +21826,9 @@ l184:
 	VFMADD231PD  Y9, Y9, Y1
 	ADDQ         R8, R11
 	CMPQ         R11, 8(DX)
-	JLT          l184
+	JLT          l188
 
-l185:
+l189:
 	VMOVUPD   Y2, (DI)(R10*8)
 	VMOVUPD   Y3, 32(DI)(R10*8)
 	MOVQ      72(DX), R11
@@ -21570,18 +21841,18 @@ l185:
 	ORQ       R11, R9
 	ADDQ      $0x00000008, R10
 	CMPQ      R10, R8
-	JLT       l182
+	JLT       l186
 
-l183:
+l187:
 	MOVQ         R9, 120(DX)
 	MOVQ         144(DX), BX
 	VBROADCASTSD 168(DX), Y0
 	VBROADCASTSD 176(DX), Y1
 	MOVQ         $0x00000000, SI
 	CMPQ         SI, 152(DX)
-	JGE          l121
+	JGE          l125
 
-l186:
+l190:
 	VMOVUPD      (CX)(SI*8), Y2
 	VMOVUPD      32(CX)(SI*8), Y3
 	VFMADD213PD  constants<>+768(SB), Y0, Y2
@@ -21611,12 +21882,12 @@ l186:
 	VMOVUPD      Y4, 32(BX)(SI*8)
 	ADDQ         $0x00000008, SI
 	CMPQ         SI, 152(DX)
-	JLT          l186
-	JMP          l121
+	JLT          l190
+	JMP          l125
 
-l166:
-	CMPQ  (CX), $0x00000026
-	JCC   l188
+l170:
+	CMPQ  (CX), $0x00000027
+	JCC   l192
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -21640,25 +21911,25 @@ l166:
 	MOVQ  56(DX), R11
 	MOVQ  $0x00000000, R12
 	CMPQ  R12, R11
-	JGE   l121
+	JGE   l125
 
-l190:
+l194:
 	VBROADCASTSD constants<>+1280(SB), Y0
 	VBROADCASTSD constants<>+1280(SB), Y1
 	MOVQ         R12, R13
 	CMPQ         R13, 8(DX)
-	JGE          l193
+	JGE          l197
 
-l192:
+l196:
 	VMOVUPD Y0, (R10)(R13*8)
 	VMOVUPD Y1, 32(R10)(R13*8)
 	VADDPD  (R9)(R13*8), Y0, Y0
 	VADDPD  32(R9)(R13*8), Y1, Y1
 	ADDQ    R11, R13
 	CMPQ    R13, 8(DX)
-	JLT     l192
+	JLT     l196
 
-l193:
+l197:
 	VBROADCASTSD constants<>+1280(SB), Y2
 	VBROADCASTSD constants<>+1280(SB), Y3
 	MOVQ         24(CX), R13
@@ -21670,9 +21941,9 @@ l193:
 	VPADDQ       constants<>+32(SB), Y5, Y5
 	MOVQ         R12, R13
 	CMPQ         R13, 8(CX)
-	JGE          l195
+	JGE          l199
 
-l194:
+l198:
 	ANDNQ        R13, R8, R14
 	VADDPD       (BX)(R14*8), Y2, Y7
 	VADDPD       32(BX)(R14*8), Y3, Y8
@@ -21695,18 +21966,18 @@ l194:
 	MOVQ         R12, R14
 	ADDQ         24(CX), R14
 	CMPQ         R14, 8(DX)
-	JGE          l197
+	JGE          l201
 
-l196:
+l200:
 	VCMPPD $0x1d, (R10)(R14*8), Y7, Y11
 	VCMPPD $0x1d, 32(R10)(R14*8), Y9, Y12
 	VPSUBQ Y11, Y8, Y8
 	VPSUBQ Y12, Y10, Y10
 	ADDQ   24(CX), R14
 	CMPQ   R14, 8(DX)
-	JLT    l196
+	JLT    l200
 
-l197:
+l201:
 	VPMULUDQ Y4, Y8, Y8
 	VPMULUDQ Y4, Y10, Y10
 	VPADDQ   Y6, Y8, Y8
@@ -21715,15 +21986,15 @@ l197:
 	VMOVUPD  Y10, 32(DI)(R13*8)
 	ADDQ     R11, R13
 	CMPQ     R13, 8(CX)
-	JLT      l194
+	JLT      l198
 
-l195:
+l199:
 	ADDQ $0x00000008, R12
 	CMPQ R12, R11
-	JLT  l190
-	JMP  l121
+	JLT  l194
+	JMP  l125
 
-l188:
+l192:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -21740,9 +22011,9 @@ l188:
 	LEAQ  (DX)(DI*8), DX
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l121
+	JGE   l125
 
-l198:
+l202:
 	MOVQ         (SI)(DI*8), R8
 	VMOVSD       (DX)(R8*8), X0
 	MOVQ         8(SI)(DI*8), R8
@@ -21776,16 +22047,16 @@ l198:
 	VMOVUPD      Y2, 32(SI)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, 8(CX)
-	JLT          l198
-	JMP          l121
+	JLT          l202
+	JMP          l125
 
-l120:
-	CMPQ  (CX), $0x0000002e
-	JCC   l200
-	CMPQ  (CX), $0x0000002a
-	JCC   l202
-	CMPQ  (CX), $0x00000028
+l124:
+	CMPQ  (CX), $0x0000002f
 	JCC   l204
+	CMPQ  (CX), $0x0000002b
+	JCC   l206
+	CMPQ  (CX), $0x00000029
+	JCC   l208
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -21811,9 +22082,9 @@ l120:
 	MOVQ  56(DX), R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, R10
-	JGE   l201
+	JGE   l205
 
-l206:
+l210:
 	VMOVUPD      (BX)(R11*8), Y0
 	VMOVQ        R10, X1
 	VPBROADCASTQ X1, Y1
@@ -21825,18 +22096,18 @@ l206:
 	VBROADCASTSD constants<>+1280(SB), Y5
 	MOVQ         R11, R12
 	CMPQ         R12, 8(DX)
-	JGE          l209
+	JGE          l213
 
-l208:
+l212:
 	VPCMPEQQ  Y0, Y3, Y6
 	VBLENDVPD Y6, Y4, Y5, Y5
 	VADDPD    (CX)(R12*8), Y4, Y4
 	VPADDQ    Y1, Y3, Y3
 	ADDQ      R10, R12
 	CMPQ      R12, 8(DX)
-	JLT       l208
+	JLT       l212
 
-l209:
+l213:
 	VMOVUPD      (SI)(R11*8), Y0
 	MOVQ         (BX)(R11*8), R12
 	VMOVSD       (CX)(R12*8), X1
@@ -21869,12 +22140,12 @@ l209:
 	VMOVUPD      Y1, (R8)(R11*8)
 	ADDQ         $0x00000004, R11
 	CMPQ         R11, R10
-	JLT          l206
-	JMP          l201
+	JLT          l210
+	JMP          l205
 
-l204:
-	CMPQ  (CX), $0x00000029
-	JCC   l210
+l208:
+	CMPQ  (CX), $0x0000002a
+	JCC   l214
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -21902,9 +22173,9 @@ l204:
 	MOVQ  $0x00000000, R12
 	MOVQ  $0x00000000, R13
 	CMPQ  R13, R10
-	JGE   l213
+	JGE   l217
 
-l212:
+l216:
 	VMOVUPD      (BX)(R13*8), Y0
 	VMOVUPD      32(BX)(R13*8), Y1
 	VMULPD       (R9)(R13*8), Y0, Y0
@@ -21916,9 +22187,9 @@ l212:
 	MOVQ         R13, R14
 	ADDQ         R10, R14
 	CMPQ         R14, 8(DX)
-	JGE          l215
+	JGE          l219
 
-l214:
+l218:
 	VCMPPD $0x12, Y0, Y4, Y6
 	VCMPPD $0x12, Y1, Y5, Y7
 	VPSUBQ Y6, Y2, Y2
@@ -21927,9 +22198,9 @@ l214:
 	VADDPD 32(CX)(R14*8), Y5, Y5
 	ADDQ   R10, R14
 	CMPQ   R14, 8(DX)
-	JLT    l214
+	JLT    l218
 
-l215:
+l219:
 	VMOVUPD      (R8)(R13*8), Y0
 	VMOVUPD      32(R8)(R13*8), Y1
 	VMOVUPD      (SI)(R13*8), Y4
@@ -21962,14 +22233,14 @@ l215:
 	ORQ          R14, R12
 	ADDQ         $0x00000008, R13
 	CMPQ         R13, R10
-	JLT          l212
+	JLT          l216
 
-l213:
+l217:
 	MOVQ R11, 128(DX)
 	MOVQ R12, 136(DX)
-	JMP  l201
+	JMP  l205
 
-l210:
+l214:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -21998,9 +22269,9 @@ l210:
 	MOVQ  56(DX), R10
 	MOVQ  $0x00000000, R11
 	CMPQ  R11, R10
-	JGE   l201
+	JGE   l205
 
-l216:
+l220:
 	VMOVUPD      (BX)(R11*8), Y0
 	VMOVQ        R10, X1
 	VPBROADCASTQ X1, Y1
@@ -22012,9 +22283,9 @@ l216:
 	VMOVAPD      Y2, Y5
 	MOVQ         R11, R12
 	CMPQ         R12, 8(DX)
-	JGE          l219
+	JGE          l223
 
-l218:
+l222:
 	VPCMPEQQ  Y0, Y5, Y6
 	VMOVUPD   (CX)(R12*8), Y7
 	VBLENDVPD Y6, Y3, Y7, Y6
@@ -22022,9 +22293,9 @@ l218:
 	VPADDQ    Y1, Y5, Y5
 	ADDQ      R10, R12
 	CMPQ      R12, 8(DX)
-	JLT       l218
+	JLT       l222
 
-l219:
+l223:
 	VMOVUPD      (SI)(R11*8), Y5
 	VMULPD       Y4, Y5, Y5
 	VBROADCASTSD constants<>+5952(SB), Y6
@@ -22033,9 +22304,9 @@ l219:
 	VMOVAPD      Y2, Y9
 	MOVQ         R11, R12
 	CMPQ         R12, 8(DX)
-	JGE          l221
+	JGE          l225
 
-l220:
+l224:
 	VPCMPEQQ  Y0, Y9, Y10
 	VMOVUPD   (CX)(R12*8), Y11
 	VBLENDVPD Y10, Y3, Y11, Y10
@@ -22046,9 +22317,9 @@ l220:
 	VPADDQ    Y1, Y9, Y9
 	ADDQ      R10, R12
 	CMPQ      R12, 8(DX)
-	JLT       l220
+	JLT       l224
 
-l221:
+l225:
 	MOVQ        (BX)(R11*8), R12
 	VMOVSD      (CX)(R12*8), X3
 	MOVQ        8(BX)(R11*8), R12
@@ -22077,14 +22348,14 @@ l221:
 	VMOVUPD     Y0, (R9)(R11*8)
 	ADDQ        $0x00000004, R11
 	CMPQ        R11, R10
-	JLT         l216
-	JMP         l201
+	JLT         l220
+	JMP         l205
 
-l202:
+l206:
+	CMPQ  (CX), $0x0000002d
+	JCC   l226
 	CMPQ  (CX), $0x0000002c
-	JCC   l222
-	CMPQ  (CX), $0x0000002b
-	JCC   l224
+	JCC   l228
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -22108,18 +22379,18 @@ l202:
 	MOVQ  56(DX), CX
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, CX
-	JGE   l201
+	JGE   l205
 
-l226:
+l230:
 	VMOVUPD  (DI)(R9*8), Y0
 	VMOVUPD  32(DI)(R9*8), Y1
 	VPCMPEQQ (R8)(R9*8), Y0, Y0
 	VPCMPEQQ 32(R8)(R9*8), Y1, Y1
 	MOVQ     R9, R10
 	CMPQ     R10, 8(DX)
-	JGE      l229
+	JGE      l233
 
-l228:
+l232:
 	VMOVUPD   (BX)(R10*8), Y2
 	VMOVUPD   32(BX)(R10*8), Y3
 	VADDPD    (SI)(R10*8), Y2, Y4
@@ -22130,15 +22401,15 @@ l228:
 	VMOVUPD   Y3, 32(BX)(R10*8)
 	ADDQ      CX, R10
 	CMPQ      R10, 8(DX)
-	JLT       l228
+	JLT       l232
 
-l229:
+l233:
 	ADDQ $0x00000008, R9
 	CMPQ R9, CX
-	JLT  l226
-	JMP  l201
+	JLT  l230
+	JMP  l205
 
-l224:
+l228:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -22158,9 +22429,9 @@ l224:
 	MOVQ  8(CX), R8
 	MOVQ  $0x00000000, R9
 	CMPQ  R9, 16(CX)
-	JGE   l201
+	JGE   l205
 
-l230:
+l234:
 	VBROADCASTSD -8(DX)(R8*8), Y0
 	VSUBPD       constants<>+6016(SB), Y0, Y1
 	VSUBPD       constants<>+6016(SB), Y0, Y0
@@ -22174,9 +22445,9 @@ l230:
 	VBROADCASTSD constants<>+1280(SB), Y1
 	MOVQ         $0x00000000, R10
 	CMPQ         R10, R8
-	JGE          l233
+	JGE          l237
 
-l232:
+l236:
 	VBROADCASTSD (DX)(R10*8), Y4
 	VCMPPD       $0x1d, Y4, Y2, Y5
 	VCMPPD       $0x1d, Y4, Y3, Y4
@@ -22219,19 +22490,19 @@ l232:
 	VPSUBQ       Y4, Y1, Y1
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R8
-	JLT          l232
+	JLT          l236
 
-l233:
+l237:
 	VMOVUPD Y0, (DI)(R9*8)
 	VMOVUPD Y1, 32(DI)(R9*8)
 	ADDQ    $0x00000008, R9
 	CMPQ    R9, 16(CX)
-	JLT     l230
-	JMP     l201
+	JLT     l234
+	JMP     l205
 
-l222:
-	CMPQ  (CX), $0x0000002d
-	JCC   l234
+l226:
+	CMPQ  (CX), $0x0000002e
+	JCC   l238
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -22247,9 +22518,9 @@ l222:
 	MOVQ  8(CX), CX
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, CX
-	JGE   l201
+	JGE   l205
 
-l236:
+l240:
 	MOVQ         (SI)(DI*8), R8
 	SHLQ         $0x03, R8
 	VBROADCASTSD (BX)(DI*8), Y0
@@ -22262,10 +22533,10 @@ l236:
 	MOVQ         R9, (SI)(DI*8)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, CX
-	JLT          l236
-	JMP          l201
+	JLT          l240
+	JMP          l205
 
-l234:
+l238:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -22280,9 +22551,9 @@ l234:
 	LEAQ  (SI)(DI*8), SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l201
+	JGE   l205
 
-l238:
+l242:
 	MOVQ        (BX)(DI*8), R8
 	VMOVSD      (DX)(R8*8), X0
 	MOVQ        8(BX)(DI*8), R8
@@ -22305,40 +22576,12 @@ l238:
 	VMOVUPD     Y2, 32(SI)(DI*8)
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, 8(CX)
-	JLT         l238
-	JMP         l201
+	JLT         l242
+	JMP         l205
 
-l200:
-	CMPQ  (CX), $0x00000031
-	JCC   l240
-	CMPQ  (CX), $0x0000002f
-	JCC   l242
-	MOVQ  40(CX), DX
-	MOVQ  48(CX), BX
-	IMULQ step+24(FP), BX
-	LEAQ  (DX)(BX*8), DX
-	MOVQ  64(CX), BX
-	MOVQ  72(CX), SI
-	IMULQ step+24(FP), SI
-	LEAQ  (BX)(SI*8), BX
-	MOVQ  88(CX), SI
-	MOVQ  96(CX), DI
-	IMULQ step+24(FP), DI
-	LEAQ  (SI)(DI*8), SI
-	MOVQ  $0x00000000, DI
-	CMPQ  DI, 8(CX)
-	JGE   l241
-
-l244:
-	MOVQ (BX)(DI*8), R8
-	MOVQ (DX)(R8*8), R8
-	MOVQ R8, (SI)(DI*8)
-	ADDQ $0x00000001, DI
-	CMPQ DI, 8(CX)
-	JLT  l244
-	JMP  l241
-
-l242:
+l204:
+	CMPQ  (CX), $0x00000032
+	JCC   l244
 	CMPQ  (CX), $0x00000030
 	JCC   l246
 	MOVQ  40(CX), DX
@@ -22355,18 +22598,46 @@ l242:
 	LEAQ  (SI)(DI*8), SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l241
+	JGE   l245
 
 l248:
+	MOVQ (BX)(DI*8), R8
+	MOVQ (DX)(R8*8), R8
+	MOVQ R8, (SI)(DI*8)
+	ADDQ $0x00000001, DI
+	CMPQ DI, 8(CX)
+	JLT  l248
+	JMP  l245
+
+l246:
+	CMPQ  (CX), $0x00000031
+	JCC   l250
+	MOVQ  40(CX), DX
+	MOVQ  48(CX), BX
+	IMULQ step+24(FP), BX
+	LEAQ  (DX)(BX*8), DX
+	MOVQ  64(CX), BX
+	MOVQ  72(CX), SI
+	IMULQ step+24(FP), SI
+	LEAQ  (BX)(SI*8), BX
+	MOVQ  88(CX), SI
+	MOVQ  96(CX), DI
+	IMULQ step+24(FP), DI
+	LEAQ  (SI)(DI*8), SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, 8(CX)
+	JGE   l245
+
+l252:
 	MOVQ (DX)(DI*8), R8
 	MOVQ (BX)(DI*8), R9
 	MOVQ R8, (SI)(R9*8)
 	ADDQ $0x00000001, DI
 	CMPQ DI, 8(CX)
-	JLT  l248
-	JMP  l241
+	JLT  l252
+	JMP  l245
 
-l246:
+l250:
 	MOVQ         40(CX), DX
 	MOVQ         48(CX), BX
 	IMULQ        step+24(FP), BX
@@ -22378,41 +22649,41 @@ l246:
 	VBROADCASTSD (DX), Y0
 	VMOVUPD      Y0, (BX)
 	VMOVUPD      Y0, 32(BX)
-	JMP          l241
+	JMP          l245
 
-l240:
+l244:
+	CMPQ  (CX), $0x00000034
+	JCC   l254
 	CMPQ  (CX), $0x00000033
-	JCC   l250
-	CMPQ  (CX), $0x00000032
-	JCC   l252
+	JCC   l256
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
 	LEAQ  (DX)(BX*8), DX
 	MOVQ  $0x00000000, BX
 	CMPQ  BX, 8(CX)
-	JGE   l251
+	JGE   l255
 
-l254:
+l258:
 	PREFETCHT0 (DX)(BX*8)
 	ADDQ       $0x00000008, BX
 	CMPQ       BX, 8(CX)
-	JLT        l254
-	JMP        l251
+	JLT        l258
+	JMP        l255
 
-l252:
+l256:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
 	LEAQ  (DX)(BX*8), DX
 	CMPQ  (DX), $0x00000001
-	JCC   l251
+	JCC   l255
 	MOVQ  8(CX), AX
-	JMP   l251
+	JMP   l255
 
-l250:
-	CMPQ  (CX), $0x00000034
-	JCC   l258
+l254:
+	CMPQ  (CX), $0x00000035
+	JCC   l262
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -22425,9 +22696,9 @@ l250:
 	MOVQ  step+24(FP), CX
 	MOVQ  CX, 8(AX)
 	MOVQ  words+16(FP), AX
-	JMP   l259
+	JMP   l263
 
-l258:
+l262:
 	MOVQ step+24(FP), DX
 	ADDQ $0x00000001, DX
 	MOVQ DX, step+24(FP)
@@ -22437,18 +22708,18 @@ l258:
 	ADDQ DX, BX
 	ADDQ $0x00000001, BX
 	CMPQ BX, $0x00000001
-	JCC  l260
-	JMP  l261
+	JCC  l264
+	JMP  l265
 
-l260:
+l264:
 	MOVQ 8(CX), AX
 
-l261:
-l259:
-l251:
-l241:
-l201:
-l121:
+l265:
+l263:
+l255:
+l245:
+l205:
+l125:
 l4:
 	ADDQ $0x00000017, AX
 	CMPQ AX, words+16(FP)

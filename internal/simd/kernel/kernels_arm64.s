@@ -22,9 +22,9 @@ l1:
 	MOVD 16(R6), R8
 	ADD R8<<3, R7, R8
 	MOVD 0(R6), R7
-	CMP $17, R7
+	CMP $18, R7
 	BHS l3
-	CMP $8, R7
+	CMP $9, R7
 	BHS l5
 	CMP $4, R7
 	BHS l7
@@ -314,6 +314,8 @@ l33:
 	B l4
 
 l31:
+	CMP $8, R7
+	BHS l35
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -323,7 +325,7 @@ l31:
 	CMP R4, R7
 	BGE l4
 
-l35:
+l37:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -434,7 +436,7 @@ l35:
 	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
 	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
 	FMOVD F0, R11
-	CBZ R11, l37
+	CBZ R11, l39
 	FMOVQ 608(R0), F0
 	FLDPQ 0(R10), (F1, F2)
 	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
@@ -576,22 +578,16 @@ l35:
 	WORD $0x6ea01d47 // bit v7.16b, v10.16b, v0.16b
 	WORD $0x6ea91d68 // bit v8.16b, v11.16b, v9.16b
 
-l37:
+l39:
 	ADD R7<<3, R8, R10
 	FSTPQ (F5, F6), 0(R10)
 	FSTPQ (F7, F8), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l35
+	BLT l37
 	B l4
 
-l5:
-	CMP $12, R7
-	BHS l38
-	CMP $10, R7
-	BHS l40
-	CMP $9, R7
-	BHS l42
+l35:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -606,7 +602,7 @@ l5:
 	CMP R4, R10
 	BGE l4
 
-l44:
+l40:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -725,7 +721,7 @@ l44:
 	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R12
-	CBZ R12, l46
+	CBZ R12, l42
 	FMOVQ 608(R0), F4
 	WORD $0x4e60f489 // fmax v9.2d, v4.2d, v0.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
@@ -863,16 +859,22 @@ l44:
 	WORD $0x6ea21d87 // bit v7.16b, v12.16b, v2.16b
 	WORD $0x6ea31da8 // bit v8.16b, v13.16b, v3.16b
 
-l46:
+l42:
 	ADD R10<<3, R8, R12
 	FSTPQ (F5, F6), 0(R12)
 	FSTPQ (F7, F8), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l44
+	BLT l40
 	B l4
 
-l42:
+l5:
+	CMP $13, R7
+	BHS l43
+	CMP $11, R7
+	BHS l45
+	CMP $10, R7
+	BHS l47
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -897,7 +899,7 @@ l42:
 	CMP R4, R14
 	BGE l4
 
-l47:
+l49:
 	AND R7, R14, R16
 	ADD R16<<3, R9, R16
 	FLDPQ 0(R16), (F0, F1)
@@ -1022,7 +1024,7 @@ l47:
 	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b
 	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
 	FMOVD F13, R17
-	CBZ R17, l49
+	CBZ R17, l51
 	FMOVQ 608(R0), F4
 	WORD $0x4e60f48d // fmax v13.2d, v4.2d, v0.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
@@ -1160,7 +1162,7 @@ l47:
 	WORD $0x6ea21e07 // bit v7.16b, v16.16b, v2.16b
 	WORD $0x6ea31e2c // bit v12.16b, v17.16b, v3.16b
 
-l49:
+l51:
 	FLDPQ 0(R16), (F0, F1)
 	WORD $0x4e68cca0 // fmla v0.2d, v5.2d, v8.2d
 	WORD $0x4e69ccc1 // fmla v1.2d, v6.2d, v9.2d
@@ -1172,12 +1174,10 @@ l49:
 	FSTPQ (F2, F3), 32(R16)
 	ADD $8, R14, R14
 	CMP R4, R14
-	BLT l47
+	BLT l49
 	B l4
 
-l40:
-	CMP $11, R7
-	BHS l50
+l47:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -1548,7 +1548,9 @@ l54:
 	BLT l52
 	B l4
 
-l50:
+l45:
+	CMP $12, R7
+	BHS l57
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -1558,7 +1560,7 @@ l50:
 	CMP R4, R7
 	BGE l4
 
-l57:
+l59:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -1703,7 +1705,7 @@ l57:
 	WORD $0x4eaa1d08 // orr v8.16b, v8.16b, v10.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	FMOVD F8, R12
-	CBZ R12, l59
+	CBZ R12, l61
 	FLDPQ 0(R10), (F0, F1)
 	FMOVQ 704(R0), F2
 	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
@@ -1881,20 +1883,16 @@ l57:
 	VMOV V4.B16, V12.B16
 	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
 
-l59:
+l61:
 	ADD R7<<3, R8, R10
 	FSTPQ (F13, F14), 0(R10)
 	FSTPQ (F15, F12), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l57
+	BLT l59
 	B l4
 
-l38:
-	CMP $14, R7
-	BHS l60
-	CMP $13, R7
-	BHS l62
+l57:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -1904,7 +1902,7 @@ l38:
 	CMP R4, R7
 	BGE l4
 
-l64:
+l62:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -2015,7 +2013,7 @@ l64:
 	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R11
-	CBZ R11, l66
+	CBZ R11, l64
 	FMOVQ 608(R0), F4
 	FLDPQ 0(R10), (F9, F10)
 	WORD $0x4e69f489 // fmax v9.2d, v4.2d, v9.2d
@@ -2157,7 +2155,7 @@ l64:
 	WORD $0x6ea41e47 // bit v7.16b, v18.16b, v4.16b
 	WORD $0x6eb11e68 // bit v8.16b, v19.16b, v17.16b
 
-l66:
+l64:
 	FMOVQ 1472(R0), F4
 	WORD $0x6ee0ec80 // facgt v0.2d, v4.2d, v0.2d
 	WORD $0x6ee1ec81 // facgt v1.2d, v4.2d, v1.2d
@@ -2177,10 +2175,14 @@ l66:
 	FSTPQ (F2, F4), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l64
+	BLT l62
 	B l4
 
-l62:
+l43:
+	CMP $15, R7
+	BHS l65
+	CMP $14, R7
+	BHS l67
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2190,7 +2192,7 @@ l62:
 	CMP R4, R7
 	BGE l4
 
-l67:
+l69:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -2302,7 +2304,7 @@ l67:
 	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
 	FMOVD F10, R11
-	CBZ R11, l69
+	CBZ R11, l71
 	VMOVI $0, V10.B16
 	WORD $0x6eeae46b // fcmgt v11.2d, v3.2d, v10.2d
 	WORD $0x6eeae44a // fcmgt v10.2d, v2.2d, v10.2d
@@ -2314,7 +2316,7 @@ l67:
 	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	FMOVD F11, R11
-	CBZ R11, l70
+	CBZ R11, l72
 	FMOVQ 1280(R0), F10
 	WORD $0x6e6adc6b // fmul v11.2d, v3.2d, v10.2d
 	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
@@ -2390,7 +2392,7 @@ l67:
 	WORD $0x6ead1d69 // bit v9.16b, v11.16b, v13.16b
 	WORD $0x6eac1d48 // bit v8.16b, v10.16b, v12.16b
 
-l70:
+l72:
 	FMOVQ 1344(R0), F10
 	WORD $0x6ee3e54b // fcmgt v11.2d, v10.2d, v3.2d
 	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
@@ -2409,7 +2411,7 @@ l70:
 	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
 	WORD $0x6eaa1c48 // bit v8.16b, v2.16b, v10.16b
 
-l69:
+l71:
 	FMOVQ 864(R0), F2
 	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
 	WORD $0x4ee2d508 // fsub v8.2d, v8.2d, v2.2d
@@ -2421,7 +2423,7 @@ l69:
 	WORD $0x4ea21c63 // orr v3.16b, v3.16b, v2.16b
 	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
 	FMOVD F3, R11
-	CBZ R11, l71
+	CBZ R11, l73
 	FMOVQ 1856(R0), F2
 	WORD $0x4e62d403 // fadd v3.2d, v0.2d, v2.2d
 	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
@@ -2512,7 +2514,7 @@ l69:
 	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	FMOVD F8, R11
-	CBZ R11, l72
+	CBZ R11, l74
 	VMOVI $0, V8.B16
 	WORD $0x6ee8e469 // fcmgt v9.2d, v3.2d, v8.2d
 	WORD $0x6ee8e448 // fcmgt v8.2d, v2.2d, v8.2d
@@ -2524,7 +2526,7 @@ l69:
 	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R11
-	CBZ R11, l73
+	CBZ R11, l75
 	FMOVQ 1280(R0), F8
 	WORD $0x6e68dc69 // fmul v9.2d, v3.2d, v8.2d
 	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
@@ -2600,7 +2602,7 @@ l69:
 	WORD $0x6eab1d25 // bit v5.16b, v9.16b, v11.16b
 	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
 
-l73:
+l75:
 	FMOVQ 1344(R0), F8
 	WORD $0x6ee3e509 // fcmgt v9.2d, v8.2d, v3.2d
 	WORD $0x6ee2e508 // fcmgt v8.2d, v8.2d, v2.2d
@@ -2619,7 +2621,7 @@ l73:
 	WORD $0x6ea31c45 // bit v5.16b, v2.16b, v3.16b
 	WORD $0x6ea81c44 // bit v4.16b, v2.16b, v8.16b
 
-l72:
+l74:
 	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
 	WORD $0x4ee4d4e7 // fsub v7.2d, v7.2d, v4.2d
 	FMOVQ 864(R0), F2
@@ -2639,17 +2641,15 @@ l72:
 	WORD $0x6ea01c26 // bit v6.16b, v1.16b, v0.16b
 	WORD $0x6ea21c27 // bit v7.16b, v1.16b, v2.16b
 
-l71:
+l73:
 	ADD R7<<3, R8, R10
 	FSTPQ (F6, F7), 0(R10)
 	ADD $4, R7, R7
 	CMP R4, R7
-	BLT l67
+	BLT l69
 	B l4
 
-l60:
-	CMP $15, R7
-	BHS l74
+l67:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2807,7 +2807,7 @@ l76:
 	BLT l76
 	B l4
 
-l74:
+l65:
 	CMP $16, R7
 	BHS l78
 	MOVD 32(R6), R7
@@ -2967,6 +2967,8 @@ l80:
 	B l4
 
 l78:
+	CMP $17, R7
+	BHS l82
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -2976,7 +2978,7 @@ l78:
 	CMP R4, R7
 	BGE l4
 
-l82:
+l84:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -2990,18 +2992,10 @@ l82:
 	FSTPQ (F2, F3), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l82
+	BLT l84
 	B l4
 
-l3:
-	CMP $26, R7
-	BHS l84
-	CMP $21, R7
-	BHS l86
-	CMP $19, R7
-	BHS l88
-	CMP $18, R7
-	BHS l90
+l82:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3009,9 +3003,9 @@ l3:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l85
+	BGE l4
 
-l92:
+l86:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -3025,10 +3019,18 @@ l92:
 	FSTPQ (F2, F3), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l92
-	B l85
+	BLT l86
+	B l4
 
-l90:
+l3:
+	CMP $27, R7
+	BHS l88
+	CMP $22, R7
+	BHS l90
+	CMP $20, R7
+	BHS l92
+	CMP $19, R7
+	BHS l94
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3036,9 +3038,9 @@ l90:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l85
+	BGE l89
 
-l94:
+l96:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -3052,12 +3054,10 @@ l94:
 	FSTPQ (F2, F3), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l94
-	B l85
+	BLT l96
+	B l89
 
-l88:
-	CMP $20, R7
-	BHS l96
+l94:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3070,7 +3070,7 @@ l88:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l85
+	BGE l89
 
 l98:
 	AND R7, R10, R12
@@ -3108,9 +3108,11 @@ l98:
 	ADD $8, R10, R10
 	CMP R4, R10
 	BLT l98
-	B l85
+	B l89
 
-l96:
+l92:
+	CMP $21, R7
+	BHS l100
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3123,9 +3125,9 @@ l96:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l85
+	BGE l89
 
-l100:
+l102:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -3160,14 +3162,10 @@ l100:
 	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l100
-	B l85
+	BLT l102
+	B l89
 
-l86:
-	CMP $23, R7
-	BHS l102
-	CMP $22, R7
-	BHS l104
+l100:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3180,9 +3178,9 @@ l86:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l85
+	BGE l89
 
-l106:
+l104:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -3218,10 +3216,14 @@ l106:
 	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l106
-	B l85
+	BLT l104
+	B l89
 
-l104:
+l90:
+	CMP $24, R7
+	BHS l106
+	CMP $23, R7
+	BHS l108
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3234,9 +3236,9 @@ l104:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l85
+	BGE l89
 
-l108:
+l110:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -3272,12 +3274,10 @@ l108:
 	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l108
-	B l85
+	BLT l110
+	B l89
 
-l102:
-	CMP $24, R7
-	BHS l110
+l108:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3290,7 +3290,7 @@ l102:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l85
+	BGE l89
 
 l112:
 	AND R7, R10, R12
@@ -3329,9 +3329,9 @@ l112:
 	ADD $8, R10, R10
 	CMP R4, R10
 	BLT l112
-	B l85
+	B l89
 
-l110:
+l106:
 	CMP $25, R7
 	BHS l114
 	MOVD 32(R6), R7
@@ -3351,7 +3351,7 @@ l110:
 	MOVD 96(R6), R6
 	MOVD $0, R12
 	CMP R4, R12
-	BGE l85
+	BGE l89
 
 l116:
 	AND R7, R12, R14
@@ -3389,9 +3389,11 @@ l116:
 	ADD $8, R12, R12
 	CMP R4, R12
 	BLT l116
-	B l85
+	B l89
 
 l114:
+	CMP $26, R7
+	BHS l118
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3409,9 +3411,9 @@ l114:
 	MOVD 96(R6), R6
 	MOVD $0, R12
 	CMP R4, R12
-	BGE l85
+	BGE l89
 
-l118:
+l120:
 	AND R7, R12, R14
 	ADD R14<<3, R9, R14
 	FLDPQ 0(R14), (F0, F1)
@@ -3438,16 +3440,10 @@ l118:
 	FSTPQ (F0, F1), 32(R14)
 	ADD $8, R12, R12
 	CMP R4, R12
-	BLT l118
-	B l85
+	BLT l120
+	B l89
 
-l84:
-	CMP $30, R7
-	BHS l120
-	CMP $28, R7
-	BHS l122
-	CMP $27, R7
-	BHS l124
+l118:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3455,9 +3451,9 @@ l84:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l121
+	BGE l89
 
-l126:
+l122:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -3477,10 +3473,16 @@ l126:
 	FSTPQ (F2, F3), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l126
-	B l121
+	BLT l122
+	B l89
 
-l124:
+l88:
+	CMP $31, R7
+	BHS l124
+	CMP $29, R7
+	BHS l126
+	CMP $28, R7
+	BHS l128
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3498,9 +3500,9 @@ l124:
 	MOVD 96(R6), R6
 	MOVD $0, R12
 	CMP R4, R12
-	BGE l121
+	BGE l125
 
-l128:
+l130:
 	AND R7, R12, R14
 	ADD R14<<3, R9, R14
 	FLDPQ 0(R14), (F0, F1)
@@ -3526,12 +3528,74 @@ l128:
 	FSTPQ (F2, F3), 32(R14)
 	ADD $8, R12, R12
 	CMP R4, R12
-	BLT l128
-	B l121
+	BLT l130
+	B l125
 
-l122:
-	CMP $29, R7
-	BHS l130
+l128:
+	MOVD 32(R6), R7
+	MOVD (R2)(R7<<3), R7
+	MOVD 40(R6), R9
+	ADD R9<<3, R7, R9
+	MOVD 48(R6), R7
+	MOVD 56(R6), R10
+	MOVD (R2)(R10<<3), R10
+	MOVD 64(R6), R11
+	ADD R11<<3, R10, R11
+	MOVD 72(R6), R10
+	MOVD 80(R6), R12
+	MOVD (R2)(R12<<3), R12
+	MOVD 88(R6), R13
+	ADD R13<<3, R12, R13
+	MOVD 96(R6), R12
+	MOVD 104(R6), R14
+	MOVD (R2)(R14<<3), R14
+	MOVD 112(R6), R15
+	ADD R15<<3, R14, R15
+	MOVD 120(R6), R6
+	MOVD $0, R14
+	CMP R4, R14
+	BGE l125
+
+l132:
+	AND R7, R14, R16
+	ADD R16<<3, R9, R16
+	FLDPQ 0(R16), (F0, F1)
+	FLDPQ 32(R16), (F2, F3)
+	AND R10, R14, R16
+	ADD R16<<3, R11, R16
+	FLDPQ 0(R16), (F4, F5)
+	FLDPQ 32(R16), (F6, F7)
+	AND R12, R14, R16
+	ADD R16<<3, R13, R16
+	FLDPQ 0(R16), (F8, F9)
+	FLDPQ 32(R16), (F10, F11)
+	AND R6, R14, R16
+	ADD R16<<3, R15, R16
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	FLDPQ 0(R16), (F4, F5)
+	FLDPQ 32(R16), (F6, F7)
+	WORD $0x6e64dd08 // fmul v8.2d, v8.2d, v4.2d
+	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
+	WORD $0x6e66dd4a // fmul v10.2d, v10.2d, v6.2d
+	WORD $0x6e67dd6b // fmul v11.2d, v11.2d, v7.2d
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	ADD R14<<3, R8, R16
+	FSTPQ (F0, F1), 0(R16)
+	FSTPQ (F2, F3), 32(R16)
+	ADD $8, R14, R14
+	CMP R4, R14
+	BLT l132
+	B l125
+
+l126:
+	CMP $30, R7
+	BHS l134
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3544,9 +3608,9 @@ l122:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l121
+	BGE l125
 
-l132:
+l136:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -3590,10 +3654,10 @@ l132:
 	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l132
-	B l121
+	BLT l136
+	B l125
 
-l130:
+l134:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3601,9 +3665,9 @@ l130:
 	MOVD 48(R6), R6
 	MOVD $0, R7
 	CMP R4, R7
-	BGE l121
+	BGE l125
 
-l134:
+l138:
 	AND R6, R7, R10
 	ADD R10<<3, R9, R10
 	FLDPQ 0(R10), (F0, F1)
@@ -3695,14 +3759,14 @@ l134:
 	FSTPQ (F4, F9), 32(R10)
 	ADD $8, R7, R7
 	CMP R4, R7
-	BLT l134
-	B l121
+	BLT l138
+	B l125
 
-l120:
+l124:
+	CMP $33, R7
+	BHS l140
 	CMP $32, R7
-	BHS l136
-	CMP $31, R7
-	BHS l138
+	BHS l142
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -3720,9 +3784,9 @@ l120:
 	MOVD 96(R6), R6
 	MOVD $0, R12
 	CMP R4, R12
-	BGE l137
+	BGE l141
 
-l140:
+l144:
 	AND R7, R12, R14
 	ADD R14<<3, R9, R14
 	AND R10, R12, R15
@@ -3766,7 +3830,7 @@ l140:
 	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	FMOVD F8, R19
-	CBZ R19, l142
+	CBZ R19, l146
 	FLDPQ 0(R15), (F8, F9)
 	FMOVQ 2880(R0), F10
 	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
@@ -3883,7 +3947,7 @@ l140:
 	WORD $0x6ea61d02 // bit v2.16b, v8.16b, v6.16b
 	WORD $0x6ea71d23 // bit v3.16b, v9.16b, v7.16b
 
-l142:
+l146:
 	FLDPQ 0(R15), (F4, F5)
 	FLDPQ 32(R15), (F6, F7)
 	FMOVQ 1888(R0), F8
@@ -3896,7 +3960,7 @@ l142:
 	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R16
-	CBZ R16, l143
+	CBZ R16, l147
 	FLDPQ 0(R14), (F4, F5)
 	FMOVQ 3264(R0), F6
 	ADD $3072, R0, R16
@@ -4121,16 +4185,16 @@ l142:
 	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
 	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
 
-l143:
+l147:
 	ADD R12<<3, R8, R14
 	FSTPQ (F0, F1), 0(R14)
 	FSTPQ (F2, F3), 32(R14)
 	ADD $8, R12, R12
 	CMP R4, R12
-	BLT l140
-	B l137
+	BLT l144
+	B l141
 
-l138:
+l142:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -4148,9 +4212,9 @@ l138:
 	MOVD 96(R6), R6
 	MOVD $0, R12
 	CMP R4, R12
-	BGE l137
+	BGE l141
 
-l144:
+l148:
 	AND R7, R12, R14
 	ADD R14<<3, R9, R14
 	AND R10, R12, R15
@@ -4182,11 +4246,11 @@ l144:
 	WORD $0x4e671c00 // bic v0.16b, v0.16b, v7.16b
 	FLDPQ 0(R14), (F8, F9)
 	FLDPQ 32(R14), (F10, F11)
-	VMOVI $0, V12.B16
-	WORD $0x6eece508 // fcmgt v8.2d, v8.2d, v12.2d
-	WORD $0x6eece529 // fcmgt v9.2d, v9.2d, v12.2d
-	WORD $0x6eece54a // fcmgt v10.2d, v10.2d, v12.2d
-	WORD $0x6eece56b // fcmgt v11.2d, v11.2d, v12.2d
+	FMOVQ 1248(R0), F12
+	WORD $0x6e6ce508 // fcmge v8.2d, v8.2d, v12.2d
+	WORD $0x6e6ce529 // fcmge v9.2d, v9.2d, v12.2d
+	WORD $0x6e6ce54a // fcmge v10.2d, v10.2d, v12.2d
+	WORD $0x6e6ce56b // fcmge v11.2d, v11.2d, v12.2d
 	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
 	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
 	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
@@ -4196,7 +4260,7 @@ l144:
 	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	FMOVD F8, R17
-	CBZ R17, l146
+	CBZ R17, l150
 	FLDPQ 0(R14), (F8, F9)
 	FMOVQ 2464(R0), F10
 	WORD $0x6ee41d48 // bif v8.16b, v10.16b, v4.16b
@@ -4279,7 +4343,7 @@ l144:
 	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R17
-	CBZ R17, l147
+	CBZ R17, l151
 	FMOVQ 3296(R0), F8
 	VMOV V13.B16, V9.B16
 	VMOV V12.B16, V14.B16
@@ -4334,7 +4398,7 @@ l144:
 	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R17
-	CBZ R17, l148
+	CBZ R17, l152
 	FMOVQ 1856(R0), F8
 	VMOV V13.B16, V9.B16
 	VMOV V12.B16, V14.B16
@@ -4389,10 +4453,10 @@ l144:
 	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R17
-	CBZ R17, l149
+	CBZ R17, l153
 	FMOVQ 4128(R0), F8
 
-l150:
+l154:
 	FMOVQ 864(R0), F9
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 	VMOV V13.B16, V9.B16
@@ -4420,13 +4484,13 @@ l150:
 	FMOVD F16, R17
 	VMOV V9.B16, V15.B16
 	VMOV V14.B16, V16.B16
-	CBNZ R17, l150
+	CBNZ R17, l154
 
-l149:
+l153:
 
-l148:
+l152:
 
-l147:
+l151:
 	FMOVQ 736(R0), F4
 	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
@@ -4512,7 +4576,7 @@ l147:
 	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	FMOVD F5, R17
-	CBZ R17, l151
+	CBZ R17, l155
 	FMOVQ 3296(R0), F4
 	VMOV V11.B16, V5.B16
 	VMOV V10.B16, V12.B16
@@ -4567,7 +4631,7 @@ l147:
 	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	FMOVD F5, R17
-	CBZ R17, l152
+	CBZ R17, l156
 	FMOVQ 1856(R0), F4
 	VMOV V11.B16, V5.B16
 	VMOV V10.B16, V12.B16
@@ -4622,10 +4686,10 @@ l147:
 	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	FMOVD F5, R17
-	CBZ R17, l153
+	CBZ R17, l157
 	FMOVQ 4128(R0), F4
 
-l154:
+l158:
 	FMOVQ 864(R0), F5
 	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
 	VMOV V11.B16, V5.B16
@@ -4653,18 +4717,18 @@ l154:
 	FMOVD F14, R17
 	VMOV V5.B16, V13.B16
 	VMOV V12.B16, V14.B16
-	CBNZ R17, l154
+	CBNZ R17, l158
 
-l153:
+l157:
 
-l152:
+l156:
 
-l151:
+l155:
 	FMOVQ 736(R0), F4
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
 
-l146:
+l150:
 	FLDPQ 0(R15), (F4, F5)
 	FLDPQ 32(R15), (F6, F7)
 	FMOVQ 1888(R0), F8
@@ -4677,7 +4741,7 @@ l146:
 	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R17
-	CBZ R17, l155
+	CBZ R17, l159
 	FLDPQ 0(R14), (F4, F5)
 	FMOVQ 864(R0), F6
 	FLDPQ 0(R16), (F7, F8)
@@ -4886,18 +4950,18 @@ l146:
 	WORD $0x6ea81d63 // bit v3.16b, v11.16b, v8.16b
 	WORD $0x6ea91e20 // bit v0.16b, v17.16b, v9.16b
 
-l155:
+l159:
 	ADD R12<<3, R8, R14
 	FSTPQ (F1, F2), 0(R14)
 	FSTPQ (F3, F0), 32(R14)
 	ADD $8, R12, R12
 	CMP R4, R12
-	BLT l144
-	B l137
+	BLT l148
+	B l141
 
-l136:
-	CMP $33, R7
-	BHS l156
+l140:
+	CMP $34, R7
+	BHS l160
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -4910,9 +4974,9 @@ l136:
 	MOVD 72(R6), R6
 	MOVD $0, R10
 	CMP R4, R10
-	BGE l157
+	BGE l161
 
-l158:
+l162:
 	AND R7, R10, R12
 	ADD R12<<3, R9, R12
 	FLDPQ 0(R12), (F0, F1)
@@ -4966,12 +5030,12 @@ l158:
 	FSTPQ (F10, F11), 32(R12)
 	ADD $8, R10, R10
 	CMP R4, R10
-	BLT l158
-	B l157
+	BLT l162
+	B l161
 
-l156:
-	CMP $34, R7
-	BHS l160
+l160:
+	CMP $35, R7
+	BHS l164
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -4994,9 +5058,9 @@ l156:
 	MOVD 120(R6), R6
 	MOVD $0, R14
 	CMP R4, R14
-	BGE l161
+	BGE l165
 
-l162:
+l166:
 	AND R7, R14, R16
 	ADD R16<<3, R9, R16
 	FLDPQ 0(R16), (F0, F1)
@@ -5030,10 +5094,10 @@ l162:
 	FSTPQ (F6, F7), 32(R16)
 	ADD $8, R14, R14
 	CMP R4, R14
-	BLT l162
-	B l161
+	BLT l166
+	B l165
 
-l160:
+l164:
 	MOVD 32(R6), R7
 	MOVD (R2)(R7<<3), R7
 	MOVD 40(R6), R9
@@ -5051,9 +5115,9 @@ l160:
 	MOVD 96(R6), R6
 	MOVD $0, R12
 	CMP R4, R12
-	BGE l165
+	BGE l169
 
-l164:
+l168:
 	AND R7, R12, R14
 	ADD R14<<3, R9, R14
 	FLDPQ 0(R14), (F0, F1)
@@ -5130,19 +5194,19 @@ l164:
 	FSTPQ (F6, F0), 32(R14)
 	ADD $8, R12, R12
 	CMP R4, R12
-	BLT l164
+	BLT l168
+
+l169:
 
 l165:
 
 l161:
 
-l157:
+l141:
 
-l137:
+l125:
 
-l121:
-
-l85:
+l89:
 
 l4:
 	ADD $16, R5, R5
@@ -5179,9 +5243,9 @@ l1:
 l3:
 	ADD R9<<3, R3, R10
 	MOVD 0(R10), R11
-	CMP $17, R11
+	CMP $18, R11
 	BHS l5
-	CMP $8, R11
+	CMP $9, R11
 	BHS l7
 	CMP $4, R11
 	BHS l9
@@ -5412,12 +5476,14 @@ l35:
 	B l6
 
 l33:
+	CMP $8, R11
+	BHS l37
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l37:
+l39:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -5530,7 +5596,7 @@ l37:
 	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
 	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
 	FMOVD F0, R14
-	CBZ R14, l39
+	CBZ R14, l41
 	FMOVQ 608(R0), F0
 	FLDPQ 0(R12), (F1, F2)
 	WORD $0x4e61f401 // fmax v1.2d, v0.2d, v1.2d
@@ -5672,28 +5738,22 @@ l37:
 	WORD $0x6ea01d47 // bit v7.16b, v10.16b, v0.16b
 	WORD $0x6ea91d68 // bit v8.16b, v11.16b, v9.16b
 
-l39:
+l41:
 	ADD R13<<3, R1, R13
 	FSTPQ (F5, F6), 0(R13)
 	FSTPQ (F7, F8), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l37
+	BLT l39
 	B l6
 
-l7:
-	CMP $12, R11
-	BHS l40
-	CMP $10, R11
-	BHS l42
-	CMP $9, R11
-	BHS l44
+l37:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l46:
+l42:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -5814,7 +5874,7 @@ l46:
 	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R12
-	CBZ R12, l48
+	CBZ R12, l44
 	FMOVQ 608(R0), F4
 	WORD $0x4e60f489 // fmax v9.2d, v4.2d, v0.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
@@ -5952,22 +6012,28 @@ l46:
 	WORD $0x6ea21d87 // bit v7.16b, v12.16b, v2.16b
 	WORD $0x6ea31da8 // bit v8.16b, v13.16b, v3.16b
 
-l48:
+l44:
 	ADD R13<<3, R1, R13
 	FSTPQ (F5, F6), 0(R13)
 	FSTPQ (F7, F8), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l46
+	BLT l42
 	B l6
 
-l44:
+l7:
+	CMP $13, R11
+	BHS l45
+	CMP $11, R11
+	BHS l47
+	CMP $10, R11
+	BHS l49
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l49:
+l51:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -6094,7 +6160,7 @@ l49:
 	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b
 	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
 	FMOVD F13, R14
-	CBZ R14, l51
+	CBZ R14, l53
 	FMOVQ 608(R0), F4
 	WORD $0x4e60f48d // fmax v13.2d, v4.2d, v0.2d
 	WORD $0x4e61f484 // fmax v4.2d, v4.2d, v1.2d
@@ -6232,7 +6298,7 @@ l49:
 	WORD $0x6ea21e07 // bit v7.16b, v16.16b, v2.16b
 	WORD $0x6ea31e2c // bit v12.16b, v17.16b, v3.16b
 
-l51:
+l53:
 	FLDPQ 0(R12), (F0, F1)
 	WORD $0x4e68cca0 // fmla v0.2d, v5.2d, v8.2d
 	WORD $0x4e69ccc1 // fmla v1.2d, v6.2d, v9.2d
@@ -6244,12 +6310,10 @@ l51:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $3, R11, R11
 	CMP R10, R11
-	BLT l49
+	BLT l51
 	B l6
 
-l42:
-	CMP $11, R11
-	BHS l52
+l49:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -6618,13 +6682,15 @@ l56:
 	BLT l54
 	B l6
 
-l52:
+l47:
+	CMP $12, R11
+	BHS l59
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l59:
+l61:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -6771,7 +6837,7 @@ l59:
 	WORD $0x4eaa1d08 // orr v8.16b, v8.16b, v10.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	FMOVD F8, R15
-	CBZ R15, l61
+	CBZ R15, l63
 	FLDPQ 0(R12), (F0, F1)
 	FMOVQ 704(R0), F2
 	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
@@ -6949,26 +7015,22 @@ l59:
 	VMOV V4.B16, V12.B16
 	WORD $0x6e621c2c // bsl v12.16b, v1.16b, v2.16b
 
-l61:
+l63:
 	ADD R13<<3, R1, R13
 	FSTPQ (F13, F14), 0(R13)
 	FSTPQ (F15, F12), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l59
+	BLT l61
 	B l6
 
-l40:
-	CMP $14, R11
-	BHS l62
-	CMP $13, R11
-	BHS l64
+l59:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l66:
+l64:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -7081,7 +7143,7 @@ l66:
 	WORD $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R14
-	CBZ R14, l68
+	CBZ R14, l66
 	FMOVQ 608(R0), F4
 	FLDPQ 0(R12), (F9, F10)
 	WORD $0x4e69f489 // fmax v9.2d, v4.2d, v9.2d
@@ -7223,7 +7285,7 @@ l66:
 	WORD $0x6ea41e47 // bit v7.16b, v18.16b, v4.16b
 	WORD $0x6eb11e68 // bit v8.16b, v19.16b, v17.16b
 
-l68:
+l66:
 	FMOVQ 1472(R0), F4
 	WORD $0x6ee0ec80 // facgt v0.2d, v4.2d, v0.2d
 	WORD $0x6ee1ec81 // facgt v1.2d, v4.2d, v1.2d
@@ -7243,24 +7305,28 @@ l68:
 	FSTPQ (F2, F4), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l66
+	BLT l64
 	B l6
 
-l64:
+l45:
+	CMP $15, R11
+	BHS l67
+	CMP $14, R11
+	BHS l69
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l69:
+l71:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
 	MOVD $0, R14
 	CMP $8, R14
-	BGE l72
+	BGE l74
 
-l71:
+l73:
 	ADD R14<<3, R1, R15
 	ADD R12<<3, R15, R16
 	FLDPQ 0(R16), (F0, F1)
@@ -7372,7 +7438,7 @@ l71:
 	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
 	FMOVD F10, R17
-	CBZ R17, l73
+	CBZ R17, l75
 	VMOVI $0, V10.B16
 	WORD $0x6eeae46b // fcmgt v11.2d, v3.2d, v10.2d
 	WORD $0x6eeae44a // fcmgt v10.2d, v2.2d, v10.2d
@@ -7384,7 +7450,7 @@ l71:
 	WORD $0x4eaa1d6b // orr v11.16b, v11.16b, v10.16b
 	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
 	FMOVD F11, R17
-	CBZ R17, l74
+	CBZ R17, l76
 	FMOVQ 1280(R0), F10
 	WORD $0x6e6adc6b // fmul v11.2d, v3.2d, v10.2d
 	WORD $0x6e6adc4a // fmul v10.2d, v2.2d, v10.2d
@@ -7460,7 +7526,7 @@ l71:
 	WORD $0x6ead1d69 // bit v9.16b, v11.16b, v13.16b
 	WORD $0x6eac1d48 // bit v8.16b, v10.16b, v12.16b
 
-l74:
+l76:
 	FMOVQ 1344(R0), F10
 	WORD $0x6ee3e54b // fcmgt v11.2d, v10.2d, v3.2d
 	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
@@ -7479,7 +7545,7 @@ l74:
 	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
 	WORD $0x6eaa1c48 // bit v8.16b, v2.16b, v10.16b
 
-l73:
+l75:
 	FMOVQ 864(R0), F2
 	WORD $0x4ee2d529 // fsub v9.2d, v9.2d, v2.2d
 	WORD $0x4ee2d508 // fsub v8.2d, v8.2d, v2.2d
@@ -7491,7 +7557,7 @@ l73:
 	WORD $0x4ea21c63 // orr v3.16b, v3.16b, v2.16b
 	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
 	FMOVD F3, R17
-	CBZ R17, l75
+	CBZ R17, l77
 	FMOVQ 1856(R0), F2
 	WORD $0x4e62d403 // fadd v3.2d, v0.2d, v2.2d
 	WORD $0x4e62d422 // fadd v2.2d, v1.2d, v2.2d
@@ -7582,7 +7648,7 @@ l73:
 	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	FMOVD F8, R17
-	CBZ R17, l76
+	CBZ R17, l78
 	VMOVI $0, V8.B16
 	WORD $0x6ee8e469 // fcmgt v9.2d, v3.2d, v8.2d
 	WORD $0x6ee8e448 // fcmgt v8.2d, v2.2d, v8.2d
@@ -7594,7 +7660,7 @@ l73:
 	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R17
-	CBZ R17, l77
+	CBZ R17, l79
 	FMOVQ 1280(R0), F8
 	WORD $0x6e68dc69 // fmul v9.2d, v3.2d, v8.2d
 	WORD $0x6e68dc48 // fmul v8.2d, v2.2d, v8.2d
@@ -7670,7 +7736,7 @@ l73:
 	WORD $0x6eab1d25 // bit v5.16b, v9.16b, v11.16b
 	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
 
-l77:
+l79:
 	FMOVQ 1344(R0), F8
 	WORD $0x6ee3e509 // fcmgt v9.2d, v8.2d, v3.2d
 	WORD $0x6ee2e508 // fcmgt v8.2d, v8.2d, v2.2d
@@ -7689,7 +7755,7 @@ l77:
 	WORD $0x6ea31c45 // bit v5.16b, v2.16b, v3.16b
 	WORD $0x6ea81c44 // bit v4.16b, v2.16b, v8.16b
 
-l76:
+l78:
 	WORD $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
 	WORD $0x4ee4d4e7 // fsub v7.2d, v7.2d, v4.2d
 	FMOVQ 864(R0), F2
@@ -7709,22 +7775,20 @@ l76:
 	WORD $0x6ea01c26 // bit v6.16b, v1.16b, v0.16b
 	WORD $0x6ea21c27 // bit v7.16b, v1.16b, v2.16b
 
-l75:
+l77:
 	ADD R13<<3, R15, R15
 	FSTPQ (F6, F7), 0(R15)
 	ADD $4, R14, R14
 	CMP $8, R14
-	BLT l71
+	BLT l73
 
-l72:
+l74:
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l69
+	BLT l71
 	B l6
 
-l62:
-	CMP $15, R11
-	BHS l78
+l69:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
@@ -7880,7 +7944,7 @@ l80:
 	BLT l80
 	B l6
 
-l78:
+l67:
 	CMP $16, R11
 	BHS l82
 	MOVD 8(R10), R11
@@ -8038,12 +8102,14 @@ l84:
 	B l6
 
 l82:
+	CMP $17, R11
+	BHS l86
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
 	BGE l6
 
-l86:
+l88:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -8059,24 +8125,16 @@ l86:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l86
+	BLT l88
 	B l6
 
-l5:
-	CMP $26, R11
-	BHS l88
-	CMP $21, R11
-	BHS l90
-	CMP $19, R11
-	BHS l92
-	CMP $18, R11
-	BHS l94
+l86:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l89
+	BGE l6
 
-l96:
+l90:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -8092,16 +8150,24 @@ l96:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l96
-	B l89
+	BLT l90
+	B l6
 
-l94:
+l5:
+	CMP $27, R11
+	BHS l92
+	CMP $22, R11
+	BHS l94
+	CMP $20, R11
+	BHS l96
+	CMP $19, R11
+	BHS l98
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l89
+	BGE l93
 
-l98:
+l100:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -8117,16 +8183,14 @@ l98:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l98
-	B l89
+	BLT l100
+	B l93
 
-l92:
-	CMP $20, R11
-	BHS l100
+l98:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l89
+	BGE l93
 
 l102:
 	ADD R11<<3, R2, R12
@@ -8166,15 +8230,17 @@ l102:
 	ADD $2, R11, R11
 	CMP R10, R11
 	BLT l102
-	B l89
+	B l93
 
-l100:
+l96:
+	CMP $21, R11
+	BHS l104
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l89
+	BGE l93
 
-l104:
+l106:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -8211,20 +8277,16 @@ l104:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l104
-	B l89
+	BLT l106
+	B l93
 
-l90:
-	CMP $23, R11
-	BHS l106
-	CMP $22, R11
-	BHS l108
+l104:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l89
+	BGE l93
 
-l110:
+l108:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -8262,16 +8324,20 @@ l110:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l110
-	B l89
+	BLT l108
+	B l93
 
-l108:
+l94:
+	CMP $24, R11
+	BHS l110
+	CMP $23, R11
+	BHS l112
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l89
+	BGE l93
 
-l112:
+l114:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -8309,16 +8375,14 @@ l112:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l112
-	B l89
+	BLT l114
+	B l93
 
-l106:
-	CMP $24, R11
-	BHS l114
+l112:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l89
+	BGE l93
 
 l116:
 	ADD R11<<3, R2, R12
@@ -8359,15 +8423,15 @@ l116:
 	ADD $2, R11, R11
 	CMP R10, R11
 	BLT l116
-	B l89
+	B l93
 
-l114:
+l110:
 	CMP $25, R11
 	BHS l118
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l89
+	BGE l93
 
 l120:
 	ADD R11<<3, R2, R12
@@ -8407,15 +8471,17 @@ l120:
 	ADD $2, R11, R11
 	CMP R10, R11
 	BLT l120
-	B l89
+	B l93
 
 l118:
+	CMP $26, R11
+	BHS l122
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l89
+	BGE l93
 
-l122:
+l124:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -8444,22 +8510,16 @@ l122:
 	FSTPQ (F0, F1), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l122
-	B l89
+	BLT l124
+	B l93
 
-l88:
-	CMP $30, R11
-	BHS l124
-	CMP $28, R11
-	BHS l126
-	CMP $27, R11
-	BHS l128
+l122:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l125
+	BGE l93
 
-l130:
+l126:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -8481,16 +8541,22 @@ l130:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l130
-	B l125
+	BLT l126
+	B l93
 
-l128:
+l92:
+	CMP $31, R11
+	BHS l128
+	CMP $29, R11
+	BHS l130
+	CMP $28, R11
+	BHS l132
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l125
+	BGE l129
 
-l132:
+l134:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -8518,18 +8584,63 @@ l132:
 	FSTPQ (F2, F3), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l132
-	B l125
+	BLT l134
+	B l129
 
-l126:
-	CMP $29, R11
-	BHS l134
+l132:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l125
+	BGE l129
 
 l136:
+	ADD R11<<3, R2, R12
+	MOVWU 0(R12), R13
+	MOVWU 4(R12), R14
+	MOVWU 8(R12), R15
+	MOVWU 12(R12), R16
+	MOVWU 16(R12), R12
+	ADD R14<<3, R1, R14
+	FLDPQ 0(R14), (F0, F1)
+	FLDPQ 32(R14), (F2, F3)
+	ADD R15<<3, R1, R15
+	FLDPQ 0(R15), (F4, F5)
+	FLDPQ 32(R15), (F6, F7)
+	ADD R16<<3, R1, R16
+	FLDPQ 0(R16), (F8, F9)
+	FLDPQ 32(R16), (F10, F11)
+	ADD R12<<3, R1, R12
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 32(R12), (F6, F7)
+	WORD $0x6e64dd08 // fmul v8.2d, v8.2d, v4.2d
+	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
+	WORD $0x6e66dd4a // fmul v10.2d, v10.2d, v6.2d
+	WORD $0x6e67dd6b // fmul v11.2d, v11.2d, v7.2d
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	ADD R13<<3, R1, R13
+	FSTPQ (F0, F1), 0(R13)
+	FSTPQ (F2, F3), 32(R13)
+	ADD $3, R11, R11
+	CMP R10, R11
+	BLT l136
+	B l129
+
+l130:
+	CMP $30, R11
+	BHS l138
+	MOVD 8(R10), R11
+	MOVD 16(R10), R10
+	CMP R10, R11
+	BGE l129
+
+l140:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -8575,16 +8686,16 @@ l136:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l136
-	B l125
+	BLT l140
+	B l129
 
-l134:
+l138:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l125
+	BGE l129
 
-l138:
+l142:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R12
@@ -8678,20 +8789,20 @@ l138:
 	FSTPQ (F4, F9), 32(R13)
 	ADD $1, R11, R11
 	CMP R10, R11
-	BLT l138
-	B l125
+	BLT l142
+	B l129
 
-l124:
+l128:
+	CMP $33, R11
+	BHS l144
 	CMP $32, R11
-	BHS l140
-	CMP $31, R11
-	BHS l142
+	BHS l146
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l141
+	BGE l145
 
-l144:
+l148:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -8737,7 +8848,7 @@ l144:
 	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	FMOVD F8, R17
-	CBZ R17, l146
+	CBZ R17, l150
 	FLDPQ 0(R15), (F8, F9)
 	FMOVQ 2880(R0), F10
 	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
@@ -8854,7 +8965,7 @@ l144:
 	WORD $0x6ea61d02 // bit v2.16b, v8.16b, v6.16b
 	WORD $0x6ea71d23 // bit v3.16b, v9.16b, v7.16b
 
-l146:
+l150:
 	FLDPQ 0(R15), (F4, F5)
 	FLDPQ 32(R15), (F6, F7)
 	FMOVQ 1888(R0), F8
@@ -8867,7 +8978,7 @@ l146:
 	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R12
-	CBZ R12, l147
+	CBZ R12, l151
 	FLDPQ 0(R14), (F4, F5)
 	FMOVQ 3264(R0), F6
 	ADD $3072, R0, R12
@@ -9092,22 +9203,22 @@ l146:
 	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
 	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
 
-l147:
+l151:
 	ADD R13<<3, R1, R13
 	FSTPQ (F0, F1), 0(R13)
 	FSTPQ (F2, F3), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l144
-	B l141
+	BLT l148
+	B l145
 
-l142:
+l146:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l141
+	BGE l145
 
-l148:
+l152:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -9141,11 +9252,11 @@ l148:
 	WORD $0x4e671c00 // bic v0.16b, v0.16b, v7.16b
 	FLDPQ 0(R14), (F8, F9)
 	FLDPQ 32(R14), (F10, F11)
-	VMOVI $0, V12.B16
-	WORD $0x6eece508 // fcmgt v8.2d, v8.2d, v12.2d
-	WORD $0x6eece529 // fcmgt v9.2d, v9.2d, v12.2d
-	WORD $0x6eece54a // fcmgt v10.2d, v10.2d, v12.2d
-	WORD $0x6eece56b // fcmgt v11.2d, v11.2d, v12.2d
+	FMOVQ 1248(R0), F12
+	WORD $0x6e6ce508 // fcmge v8.2d, v8.2d, v12.2d
+	WORD $0x6e6ce529 // fcmge v9.2d, v9.2d, v12.2d
+	WORD $0x6e6ce54a // fcmge v10.2d, v10.2d, v12.2d
+	WORD $0x6e6ce56b // fcmge v11.2d, v11.2d, v12.2d
 	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
 	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
 	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
@@ -9155,7 +9266,7 @@ l148:
 	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	FMOVD F8, R16
-	CBZ R16, l150
+	CBZ R16, l154
 	FLDPQ 0(R14), (F8, F9)
 	FMOVQ 2464(R0), F10
 	WORD $0x6ee41d48 // bif v8.16b, v10.16b, v4.16b
@@ -9238,7 +9349,7 @@ l148:
 	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R16
-	CBZ R16, l151
+	CBZ R16, l155
 	FMOVQ 3296(R0), F8
 	VMOV V13.B16, V9.B16
 	VMOV V12.B16, V14.B16
@@ -9293,7 +9404,7 @@ l148:
 	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R16
-	CBZ R16, l152
+	CBZ R16, l156
 	FMOVQ 1856(R0), F8
 	VMOV V13.B16, V9.B16
 	VMOV V12.B16, V14.B16
@@ -9348,10 +9459,10 @@ l148:
 	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R16
-	CBZ R16, l153
+	CBZ R16, l157
 	FMOVQ 4128(R0), F8
 
-l154:
+l158:
 	FMOVQ 864(R0), F9
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 	VMOV V13.B16, V9.B16
@@ -9379,13 +9490,13 @@ l154:
 	FMOVD F16, R16
 	VMOV V9.B16, V15.B16
 	VMOV V14.B16, V16.B16
-	CBNZ R16, l154
+	CBNZ R16, l158
 
-l153:
+l157:
 
-l152:
+l156:
 
-l151:
+l155:
 	FMOVQ 736(R0), F4
 	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
@@ -9471,7 +9582,7 @@ l151:
 	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	FMOVD F5, R16
-	CBZ R16, l155
+	CBZ R16, l159
 	FMOVQ 3296(R0), F4
 	VMOV V11.B16, V5.B16
 	VMOV V10.B16, V12.B16
@@ -9526,7 +9637,7 @@ l151:
 	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	FMOVD F5, R16
-	CBZ R16, l156
+	CBZ R16, l160
 	FMOVQ 1856(R0), F4
 	VMOV V11.B16, V5.B16
 	VMOV V10.B16, V12.B16
@@ -9581,10 +9692,10 @@ l151:
 	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	FMOVD F5, R16
-	CBZ R16, l157
+	CBZ R16, l161
 	FMOVQ 4128(R0), F4
 
-l158:
+l162:
 	FMOVQ 864(R0), F5
 	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
 	VMOV V11.B16, V5.B16
@@ -9612,18 +9723,18 @@ l158:
 	FMOVD F14, R16
 	VMOV V5.B16, V13.B16
 	VMOV V12.B16, V14.B16
-	CBNZ R16, l158
+	CBNZ R16, l162
 
-l157:
+l161:
 
-l156:
+l160:
 
-l155:
+l159:
 	FMOVQ 736(R0), F4
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
 
-l150:
+l154:
 	FLDPQ 0(R15), (F4, F5)
 	FLDPQ 32(R15), (F6, F7)
 	FMOVQ 1888(R0), F8
@@ -9636,7 +9747,7 @@ l150:
 	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R16
-	CBZ R16, l159
+	CBZ R16, l163
 	FLDPQ 0(R14), (F4, F5)
 	FMOVQ 864(R0), F6
 	FLDPQ 0(R12), (F7, F8)
@@ -9845,24 +9956,24 @@ l150:
 	WORD $0x6ea81d63 // bit v3.16b, v11.16b, v8.16b
 	WORD $0x6ea91e20 // bit v0.16b, v17.16b, v9.16b
 
-l159:
+l163:
 	ADD R13<<3, R1, R13
 	FSTPQ (F1, F2), 0(R13)
 	FSTPQ (F3, F0), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l148
-	B l141
+	BLT l152
+	B l145
 
-l140:
-	CMP $33, R11
-	BHS l160
+l144:
+	CMP $34, R11
+	BHS l164
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l161
+	BGE l165
 
-l162:
+l166:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -9918,18 +10029,18 @@ l162:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l162
-	B l161
+	BLT l166
+	B l165
 
-l160:
-	CMP $34, R11
-	BHS l164
+l164:
+	CMP $35, R11
+	BHS l168
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l165
+	BGE l169
 
-l166:
+l170:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -9965,16 +10076,16 @@ l166:
 	FSTPQ (F6, F7), 32(R13)
 	ADD $3, R11, R11
 	CMP R10, R11
-	BLT l166
-	B l165
+	BLT l170
+	B l169
 
-l164:
+l168:
 	MOVD 8(R10), R11
 	MOVD 16(R10), R10
 	CMP R10, R11
-	BGE l169
+	BGE l173
 
-l168:
+l172:
 	ADD R11<<3, R2, R12
 	MOVWU 0(R12), R13
 	MOVWU 4(R12), R14
@@ -10053,19 +10164,19 @@ l168:
 	FSTPQ (F6, F0), 32(R13)
 	ADD $2, R11, R11
 	CMP R10, R11
-	BLT l168
+	BLT l172
+
+l173:
 
 l169:
 
 l165:
 
-l161:
+l145:
 
-l141:
+l129:
 
-l125:
-
-l89:
+l93:
 
 l6:
 	ADD $3, R9, R9
@@ -10075,9 +10186,9 @@ l6:
 l4:
 	MOVD $0, R9
 	CMP R6, R9
-	BGE l171
+	BGE l175
 
-l170:
+l174:
 	ADD R9<<3, R4, R10
 	MOVD 0(R10), R11
 	MOVD (R2)(R11<<3), R12
@@ -10086,9 +10197,9 @@ l170:
 	MOVD R10, (R2)(R11<<3)
 	ADD $2, R9, R9
 	CMP R6, R9
-	BLT l170
+	BLT l174
 
-l171:
+l175:
 	ADD $1, R8, R8
 	CMP R7, R8
 	BLT l1
@@ -13310,7 +13421,7 @@ TEXT ·play(SB), NOSPLIT, $0-40
 l1:
 	ADD R2<<3, R1, R6
 	MOVD 0(R6), R7
-	CMP $26, R7
+	CMP $27, R7
 	BHS l3
 	CMP $13, R7
 	BHS l5
@@ -15532,7 +15643,7 @@ l64:
 	B l4
 
 l5:
-	CMP $19, R7
+	CMP $20, R7
 	BHS l65
 	CMP $16, R7
 	BHS l67
@@ -16337,8 +16448,10 @@ l82:
 	B l4
 
 l67:
-	CMP $17, R7
+	CMP $18, R7
 	BHS l84
+	CMP $17, R7
+	BHS l86
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16353,7 +16466,7 @@ l67:
 	CMP R7, R8
 	BGE l4
 
-l86:
+l88:
 	AND R6, R8, R11
 	ADD R11<<3, R10, R11
 	FLDPQ 0(R11), (F0, F1)
@@ -16367,12 +16480,10 @@ l86:
 	FSTPQ (F2, F3), 32(R11)
 	ADD $8, R8, R8
 	CMP R7, R8
-	BLT l86
+	BLT l88
 	B l4
 
-l84:
-	CMP $18, R7
-	BHS l88
+l86:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16404,7 +16515,9 @@ l90:
 	BLT l90
 	B l4
 
-l88:
+l84:
+	CMP $19, R7
+	BHS l92
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16419,7 +16532,7 @@ l88:
 	CMP R7, R8
 	BGE l4
 
-l92:
+l94:
 	AND R6, R8, R11
 	ADD R11<<3, R10, R11
 	FLDPQ 0(R11), (F0, F1)
@@ -16433,14 +16546,10 @@ l92:
 	FSTPQ (F2, F3), 32(R11)
 	ADD $8, R8, R8
 	CMP R7, R8
-	BLT l92
+	BLT l94
 	B l4
 
-l65:
-	CMP $22, R7
-	BHS l94
-	CMP $20, R7
-	BHS l96
+l92:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16460,7 +16569,7 @@ l65:
 	CMP R7, R11
 	BGE l4
 
-l98:
+l96:
 	AND R8, R11, R13
 	ADD R13<<3, R10, R13
 	FLDPQ 0(R13), (F0, F1)
@@ -16495,10 +16604,12 @@ l98:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $8, R11, R11
 	CMP R7, R11
-	BLT l98
+	BLT l96
 	B l4
 
-l96:
+l65:
+	CMP $23, R7
+	BHS l98
 	CMP $21, R7
 	BHS l100
 	MOVD 8(R6), R7
@@ -16559,6 +16670,8 @@ l102:
 	B l4
 
 l100:
+	CMP $22, R7
+	BHS l104
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16578,7 +16691,7 @@ l100:
 	CMP R7, R11
 	BGE l4
 
-l104:
+l106:
 	AND R8, R11, R13
 	ADD R13<<3, R10, R13
 	FLDPQ 0(R13), (F0, F1)
@@ -16614,14 +16727,10 @@ l104:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $8, R11, R11
 	CMP R7, R11
-	BLT l104
+	BLT l106
 	B l4
 
-l94:
-	CMP $24, R7
-	BHS l106
-	CMP $23, R7
-	BHS l108
+l104:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16641,7 +16750,7 @@ l94:
 	CMP R7, R11
 	BGE l4
 
-l110:
+l108:
 	AND R8, R11, R13
 	ADD R13<<3, R10, R13
 	FLDPQ 0(R13), (F0, F1)
@@ -16677,10 +16786,14 @@ l110:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $8, R11, R11
 	CMP R7, R11
-	BLT l110
+	BLT l108
 	B l4
 
-l108:
+l98:
+	CMP $25, R7
+	BHS l110
+	CMP $24, R7
+	BHS l112
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16700,7 +16813,7 @@ l108:
 	CMP R7, R11
 	BGE l4
 
-l112:
+l114:
 	AND R8, R11, R13
 	ADD R13<<3, R10, R13
 	FLDPQ 0(R13), (F0, F1)
@@ -16736,12 +16849,10 @@ l112:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $8, R11, R11
 	CMP R7, R11
-	BLT l112
+	BLT l114
 	B l4
 
-l106:
-	CMP $25, R7
-	BHS l114
+l112:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16804,7 +16915,9 @@ l116:
 	BLT l116
 	B l4
 
-l114:
+l110:
+	CMP $26, R7
+	BHS l118
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16829,7 +16942,7 @@ l114:
 	CMP R7, R13
 	BGE l4
 
-l118:
+l120:
 	AND R8, R13, R15
 	ADD R15<<3, R10, R15
 	FLDPQ 0(R15), (F0, F1)
@@ -16856,18 +16969,10 @@ l118:
 	FSTPQ (F0, F1), 32(R15)
 	ADD $8, R13, R13
 	CMP R7, R13
-	BLT l118
+	BLT l120
 	B l4
 
-l3:
-	CMP $39, R7
-	BHS l120
-	CMP $32, R7
-	BHS l122
-	CMP $29, R7
-	BHS l124
-	CMP $27, R7
-	BHS l126
+l118:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16880,9 +16985,9 @@ l3:
 	MOVD 80(R6), R6
 	MOVD $0, R8
 	CMP R7, R8
-	BGE l121
+	BGE l4
 
-l128:
+l122:
 	AND R6, R8, R11
 	ADD R11<<3, R10, R11
 	FLDPQ 0(R11), (F0, F1)
@@ -16902,10 +17007,16 @@ l128:
 	FSTPQ (F2, F3), 32(R11)
 	ADD $8, R8, R8
 	CMP R7, R8
-	BLT l128
-	B l121
+	BLT l122
+	B l4
 
-l126:
+l3:
+	CMP $40, R7
+	BHS l124
+	CMP $33, R7
+	BHS l126
+	CMP $30, R7
+	BHS l128
 	CMP $28, R7
 	BHS l130
 	MOVD 8(R6), R7
@@ -16930,7 +17041,7 @@ l126:
 	MOVD 128(R6), R6
 	MOVD $0, R13
 	CMP R7, R13
-	BGE l121
+	BGE l125
 
 l132:
 	AND R8, R13, R15
@@ -16959,9 +17070,78 @@ l132:
 	ADD $8, R13, R13
 	CMP R7, R13
 	BLT l132
-	B l121
+	B l125
 
 l130:
+	CMP $29, R7
+	BHS l134
+	MOVD 8(R6), R7
+	MOVD 40(R6), R8
+	MOVD 48(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R8, R9
+	MOVD 64(R6), R8
+	MOVD 72(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R8, R10
+	MOVD 80(R6), R8
+	MOVD 88(R6), R11
+	MOVD 96(R6), R12
+	MUL R4, R12, R12
+	ADD R12<<3, R11, R12
+	MOVD 104(R6), R11
+	MOVD 112(R6), R13
+	MOVD 120(R6), R14
+	MUL R4, R14, R14
+	ADD R14<<3, R13, R14
+	MOVD 128(R6), R13
+	MOVD 136(R6), R15
+	MOVD 144(R6), R16
+	MUL R4, R16, R16
+	ADD R16<<3, R15, R16
+	MOVD 152(R6), R6
+	MOVD $0, R15
+	CMP R7, R15
+	BGE l125
+
+l136:
+	AND R8, R15, R17
+	ADD R17<<3, R10, R17
+	FLDPQ 0(R17), (F0, F1)
+	FLDPQ 32(R17), (F2, F3)
+	AND R11, R15, R17
+	ADD R17<<3, R12, R17
+	FLDPQ 0(R17), (F4, F5)
+	FLDPQ 32(R17), (F6, F7)
+	AND R13, R15, R17
+	ADD R17<<3, R14, R17
+	FLDPQ 0(R17), (F8, F9)
+	FLDPQ 32(R17), (F10, F11)
+	AND R6, R15, R17
+	ADD R17<<3, R16, R17
+	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
+	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	FLDPQ 0(R17), (F4, F5)
+	FLDPQ 32(R17), (F6, F7)
+	WORD $0x6e64dd08 // fmul v8.2d, v8.2d, v4.2d
+	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
+	WORD $0x6e66dd4a // fmul v10.2d, v10.2d, v6.2d
+	WORD $0x6e67dd6b // fmul v11.2d, v11.2d, v7.2d
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	ADD R15<<3, R9, R17
+	FSTPQ (F0, F1), 0(R17)
+	FSTPQ (F2, F3), 32(R17)
+	ADD $8, R15, R15
+	CMP R7, R15
+	BLT l136
+	B l125
+
+l134:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -16979,9 +17159,9 @@ l130:
 	MOVD 104(R6), R6
 	MOVD $0, R11
 	CMP R7, R11
-	BGE l121
+	BGE l125
 
-l134:
+l138:
 	AND R8, R11, R13
 	ADD R13<<3, R10, R13
 	FLDPQ 0(R13), (F0, F1)
@@ -17025,12 +17205,12 @@ l134:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $8, R11, R11
 	CMP R7, R11
-	BLT l134
-	B l121
+	BLT l138
+	B l125
 
-l124:
-	CMP $30, R7
-	BHS l136
+l128:
+	CMP $31, R7
+	BHS l140
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -17043,9 +17223,9 @@ l124:
 	MOVD 80(R6), R6
 	MOVD $0, R8
 	CMP R7, R8
-	BGE l121
+	BGE l125
 
-l138:
+l142:
 	AND R6, R8, R11
 	ADD R11<<3, R10, R11
 	FLDPQ 0(R11), (F0, F1)
@@ -17137,12 +17317,12 @@ l138:
 	FSTPQ (F4, F9), 32(R11)
 	ADD $8, R8, R8
 	CMP R7, R8
-	BLT l138
-	B l121
+	BLT l142
+	B l125
 
-l136:
-	CMP $31, R7
-	BHS l140
+l140:
+	CMP $32, R7
+	BHS l144
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -17165,9 +17345,9 @@ l136:
 	MOVD 128(R6), R6
 	MOVD $0, R13
 	CMP R7, R13
-	BGE l121
+	BGE l125
 
-l142:
+l146:
 	AND R8, R13, R15
 	ADD R15<<3, R10, R15
 	AND R11, R13, R16
@@ -17211,7 +17391,7 @@ l142:
 	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	FMOVD F8, R20
-	CBZ R20, l144
+	CBZ R20, l148
 	FLDPQ 0(R16), (F8, F9)
 	FMOVQ 2880(R0), F10
 	WORD $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
@@ -17328,7 +17508,7 @@ l142:
 	WORD $0x6ea61d02 // bit v2.16b, v8.16b, v6.16b
 	WORD $0x6ea71d23 // bit v3.16b, v9.16b, v7.16b
 
-l144:
+l148:
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
 	FMOVQ 1888(R0), F8
@@ -17341,7 +17521,7 @@ l144:
 	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R17
-	CBZ R17, l145
+	CBZ R17, l149
 	FLDPQ 0(R15), (F4, F5)
 	FMOVQ 3264(R0), F6
 	ADD $3072, R0, R17
@@ -17566,16 +17746,16 @@ l144:
 	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
 	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
 
-l145:
+l149:
 	ADD R13<<3, R9, R15
 	FSTPQ (F0, F1), 0(R15)
 	FSTPQ (F2, F3), 32(R15)
 	ADD $8, R13, R13
 	CMP R7, R13
-	BLT l142
-	B l121
+	BLT l146
+	B l125
 
-l140:
+l144:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -17598,9 +17778,9 @@ l140:
 	MOVD 128(R6), R6
 	MOVD $0, R13
 	CMP R7, R13
-	BGE l121
+	BGE l125
 
-l146:
+l150:
 	AND R8, R13, R15
 	ADD R15<<3, R10, R15
 	AND R11, R13, R16
@@ -17632,11 +17812,11 @@ l146:
 	WORD $0x4e671c00 // bic v0.16b, v0.16b, v7.16b
 	FLDPQ 0(R15), (F8, F9)
 	FLDPQ 32(R15), (F10, F11)
-	VMOVI $0, V12.B16
-	WORD $0x6eece508 // fcmgt v8.2d, v8.2d, v12.2d
-	WORD $0x6eece529 // fcmgt v9.2d, v9.2d, v12.2d
-	WORD $0x6eece54a // fcmgt v10.2d, v10.2d, v12.2d
-	WORD $0x6eece56b // fcmgt v11.2d, v11.2d, v12.2d
+	FMOVQ 1248(R0), F12
+	WORD $0x6e6ce508 // fcmge v8.2d, v8.2d, v12.2d
+	WORD $0x6e6ce529 // fcmge v9.2d, v9.2d, v12.2d
+	WORD $0x6e6ce54a // fcmge v10.2d, v10.2d, v12.2d
+	WORD $0x6e6ce56b // fcmge v11.2d, v11.2d, v12.2d
 	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
 	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
 	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
@@ -17646,7 +17826,7 @@ l146:
 	WORD $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	FMOVD F8, R19
-	CBZ R19, l148
+	CBZ R19, l152
 	FLDPQ 0(R15), (F8, F9)
 	FMOVQ 2464(R0), F10
 	WORD $0x6ee41d48 // bif v8.16b, v10.16b, v4.16b
@@ -17729,7 +17909,7 @@ l146:
 	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R19
-	CBZ R19, l149
+	CBZ R19, l153
 	FMOVQ 3296(R0), F8
 	VMOV V13.B16, V9.B16
 	VMOV V12.B16, V14.B16
@@ -17784,7 +17964,7 @@ l146:
 	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R19
-	CBZ R19, l150
+	CBZ R19, l154
 	FMOVQ 1856(R0), F8
 	VMOV V13.B16, V9.B16
 	VMOV V12.B16, V14.B16
@@ -17839,10 +18019,10 @@ l146:
 	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	FMOVD F9, R19
-	CBZ R19, l151
+	CBZ R19, l155
 	FMOVQ 4128(R0), F8
 
-l152:
+l156:
 	FMOVQ 864(R0), F9
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 	VMOV V13.B16, V9.B16
@@ -17870,13 +18050,13 @@ l152:
 	FMOVD F16, R19
 	VMOV V9.B16, V15.B16
 	VMOV V14.B16, V16.B16
-	CBNZ R19, l152
+	CBNZ R19, l156
 
-l151:
+l155:
 
-l150:
+l154:
 
-l149:
+l153:
 	FMOVQ 736(R0), F4
 	WORD $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
 	WORD $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
@@ -17962,7 +18142,7 @@ l149:
 	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	FMOVD F5, R19
-	CBZ R19, l153
+	CBZ R19, l157
 	FMOVQ 3296(R0), F4
 	VMOV V11.B16, V5.B16
 	VMOV V10.B16, V12.B16
@@ -18017,7 +18197,7 @@ l149:
 	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	FMOVD F5, R19
-	CBZ R19, l154
+	CBZ R19, l158
 	FMOVQ 1856(R0), F4
 	VMOV V11.B16, V5.B16
 	VMOV V10.B16, V12.B16
@@ -18072,10 +18252,10 @@ l149:
 	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	FMOVD F5, R19
-	CBZ R19, l155
+	CBZ R19, l159
 	FMOVQ 4128(R0), F4
 
-l156:
+l160:
 	FMOVQ 864(R0), F5
 	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
 	VMOV V11.B16, V5.B16
@@ -18103,18 +18283,18 @@ l156:
 	FMOVD F14, R19
 	VMOV V5.B16, V13.B16
 	VMOV V12.B16, V14.B16
-	CBNZ R19, l156
+	CBNZ R19, l160
 
-l155:
+l159:
 
-l154:
+l158:
 
-l153:
+l157:
 	FMOVQ 736(R0), F4
 	WORD $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
 	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
 
-l148:
+l152:
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
 	FMOVQ 1888(R0), F8
@@ -18127,7 +18307,7 @@ l148:
 	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	FMOVD F4, R19
-	CBZ R19, l157
+	CBZ R19, l161
 	FLDPQ 0(R15), (F4, F5)
 	FMOVQ 864(R0), F6
 	FLDPQ 0(R17), (F7, F8)
@@ -18336,20 +18516,20 @@ l148:
 	WORD $0x6ea81d63 // bit v3.16b, v11.16b, v8.16b
 	WORD $0x6ea91e20 // bit v0.16b, v17.16b, v9.16b
 
-l157:
+l161:
 	ADD R13<<3, R9, R15
 	FSTPQ (F1, F2), 0(R15)
 	FSTPQ (F3, F0), 32(R15)
 	ADD $8, R13, R13
 	CMP R7, R13
-	BLT l146
-	B l121
+	BLT l150
+	B l125
 
-l122:
-	CMP $35, R7
-	BHS l158
-	CMP $33, R7
-	BHS l160
+l126:
+	CMP $36, R7
+	BHS l162
+	CMP $34, R7
+	BHS l164
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -18367,9 +18547,9 @@ l122:
 	MOVD 104(R6), R6
 	MOVD $0, R11
 	CMP R7, R11
-	BGE l121
+	BGE l125
 
-l162:
+l166:
 	AND R8, R11, R13
 	ADD R13<<3, R10, R13
 	FLDPQ 0(R13), (F0, F1)
@@ -18423,12 +18603,12 @@ l162:
 	FSTPQ (F10, F11), 32(R13)
 	ADD $8, R11, R11
 	CMP R7, R11
-	BLT l162
-	B l121
+	BLT l166
+	B l125
 
-l160:
-	CMP $34, R7
-	BHS l164
+l164:
+	CMP $35, R7
+	BHS l168
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -18456,9 +18636,9 @@ l160:
 	MOVD 152(R6), R6
 	MOVD $0, R15
 	CMP R7, R15
-	BGE l121
+	BGE l125
 
-l166:
+l170:
 	AND R8, R15, R17
 	ADD R17<<3, R10, R17
 	FLDPQ 0(R17), (F0, F1)
@@ -18492,10 +18672,10 @@ l166:
 	FSTPQ (F6, F7), 32(R17)
 	ADD $8, R15, R15
 	CMP R7, R15
-	BLT l166
-	B l121
+	BLT l170
+	B l125
 
-l164:
+l168:
 	MOVD 8(R6), R7
 	MOVD 40(R6), R8
 	MOVD 48(R6), R9
@@ -18518,9 +18698,9 @@ l164:
 	MOVD 128(R6), R6
 	MOVD $0, R13
 	CMP R7, R13
-	BGE l121
+	BGE l125
 
-l168:
+l172:
 	AND R8, R13, R15
 	ADD R15<<3, R10, R15
 	FLDPQ 0(R15), (F0, F1)
@@ -18597,14 +18777,14 @@ l168:
 	FSTPQ (F6, F0), 32(R15)
 	ADD $8, R13, R13
 	CMP R7, R13
-	BLT l168
-	B l121
+	BLT l172
+	B l125
 
-l158:
+l162:
+	CMP $38, R7
+	BHS l174
 	CMP $37, R7
-	BHS l170
-	CMP $36, R7
-	BHS l172
+	BHS l176
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -18620,17 +18800,17 @@ l158:
 	MOVD 56(R8), R12
 	MOVD $0, R13
 	CMP R12, R13
-	BGE l175
+	BGE l179
 
-l174:
+l178:
 	ADD R13<<3, R6, R14
 	FLDPQ 0(R14), (F0, F1)
 	FLDPQ 32(R14), (F2, F3)
 	ADD R12, R13, R14
 	CMP R11, R14
-	BGE l177
+	BGE l181
 
-l176:
+l180:
 	ADD R14<<3, R6, R15
 	FLDPQ 0(R15), (F4, F5)
 	FLDPQ 32(R15), (F6, F7)
@@ -18640,23 +18820,23 @@ l176:
 	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
 	ADD R12, R14, R14
 	CMP R11, R14
-	BLT l176
+	BLT l180
 
-l177:
+l181:
 	ADD R13<<3, R9, R14
 	FSTPQ (F0, F1), 0(R14)
 	FSTPQ (F2, F3), 32(R14)
 	ADD $8, R13, R13
 	CMP R12, R13
-	BLT l174
+	BLT l178
 
-l175:
+l179:
 	MOVD $0, R13
 	MOVD $0, R14
 	CMP R12, R14
-	BGE l179
+	BGE l183
 
-l178:
+l182:
 	ADD R14<<3, R9, R15
 	FLDPQ 0(R15), (F0, F1)
 	FLDPQ 32(R15), (F2, F3)
@@ -18666,9 +18846,9 @@ l178:
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
 	CMP R11, R15
-	BGE l181
+	BGE l185
 
-l180:
+l184:
 	ADD R15<<3, R6, R16
 	FLDPQ 0(R16), (F8, F9)
 	FLDPQ 32(R16), (F10, F11)
@@ -18747,9 +18927,9 @@ l180:
 	WORD $0x4e6ad4e7 // fadd v7.2d, v7.2d, v10.2d
 	ADD R12, R15, R15
 	CMP R11, R15
-	BLT l180
+	BLT l184
 
-l181:
+l185:
 	ADD R14<<3, R10, R15
 	FSTPQ (F4, F5), 0(R15)
 	FSTPQ (F6, F7), 32(R15)
@@ -18766,13 +18946,13 @@ l181:
 	ORR R15, R13, R13
 	ADD $8, R14, R14
 	CMP R12, R14
-	BLT l178
+	BLT l182
 
-l179:
+l183:
 	MOVD R13, 120(R8)
-	B l121
+	B l125
 
-l172:
+l176:
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -18788,17 +18968,17 @@ l172:
 	MOVD 56(R8), R12
 	MOVD $0, R13
 	CMP R12, R13
-	BGE l183
+	BGE l187
 
-l182:
+l186:
 	ADD R13<<3, R6, R14
 	FLDPQ 0(R14), (F0, F1)
 	FLDPQ 32(R14), (F2, F3)
 	ADD R12, R13, R14
 	CMP R11, R14
-	BGE l185
+	BGE l189
 
-l184:
+l188:
 	ADD R14<<3, R6, R15
 	FLDPQ 0(R15), (F4, F5)
 	FLDPQ 32(R15), (F6, F7)
@@ -18808,23 +18988,23 @@ l184:
 	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
 	ADD R12, R14, R14
 	CMP R11, R14
-	BLT l184
+	BLT l188
 
-l185:
+l189:
 	ADD R13<<3, R9, R14
 	FSTPQ (F0, F1), 0(R14)
 	FSTPQ (F2, F3), 32(R14)
 	ADD $8, R13, R13
 	CMP R12, R13
-	BLT l182
+	BLT l186
 
-l183:
+l187:
 	MOVD $0, R13
 	MOVD $0, R14
 	CMP R12, R14
-	BGE l187
+	BGE l191
 
-l186:
+l190:
 	VLD1R (R9), [V0.D2]
 	ADD $8, R9, R15
 	VLD1R (R15), [V1.D2]
@@ -18860,9 +19040,9 @@ l186:
 	VMOVI $0, V7.B16
 	VMOVI $0, V8.B16
 	CMP R11, R15
-	BGE l189
+	BGE l193
 
-l188:
+l192:
 	ADD R15<<3, R6, R16
 	FLDPQ 0(R16), (F9, F10)
 	FLDPQ 32(R16), (F11, F12)
@@ -18945,9 +19125,9 @@ l188:
 	WORD $0x4e6bcd64 // fmla v4.2d, v11.2d, v11.2d
 	ADD R12, R15, R15
 	CMP R11, R15
-	BLT l188
+	BLT l192
 
-l189:
+l193:
 	ADD R14<<3, R10, R15
 	FSTPQ (F5, F6), 0(R15)
 	FSTPQ (F7, F8), 32(R15)
@@ -18968,9 +19148,9 @@ l189:
 	ORR R15, R13, R13
 	ADD $8, R14, R14
 	CMP R12, R14
-	BLT l186
+	BLT l190
 
-l187:
+l191:
 	MOVD R13, 120(R8)
 	MOVD 144(R8), R6
 	MOVD 152(R8), R9
@@ -18980,9 +19160,9 @@ l187:
 	VLD1R (R8), [V1.D2]
 	MOVD $0, R8
 	CMP R9, R8
-	BGE l121
+	BGE l125
 
-l190:
+l194:
 	ADD R8<<3, R7, R10
 	FLDPQ 0(R10), (F2, F3)
 	FLDPQ 32(R10), (F4, F5)
@@ -19022,12 +19202,12 @@ l190:
 	FSTPQ (F6, F2), 32(R10)
 	ADD $8, R8, R8
 	CMP R9, R8
-	BLT l190
-	B l121
+	BLT l194
+	B l125
 
-l170:
-	CMP $38, R7
-	BHS l192
+l174:
+	CMP $39, R7
+	BHS l196
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -19054,18 +19234,18 @@ l170:
 	MOVD 56(R8), R8
 	MOVD $0, R17
 	CMP R8, R17
-	BGE l121
+	BGE l125
 
-l194:
+l198:
 	MOVD R17, R19
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	CMP R16, R19
-	BGE l197
+	BGE l201
 
-l196:
+l200:
 	ADD R19<<3, R15, R20
 	FSTPQ (F0, F1), 0(R20)
 	FSTPQ (F2, F3), 32(R20)
@@ -19078,9 +19258,9 @@ l196:
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	ADD R8, R19, R19
 	CMP R16, R19
-	BLT l196
+	BLT l200
 
-l197:
+l201:
 	VDUP R13, V4.D2
 	VDUP R17, V5.D2
 	FLDPQ 0(R0), (F6, F7)
@@ -19092,9 +19272,9 @@ l197:
 	MOVD R17, R19
 	VMOVI $0, V9.B16
 	CMP R7, R19
-	BGE l199
+	BGE l203
 
-l198:
+l202:
 	AND R12, R19, R20
 	ADD R20<<3, R9, R20
 	FLDPQ 0(R20), (F10, F11)
@@ -19130,9 +19310,9 @@ l198:
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
 	CMP R16, R20
-	BGE l201
+	BGE l205
 
-l200:
+l204:
 	ADD R20<<3, R15, R21
 	FLDPQ 0(R21), (F18, F19)
 	FLDPQ 32(R21), (F20, F21)
@@ -19146,9 +19326,9 @@ l200:
 	WORD $0x6ef58631 // sub v17.2d, v17.2d, v21.2d
 	ADD R13, R20, R20
 	CMP R16, R20
-	BLT l200
+	BLT l204
 
-l201:
+l205:
 	WORD $0x0ea129ce // xtn v14.2s, v14.2d
 	WORD $0x0ea129ef // xtn v15.2s, v15.2d
 	WORD $0x0ea12a10 // xtn v16.2s, v16.2d
@@ -19167,15 +19347,15 @@ l201:
 	FSTPQ (F16, F17), 32(R20)
 	ADD R8, R19, R19
 	CMP R7, R19
-	BLT l198
+	BLT l202
 
-l199:
+l203:
 	ADD $8, R17, R17
 	CMP R8, R17
-	BLT l194
-	B l121
+	BLT l198
+	B l125
 
-l192:
+l196:
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -19193,9 +19373,9 @@ l192:
 	ADD R6<<3, R8, R8
 	MOVD $0, R11
 	CMP R7, R11
-	BGE l121
+	BGE l125
 
-l202:
+l206:
 	ADD R11<<3, R10, R12
 	LDP 0(R12), (R13, R14)
 	FMOVD (R8)(R13<<3), F0
@@ -19235,16 +19415,16 @@ l202:
 	FSTPQ (F6, F7), 32(R12)
 	ADD $8, R11, R11
 	CMP R7, R11
-	BLT l202
-	B l121
+	BLT l206
+	B l125
 
-l120:
-	CMP $46, R7
-	BHS l204
-	CMP $42, R7
-	BHS l206
-	CMP $40, R7
+l124:
+	CMP $47, R7
 	BHS l208
+	CMP $43, R7
+	BHS l210
+	CMP $41, R7
+	BHS l212
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -19271,9 +19451,9 @@ l120:
 	MOVD 56(R8), R8
 	MOVD $0, R14
 	CMP R8, R14
-	BGE l205
+	BGE l209
 
-l210:
+l214:
 	ADD R14<<3, R9, R15
 	FLDPQ 0(R15), (F0, F1)
 	FLDPQ 32(R15), (F2, F3)
@@ -19296,9 +19476,9 @@ l210:
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
 	CMP R13, R16
-	BGE l213
+	BGE l217
 
-l212:
+l216:
 	WORD $0x6ee08cf2 // cmeq v18.2d, v7.2d, v0.2d
 	WORD $0x6ee18d13 // cmeq v19.2d, v8.2d, v1.2d
 	WORD $0x6ee28d34 // cmeq v20.2d, v9.2d, v2.2d
@@ -19320,9 +19500,9 @@ l212:
 	WORD $0x4ee484c6 // add v6.2d, v6.2d, v4.2d
 	ADD R8, R16, R16
 	CMP R13, R16
-	BLT l212
+	BLT l216
 
-l213:
+l217:
 	ADD R14<<3, R10, R16
 	FLDPQ 0(R16), (F0, F1)
 	FLDPQ 32(R16), (F2, F3)
@@ -19418,12 +19598,12 @@ l213:
 	FSTPQ (F7, F8), 32(R15)
 	ADD $8, R14, R14
 	CMP R8, R14
-	BLT l210
-	B l205
+	BLT l214
+	B l209
 
-l208:
-	CMP $41, R7
-	BHS l214
+l212:
+	CMP $42, R7
+	BHS l218
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -19452,9 +19632,9 @@ l208:
 	MOVD $0, R16
 	MOVD $0, R17
 	CMP R14, R17
-	BGE l217
+	BGE l221
 
-l216:
+l220:
 	ADD R17<<3, R9, R19
 	FLDPQ 0(R19), (F0, F1)
 	FLDPQ 32(R19), (F2, F3)
@@ -19474,9 +19654,9 @@ l216:
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
 	CMP R13, R19
-	BGE l219
+	BGE l223
 
-l218:
+l222:
 	WORD $0x6e64e40c // fcmge v12.2d, v0.2d, v4.2d
 	WORD $0x6e65e42d // fcmge v13.2d, v1.2d, v5.2d
 	WORD $0x6e66e44e // fcmge v14.2d, v2.2d, v6.2d
@@ -19494,9 +19674,9 @@ l218:
 	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
 	ADD R14, R19, R19
 	CMP R13, R19
-	BLT l218
+	BLT l222
 
-l219:
+l223:
 	ADD R17<<3, R6, R19
 	FLDPQ 0(R19), (F0, F1)
 	FLDPQ 32(R19), (F2, F3)
@@ -19559,14 +19739,14 @@ l219:
 	ORR R19, R16, R16
 	ADD $8, R17, R17
 	CMP R14, R17
-	BLT l216
+	BLT l220
 
-l217:
+l221:
 	MOVD R15, 128(R8)
 	MOVD R16, 136(R8)
-	B l205
+	B l209
 
-l214:
+l218:
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -19596,9 +19776,9 @@ l214:
 	MOVD 56(R8), R8
 	MOVD $0, R14
 	CMP R8, R14
-	BGE l205
+	BGE l209
 
-l220:
+l224:
 	ADD R14<<3, R9, R15
 	FLDPQ 0(R15), (F0, F1)
 	VDUP R8, V2.D2
@@ -19612,9 +19792,9 @@ l220:
 	VMOV V4.B16, V7.B16
 	VMOV V3.B16, V8.B16
 	CMP R13, R16
-	BGE l223
+	BGE l227
 
-l222:
+l226:
 	WORD $0x6ee08ce9 // cmeq v9.2d, v7.2d, v0.2d
 	WORD $0x6ee18d0a // cmeq v10.2d, v8.2d, v1.2d
 	ADD R16<<3, R7, R17
@@ -19627,9 +19807,9 @@ l222:
 	WORD $0x4ee28508 // add v8.2d, v8.2d, v2.2d
 	ADD R8, R16, R16
 	CMP R13, R16
-	BLT l222
+	BLT l226
 
-l223:
+l227:
 	ADD R14<<3, R10, R16
 	FLDPQ 0(R16), (F7, F8)
 	WORD $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
@@ -19644,9 +19824,9 @@ l223:
 	VMOV V4.B16, V15.B16
 	VMOV V3.B16, V16.B16
 	CMP R13, R16
-	BGE l225
+	BGE l229
 
-l224:
+l228:
 	WORD $0x6ee08df1 // cmeq v17.2d, v15.2d, v0.2d
 	WORD $0x6ee18e12 // cmeq v18.2d, v16.2d, v1.2d
 	ADD R16<<3, R7, R17
@@ -19665,9 +19845,9 @@ l224:
 	WORD $0x4ee28610 // add v16.2d, v16.2d, v2.2d
 	ADD R8, R16, R16
 	CMP R13, R16
-	BLT l224
+	BLT l228
 
-l225:
+l229:
 	LDP 0(R15), (R16, R17)
 	FMOVD (R7)(R16<<3), F11
 	FMOVD (R7)(R17<<3), F12
@@ -19713,14 +19893,14 @@ l225:
 	FSTPQ (F0, F1), 0(R15)
 	ADD $4, R14, R14
 	CMP R8, R14
-	BLT l220
-	B l205
+	BLT l224
+	B l209
 
-l206:
+l210:
+	CMP $45, R7
+	BHS l230
 	CMP $44, R7
-	BHS l226
-	CMP $43, R7
-	BHS l228
+	BHS l232
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -19745,9 +19925,9 @@ l206:
 	MOVD 56(R8), R8
 	MOVD $0, R12
 	CMP R8, R12
-	BGE l205
+	BGE l209
 
-l230:
+l234:
 	ADD R12<<3, R11, R13
 	FLDPQ 0(R13), (F0, F1)
 	FLDPQ 32(R13), (F2, F3)
@@ -19760,9 +19940,9 @@ l230:
 	WORD $0x6ee78c63 // cmeq v3.2d, v3.2d, v7.2d
 	MOVD R12, R13
 	CMP R7, R13
-	BGE l233
+	BGE l237
 
-l232:
+l236:
 	ADD R13<<3, R9, R14
 	FLDPQ 0(R14), (F4, F5)
 	FLDPQ 32(R14), (F6, F7)
@@ -19781,15 +19961,15 @@ l232:
 	FSTPQ (F6, F7), 32(R14)
 	ADD R8, R13, R13
 	CMP R7, R13
-	BLT l232
+	BLT l236
 
-l233:
+l237:
 	ADD $8, R12, R12
 	CMP R8, R12
-	BLT l230
-	B l205
+	BLT l234
+	B l209
 
-l228:
+l232:
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -19810,9 +19990,9 @@ l228:
 	MOVD 16(R6), R6
 	MOVD $0, R12
 	CMP R6, R12
-	BGE l205
+	BGE l209
 
-l234:
+l238:
 	ADD R7<<3, R8, R13
 	ADD $-8, R13, R13
 	VLD1R (R13), [V0.D2]
@@ -19836,9 +20016,9 @@ l234:
 	VMOVI $0, V4.B16
 	VMOVI $0, V7.B16
 	CMP R7, R13
-	BGE l237
+	BGE l241
 
-l236:
+l240:
 	ADD R13<<3, R8, R14
 	VLD1R (R14), [V8.D2]
 	WORD $0x6e68e4a9 // fcmge v9.2d, v5.2d, v8.2d
@@ -19921,20 +20101,20 @@ l236:
 	WORD $0x6ee884e7 // sub v7.2d, v7.2d, v8.2d
 	ADD $8, R13, R13
 	CMP R7, R13
-	BLT l236
+	BLT l240
 
-l237:
+l241:
 	ADD R12<<3, R11, R13
 	FSTPQ (F0, F3), 0(R13)
 	FSTPQ (F4, F7), 32(R13)
 	ADD $8, R12, R12
 	CMP R6, R12
-	BLT l234
-	B l205
+	BLT l238
+	B l209
 
-l226:
-	CMP $45, R7
-	BHS l238
+l230:
+	CMP $46, R7
+	BHS l242
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -19950,9 +20130,9 @@ l226:
 	MOVD 8(R6), R6
 	MOVD $0, R7
 	CMP R6, R7
-	BGE l205
+	BGE l209
 
-l240:
+l244:
 	MOVD (R10)(R7<<3), R11
 	LSL $3, R11, R11
 	ADD R7<<3, R9, R12
@@ -19974,10 +20154,10 @@ l240:
 	MOVD R11, (R10)(R7<<3)
 	ADD $1, R7, R7
 	CMP R6, R7
-	BLT l240
-	B l205
+	BLT l244
+	B l209
 
-l238:
+l242:
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -19993,9 +20173,9 @@ l238:
 	MOVD 8(R6), R6
 	MOVD $0, R7
 	CMP R6, R7
-	BGE l205
+	BGE l209
 
-l242:
+l246:
 	ADD R7<<3, R9, R11
 	LDP 0(R11), (R12, R13)
 	FMOVD (R8)(R12<<3), F0
@@ -20018,41 +20198,12 @@ l242:
 	FSTPQ (F2, F3), 32(R11)
 	ADD $8, R7, R7
 	CMP R6, R7
-	BLT l242
-	B l205
+	BLT l246
+	B l209
 
-l204:
-	CMP $49, R7
-	BHS l244
-	CMP $47, R7
-	BHS l246
-	MOVD 40(R6), R7
-	MOVD 48(R6), R8
-	MUL R4, R8, R8
-	ADD R8<<3, R7, R8
-	MOVD 64(R6), R7
-	MOVD 72(R6), R9
-	MUL R4, R9, R9
-	ADD R9<<3, R7, R9
-	MOVD 88(R6), R7
-	MOVD 96(R6), R10
-	MUL R4, R10, R10
-	ADD R10<<3, R7, R10
-	MOVD 8(R6), R6
-	MOVD $0, R7
-	CMP R6, R7
-	BGE l245
-
-l248:
-	MOVD (R9)(R7<<3), R11
-	MOVD (R8)(R11<<3), R11
-	MOVD R11, (R10)(R7<<3)
-	ADD $1, R7, R7
-	CMP R6, R7
-	BLT l248
-	B l245
-
-l246:
+l208:
+	CMP $50, R7
+	BHS l248
 	CMP $48, R7
 	BHS l250
 	MOVD 40(R6), R7
@@ -20070,18 +20221,47 @@ l246:
 	MOVD 8(R6), R6
 	MOVD $0, R7
 	CMP R6, R7
-	BGE l245
+	BGE l249
 
 l252:
+	MOVD (R9)(R7<<3), R11
+	MOVD (R8)(R11<<3), R11
+	MOVD R11, (R10)(R7<<3)
+	ADD $1, R7, R7
+	CMP R6, R7
+	BLT l252
+	B l249
+
+l250:
+	CMP $49, R7
+	BHS l254
+	MOVD 40(R6), R7
+	MOVD 48(R6), R8
+	MUL R4, R8, R8
+	ADD R8<<3, R7, R8
+	MOVD 64(R6), R7
+	MOVD 72(R6), R9
+	MUL R4, R9, R9
+	ADD R9<<3, R7, R9
+	MOVD 88(R6), R7
+	MOVD 96(R6), R10
+	MUL R4, R10, R10
+	ADD R10<<3, R7, R10
+	MOVD 8(R6), R6
+	MOVD $0, R7
+	CMP R6, R7
+	BGE l249
+
+l256:
 	MOVD (R9)(R7<<3), R11
 	MOVD (R8)(R7<<3), R12
 	MOVD R12, (R10)(R11<<3)
 	ADD $1, R7, R7
 	CMP R6, R7
-	BLT l252
-	B l245
+	BLT l256
+	B l249
 
-l250:
+l254:
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -20093,13 +20273,13 @@ l250:
 	VLD1R (R8), [V0.D2]
 	FSTPQ (F0, F0), 0(R6)
 	FSTPQ (F0, F0), 32(R6)
-	B l245
+	B l249
 
-l244:
+l248:
+	CMP $52, R7
+	BHS l258
 	CMP $51, R7
-	BHS l254
-	CMP $50, R7
-	BHS l256
+	BHS l260
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -20107,30 +20287,30 @@ l244:
 	MOVD 8(R6), R6
 	MOVD $0, R7
 	CMP R6, R7
-	BGE l255
+	BGE l259
 
-l258:
+l262:
 	ADD R7<<3, R8, R9
 	PRFM 0(R9), PLDL1KEEP
 	ADD $8, R7, R7
 	CMP R6, R7
-	BLT l258
-	B l255
+	BLT l262
+	B l259
 
-l256:
+l260:
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
 	ADD R8<<3, R7, R8
 	MOVD 0(R8), R8
 	CMP $1, R8
-	BHS l255
+	BHS l259
 	MOVD 8(R6), R2
-	B l255
+	B l259
 
-l254:
-	CMP $52, R7
-	BHS l262
+l258:
+	CMP $53, R7
+	BHS l266
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -20142,31 +20322,31 @@ l254:
 	ADD R6<<3, R2, R6
 	MOVD R4, 8(R6)
 	MOVD R3, R2
-	B l263
+	B l267
 
-l262:
+l266:
 	ADD $1, R4, R4
 	MVN R4, R7
 	ADD R7, R5, R7
 	ADD $1, R7, R7
 	CMP $1, R7
-	BHS l264
-	B l265
+	BHS l268
+	B l269
 
-l264:
+l268:
 	MOVD 8(R6), R2
 
-l265:
+l269:
 
-l263:
+l267:
 
-l255:
+l259:
 
-l245:
+l249:
 
-l205:
+l209:
 
-l121:
+l125:
 
 l4:
 	ADD $23, R2, R2

@@ -3,45 +3,46 @@
 package kernel
 
 const (
-	OpCopy       Op = 0  // a
-	OpAdd        Op = 1  // a + b
-	OpSub        Op = 2  // a - b
-	OpMul        Op = 3  // a * b
-	OpDiv        Op = 4  // a / b
-	OpMulAdd     Op = 5  // a*b + c, rounded once
-	OpSquareDiff Op = 6  // (a-b)^2 * c + d: the normal log density
-	OpExp        Op = 7  // exp(a)
-	OpExpMul     Op = 8  // exp(a * b)
-	OpExpMulAdd  Op = 9  // exp(a*b) * c + d, as OpExpMul and then OpMulAdd
-	OpLog        Op = 10 // log(a)
-	OpLog1p      Op = 11 // log(1 + a)
-	OpExpm1      Op = 12 // exp(a) - 1
-	OpLogGamma   Op = 13 // see LogGamma
-	OpSin        Op = 14 // see Sin
-	OpCos        Op = 15 // see Cos
-	OpSqrt       Op = 16 // sqrt(a)
-	OpAbs        Op = 17 // |a|
-	OpFloor      Op = 18 // floor(a)
-	OpMin        Op = 19 // the smaller of a and b
-	OpMax        Op = 20 // the larger of a and b
-	OpLess       Op = 21 // 1 if a < b, else 0
-	OpLessEqual  Op = 22 // 1 if a <= b, else 0
-	OpEqual      Op = 23 // 1 if a == b, else 0
-	OpSelect     Op = 24 // b if a != 0, else c
-	OpSubMul     Op = 25 // c - a*b, rounded once
-	OpFinite     Op = 26 // 1 if a is finite, else 0, even for NaN
-	OpMulThenAdd Op = 27 // a*b + c, rounded twice
-	OpCountTimes Op = 28 // a * b if a is a count, else NaN
-	OpHazard     Op = 29 // -log(1-a) / a, for a from 0 to 1/2
-	OpTarget     Op = 30 // what OpQuantile needs of the uniform a, for a count with mean b and hazard c
-	OpQuantile   Op = 31 // the count with mean b and chance c at a from OpTarget, or NaN if in doubt
-	OpRarer      Op = 32 // the lesser share of a + b, or NaN if either is below -1e-12
-	OpFlip       Op = 33 // d if a <= b, else c - d
-	OpGamma      Op = 34 // the gamma proposal c (1+a)^3 if uniform b surely accepts it, else NaN
-	OpCount      Op = 35
+	OpCopy        Op = 0  // a
+	OpAdd         Op = 1  // a + b
+	OpSub         Op = 2  // a - b
+	OpMul         Op = 3  // a * b
+	OpDiv         Op = 4  // a / b
+	OpMulAdd      Op = 5  // a*b + c, rounded once
+	OpSquareDiff  Op = 6  // (a-b)^2 * c + d: the normal log density
+	OpExp         Op = 7  // exp(a)
+	OpExpMul      Op = 8  // exp(a * b)
+	OpExpMulAdd   Op = 9  // exp(a*b) * c + d, as OpExpMul and then OpMulAdd
+	OpLog         Op = 10 // log(a)
+	OpLog1p       Op = 11 // log(1 + a)
+	OpExpm1       Op = 12 // exp(a) - 1
+	OpLogGamma    Op = 13 // see LogGamma
+	OpSin         Op = 14 // see Sin
+	OpCos         Op = 15 // see Cos
+	OpSqrt        Op = 16 // sqrt(a)
+	OpAbs         Op = 17 // |a|
+	OpFloor       Op = 18 // floor(a)
+	OpMin         Op = 19 // the smaller of a and b
+	OpMax         Op = 20 // the larger of a and b
+	OpLess        Op = 21 // 1 if a < b, else 0
+	OpLessEqual   Op = 22 // 1 if a <= b, else 0
+	OpEqual       Op = 23 // 1 if a == b, else 0
+	OpSelect      Op = 24 // b if a != 0, else c
+	OpSubMul      Op = 25 // c - a*b, rounded once
+	OpFinite      Op = 26 // 1 if a is finite, else 0, even for NaN
+	OpMulThenAdd  Op = 27 // a*b + c, rounded twice
+	OpTwoProducts Op = 28 // a*b + c*d, rounded three times
+	OpCountTimes  Op = 29 // a * b if a is a count, else NaN
+	OpHazard      Op = 30 // -log(1-a) / a, for a from 0 to 1/2
+	OpTarget      Op = 31 // what OpQuantile needs of the uniform a, for a count with mean b and hazard c
+	OpQuantile    Op = 32 // the count with mean b and chance c at a from OpTarget, or NaN if in doubt
+	OpRarer       Op = 33 // the lesser share of a + b, or NaN if either is below -1e-12
+	OpFlip        Op = 34 // d if a <= b, else c - d
+	OpGamma       Op = 35 // the gamma proposal c (1+a)^3 if uniform b surely accepts it, else NaN
+	OpCount       Op = 36
 )
 
 // operands returns how many the Op reads.
 func (op Op) operands() int {
-	return [...]int{1, 2, 2, 2, 2, 3, 4, 1, 2, 4, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 1, 3, 2, 1, 3, 3, 2, 4, 3}[op]
+	return [...]int{1, 2, 2, 2, 2, 3, 4, 1, 2, 4, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 1, 3, 4, 2, 1, 3, 3, 2, 4, 3}[op]
 }

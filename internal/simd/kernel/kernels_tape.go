@@ -5,14 +5,14 @@ package kernel
 import "unsafe"
 
 const (
-	skipUnlessCode = 50 + iota
+	skipUnlessCode = 51 + iota
 	pauseCode
 	repeatCode
 )
 
 func (t *Tape) exponentiate(table, logs unsafe.Pointer) {
 	if t != nil {
-		t.record(35, []unsafe.Pointer{table, logs})
+		t.record(36, []unsafe.Pointer{table, logs})
 		return
 	}
 	exponentiate(table, logs)
@@ -20,7 +20,7 @@ func (t *Tape) exponentiate(table, logs unsafe.Pointer) {
 
 func (t *Tape) exponentiateJointly(table, logs unsafe.Pointer) {
 	if t != nil {
-		t.record(36, []unsafe.Pointer{table, logs})
+		t.record(37, []unsafe.Pointer{table, logs})
 		return
 	}
 	exponentiateJointly(table, logs)
@@ -28,7 +28,7 @@ func (t *Tape) exponentiateJointly(table, logs unsafe.Pointer) {
 
 func (t *Tape) search(table, u, grid, out unsafe.Pointer, count, uMask, step, points int) {
 	if t != nil {
-		t.record(37, []unsafe.Pointer{table, u, grid, out}, count, uMask, step, points)
+		t.record(38, []unsafe.Pointer{table, u, grid, out}, count, uMask, step, points)
 		return
 	}
 	search(table, u, grid, out, count, uMask, step, points)
@@ -36,7 +36,7 @@ func (t *Tape) search(table, u, grid, out unsafe.Pointer, count, uMask, step, po
 
 func (t *Tape) refine(cumulative, points, out unsafe.Pointer, n, step int) {
 	if t != nil {
-		t.record(38, []unsafe.Pointer{cumulative, points, out}, n, step)
+		t.record(39, []unsafe.Pointer{cumulative, points, out}, n, step)
 		return
 	}
 	refine(cumulative, points, out, n, step)
@@ -44,7 +44,7 @@ func (t *Tape) refine(cumulative, points, out unsafe.Pointer, n, step int) {
 
 func (t *Tape) place(table, parents, u, count, slots unsafe.Pointer) {
 	if t != nil {
-		t.record(39, []unsafe.Pointer{table, parents, u, count, slots})
+		t.record(40, []unsafe.Pointer{table, parents, u, count, slots})
 		return
 	}
 	place(table, parents, u, count, slots)
@@ -52,7 +52,7 @@ func (t *Tape) place(table, parents, u, count, slots unsafe.Pointer) {
 
 func (t *Tape) draw(table, u, a, b, out unsafe.Pointer) {
 	if t != nil {
-		t.record(40, []unsafe.Pointer{table, u, a, b, out})
+		t.record(41, []unsafe.Pointer{table, u, a, b, out})
 		return
 	}
 	draw(table, u, a, b, out)
@@ -60,7 +60,7 @@ func (t *Tape) draw(table, u, a, b, out unsafe.Pointer) {
 
 func (t *Tape) force(table, from, u, a, b, out unsafe.Pointer) {
 	if t != nil {
-		t.record(41, []unsafe.Pointer{table, from, u, a, b, out})
+		t.record(42, []unsafe.Pointer{table, from, u, a, b, out})
 		return
 	}
 	force(table, from, u, a, b, out)
@@ -68,7 +68,7 @@ func (t *Tape) force(table, from, u, a, b, out unsafe.Pointer) {
 
 func (t *Tape) addUnless(table, values, addends, a, b unsafe.Pointer) {
 	if t != nil {
-		t.record(42, []unsafe.Pointer{table, values, addends, a, b})
+		t.record(43, []unsafe.Pointer{table, values, addends, a, b})
 		return
 	}
 	addUnless(table, values, addends, a, b)
@@ -76,7 +76,7 @@ func (t *Tape) addUnless(table, values, addends, a, b unsafe.Pointer) {
 
 func (t *Tape) locate(ends, u, points, out unsafe.Pointer, count, n int) {
 	if t != nil {
-		t.record(43, []unsafe.Pointer{ends, u, points, out}, count, n)
+		t.record(44, []unsafe.Pointer{ends, u, points, out}, count, n)
 		return
 	}
 	locate(ends, u, points, out, count, n)
@@ -84,7 +84,7 @@ func (t *Tape) locate(ends, u, points, out unsafe.Pointer, count, n int) {
 
 func (t *Tape) descend(ends, points, nodes unsafe.Pointer, n int) {
 	if t != nil {
-		t.record(44, []unsafe.Pointer{ends, points, nodes}, n)
+		t.record(45, []unsafe.Pointer{ends, points, nodes}, n)
 		return
 	}
 	descend(ends, points, nodes, n)
@@ -92,7 +92,7 @@ func (t *Tape) descend(ends, points, nodes unsafe.Pointer, n int) {
 
 func (t *Tape) gather(values, indices, out unsafe.Pointer, n int) {
 	if t != nil {
-		t.record(45, []unsafe.Pointer{values, indices, out}, n)
+		t.record(46, []unsafe.Pointer{values, indices, out}, n)
 		return
 	}
 	gather(values, indices, out, n)
@@ -100,7 +100,7 @@ func (t *Tape) gather(values, indices, out unsafe.Pointer, n int) {
 
 func (t *Tape) gatherEach(values, indices, out unsafe.Pointer, n int) {
 	if t != nil {
-		t.record(46, []unsafe.Pointer{values, indices, out}, n)
+		t.record(47, []unsafe.Pointer{values, indices, out}, n)
 		return
 	}
 	gatherEach(values, indices, out, n)
@@ -108,7 +108,7 @@ func (t *Tape) gatherEach(values, indices, out unsafe.Pointer, n int) {
 
 func (t *Tape) scatter(values, indices, out unsafe.Pointer, n int) {
 	if t != nil {
-		t.record(47, []unsafe.Pointer{values, indices, out}, n)
+		t.record(48, []unsafe.Pointer{values, indices, out}, n)
 		return
 	}
 	scatter(values, indices, out, n)
@@ -116,7 +116,7 @@ func (t *Tape) scatter(values, indices, out unsafe.Pointer, n int) {
 
 func (t *Tape) spread(value, out unsafe.Pointer) {
 	if t != nil {
-		t.record(48, []unsafe.Pointer{value, out})
+		t.record(49, []unsafe.Pointer{value, out})
 		return
 	}
 	spread(value, out)
@@ -124,7 +124,7 @@ func (t *Tape) spread(value, out unsafe.Pointer) {
 
 func (t *Tape) prefetch(values unsafe.Pointer, n int) {
 	if t != nil {
-		t.record(49, []unsafe.Pointer{values}, n)
+		t.record(50, []unsafe.Pointer{values}, n)
 		return
 	}
 	prefetch(values, n)

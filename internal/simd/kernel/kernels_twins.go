@@ -577,8 +577,8 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 		v12 := *(*int)(unsafe.Add(v7, 8*2))
 		v13 := unsafe.Add(v10, 8*v12)
 		v15 := *(*int)(unsafe.Add(v7, 8*0))
-		if uint(v15) < 17 {
-			if uint(v15) < 8 {
+		if uint(v15) < 18 {
+			if uint(v15) < 9 {
 				if uint(v15) < 4 {
 					if uint(v15) < 2 {
 						if uint(v15) < 1 {
@@ -764,165 +764,167 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								*(*float64)(unsafe.Add(v13, 8*i215)) = v228
 							}
 						} else {
-							v230 := *(*int)(unsafe.Add(v7, 8*4))
-							v231 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v230))
-							v233 := *(*int)(unsafe.Add(v7, 8*5))
-							v234 := unsafe.Add(v231, 8*v233)
-							v236 := *(*int)(unsafe.Add(v7, 8*6))
-							v237 := ^v236
-							for i240 := 0; i240 < n; i240 += 1 {
-								v241 := i240 &^ v237
-								v242 := *(*float64)(unsafe.Add(v234, 8*v241))
-								v243 := v242
-								v246 := float64(1.4426950408889634)
-								v246 = math.FMA(v246, v243, float64(6.755399441056767e+15))
-								v248 := v246 - float64(6.755399441056767e+15)
-								v249 := v243
-								v249 = math.FMA(v248, float64(-0.6931471803691238), v249)
-								v249 = math.FMA(v248, float64(-1.9082149292705877e-10), v249)
-								v252 := float64(v249 * v249)
-								v254 := float64(2.5105215165649368e-08)
-								v256 := float64(2.7620086491464514e-07)
-								v254 = math.FMA(v254, v252, float64(2.75572554044176e-06))
-								v256 = math.FMA(v256, v252, float64(2.4801521299750923e-05))
-								v254 = math.FMA(v254, v252, float64(0.00019841269874817515))
-								v256 = math.FMA(v256, v252, float64(0.001388888891721154))
-								v254 = math.FMA(v254, v252, float64(0.008333333333326136))
-								v256 = math.FMA(v256, v252, float64(0.04166666666662413))
-								v254 = math.FMA(v254, v252, float64(0.1666666666666667))
-								v256 = math.FMA(v256, v252, float64(0.5000000000000001))
-								v256 = math.FMA(v254, v249, v256)
-								v256 = math.FMA(v256, v252, v249)
-								v265 := math.Float64bits(v246) << 52
-								v266 := v256
-								v266 = math.FMA(v266, math.Float64frombits(v265), math.Float64frombits(v265))
-								v268 := math.Float64bits(v243) & uint64(0x7fffffffffffffff)
-								v270 := math.Float64frombits(v268) >= float64(708)
-								if v270 {
-									v273 := larger(float64(-746), v243)
-									v274 := smaller(float64(710), v273)
-									v277 := float64(1.4426950408889634)
-									v277 = math.FMA(v277, v274, float64(6.75539944105779e+15))
-									v279 := v277 - float64(6.75539944105779e+15)
-									v280 := v274
-									v280 = math.FMA(v279, float64(-0.6931471803691238), v280)
-									v280 = math.FMA(v279, float64(-1.9082149292705877e-10), v280)
-									v283 := float64(v280 * v280)
-									v285 := float64(2.5105215165649368e-08)
-									v287 := float64(2.7620086491464514e-07)
-									v285 = math.FMA(v285, v283, float64(2.75572554044176e-06))
-									v287 = math.FMA(v287, v283, float64(2.4801521299750923e-05))
-									v285 = math.FMA(v285, v283, float64(0.00019841269874817515))
-									v287 = math.FMA(v287, v283, float64(0.001388888891721154))
-									v285 = math.FMA(v285, v283, float64(0.008333333333326136))
-									v287 = math.FMA(v287, v283, float64(0.04166666666662413))
-									v285 = math.FMA(v285, v283, float64(0.1666666666666667))
-									v287 = math.FMA(v287, v283, float64(0.5000000000000001))
-									v287 = math.FMA(v285, v280, v287)
-									v287 = math.FMA(v287, v283, v280)
-									v296 := math.Float64bits(v277) >> 1
-									v297 := v296 << 52
-									v298 := math.Float64bits(v277) - v296
-									v299 := v298 << 52
-									v301 := math.Float64bits(v243) & uint64(0x7fffffffffffffff)
-									v303 := math.Float64frombits(v301) >= float64(708)
-									v304 := v287
-									v304 = math.FMA(v304, math.Float64frombits(v297), math.Float64frombits(v297))
-									v305 := float64(v304 * math.Float64frombits(v299))
-									v306 := pick(v303, math.Float64bits(v305), math.Float64bits(v266))
-									v307 := math.Float64frombits(v306)
-									v266 = v307
+							if uint(v15) < 8 {
+								v230 := *(*int)(unsafe.Add(v7, 8*4))
+								v231 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v230))
+								v233 := *(*int)(unsafe.Add(v7, 8*5))
+								v234 := unsafe.Add(v231, 8*v233)
+								v236 := *(*int)(unsafe.Add(v7, 8*6))
+								v237 := ^v236
+								for i240 := 0; i240 < n; i240 += 1 {
+									v241 := i240 &^ v237
+									v242 := *(*float64)(unsafe.Add(v234, 8*v241))
+									v243 := v242
+									v246 := float64(1.4426950408889634)
+									v246 = math.FMA(v246, v243, float64(6.755399441056767e+15))
+									v248 := v246 - float64(6.755399441056767e+15)
+									v249 := v243
+									v249 = math.FMA(v248, float64(-0.6931471803691238), v249)
+									v249 = math.FMA(v248, float64(-1.9082149292705877e-10), v249)
+									v252 := float64(v249 * v249)
+									v254 := float64(2.5105215165649368e-08)
+									v256 := float64(2.7620086491464514e-07)
+									v254 = math.FMA(v254, v252, float64(2.75572554044176e-06))
+									v256 = math.FMA(v256, v252, float64(2.4801521299750923e-05))
+									v254 = math.FMA(v254, v252, float64(0.00019841269874817515))
+									v256 = math.FMA(v256, v252, float64(0.001388888891721154))
+									v254 = math.FMA(v254, v252, float64(0.008333333333326136))
+									v256 = math.FMA(v256, v252, float64(0.04166666666662413))
+									v254 = math.FMA(v254, v252, float64(0.1666666666666667))
+									v256 = math.FMA(v256, v252, float64(0.5000000000000001))
+									v256 = math.FMA(v254, v249, v256)
+									v256 = math.FMA(v256, v252, v249)
+									v265 := math.Float64bits(v246) << 52
+									v266 := v256
+									v266 = math.FMA(v266, math.Float64frombits(v265), math.Float64frombits(v265))
+									v268 := math.Float64bits(v243) & uint64(0x7fffffffffffffff)
+									v270 := math.Float64frombits(v268) >= float64(708)
+									if v270 {
+										v273 := larger(float64(-746), v243)
+										v274 := smaller(float64(710), v273)
+										v277 := float64(1.4426950408889634)
+										v277 = math.FMA(v277, v274, float64(6.75539944105779e+15))
+										v279 := v277 - float64(6.75539944105779e+15)
+										v280 := v274
+										v280 = math.FMA(v279, float64(-0.6931471803691238), v280)
+										v280 = math.FMA(v279, float64(-1.9082149292705877e-10), v280)
+										v283 := float64(v280 * v280)
+										v285 := float64(2.5105215165649368e-08)
+										v287 := float64(2.7620086491464514e-07)
+										v285 = math.FMA(v285, v283, float64(2.75572554044176e-06))
+										v287 = math.FMA(v287, v283, float64(2.4801521299750923e-05))
+										v285 = math.FMA(v285, v283, float64(0.00019841269874817515))
+										v287 = math.FMA(v287, v283, float64(0.001388888891721154))
+										v285 = math.FMA(v285, v283, float64(0.008333333333326136))
+										v287 = math.FMA(v287, v283, float64(0.04166666666662413))
+										v285 = math.FMA(v285, v283, float64(0.1666666666666667))
+										v287 = math.FMA(v287, v283, float64(0.5000000000000001))
+										v287 = math.FMA(v285, v280, v287)
+										v287 = math.FMA(v287, v283, v280)
+										v296 := math.Float64bits(v277) >> 1
+										v297 := v296 << 52
+										v298 := math.Float64bits(v277) - v296
+										v299 := v298 << 52
+										v301 := math.Float64bits(v243) & uint64(0x7fffffffffffffff)
+										v303 := math.Float64frombits(v301) >= float64(708)
+										v304 := v287
+										v304 = math.FMA(v304, math.Float64frombits(v297), math.Float64frombits(v297))
+										v305 := float64(v304 * math.Float64frombits(v299))
+										v306 := pick(v303, math.Float64bits(v305), math.Float64bits(v266))
+										v307 := math.Float64frombits(v306)
+										v266 = v307
+									}
+									*(*float64)(unsafe.Add(v13, 8*i240)) = v266
 								}
-								*(*float64)(unsafe.Add(v13, 8*i240)) = v266
+							} else {
+								v309 := *(*int)(unsafe.Add(v7, 8*4))
+								v310 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v309))
+								v312 := *(*int)(unsafe.Add(v7, 8*5))
+								v313 := unsafe.Add(v310, 8*v312)
+								v315 := *(*int)(unsafe.Add(v7, 8*6))
+								v316 := ^v315
+								v318 := *(*int)(unsafe.Add(v7, 8*7))
+								v319 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v318))
+								v321 := *(*int)(unsafe.Add(v7, 8*8))
+								v322 := unsafe.Add(v319, 8*v321)
+								v324 := *(*int)(unsafe.Add(v7, 8*9))
+								v325 := ^v324
+								for i328 := 0; i328 < n; i328 += 1 {
+									v329 := i328 &^ v316
+									v330 := *(*float64)(unsafe.Add(v313, 8*v329))
+									v331 := v330
+									v332 := i328 &^ v325
+									v333 := *(*float64)(unsafe.Add(v322, 8*v332))
+									v334 := float64(v331 * v333)
+									v337 := float64(1.4426950408889634)
+									v337 = math.FMA(v337, v334, float64(6.755399441056767e+15))
+									v339 := v337 - float64(6.755399441056767e+15)
+									v340 := v334
+									v340 = math.FMA(v339, float64(-0.6931471803691238), v340)
+									v340 = math.FMA(v339, float64(-1.9082149292705877e-10), v340)
+									v343 := float64(v340 * v340)
+									v345 := float64(2.5105215165649368e-08)
+									v347 := float64(2.7620086491464514e-07)
+									v345 = math.FMA(v345, v343, float64(2.75572554044176e-06))
+									v347 = math.FMA(v347, v343, float64(2.4801521299750923e-05))
+									v345 = math.FMA(v345, v343, float64(0.00019841269874817515))
+									v347 = math.FMA(v347, v343, float64(0.001388888891721154))
+									v345 = math.FMA(v345, v343, float64(0.008333333333326136))
+									v347 = math.FMA(v347, v343, float64(0.04166666666662413))
+									v345 = math.FMA(v345, v343, float64(0.1666666666666667))
+									v347 = math.FMA(v347, v343, float64(0.5000000000000001))
+									v347 = math.FMA(v345, v340, v347)
+									v347 = math.FMA(v347, v343, v340)
+									v356 := math.Float64bits(v337) << 52
+									v357 := v347
+									v357 = math.FMA(v357, math.Float64frombits(v356), math.Float64frombits(v356))
+									v359 := math.Float64bits(v334) & uint64(0x7fffffffffffffff)
+									v361 := math.Float64frombits(v359) >= float64(708)
+									if v361 {
+										v364 := larger(float64(-746), v334)
+										v365 := smaller(float64(710), v364)
+										v368 := float64(1.4426950408889634)
+										v368 = math.FMA(v368, v365, float64(6.75539944105779e+15))
+										v370 := v368 - float64(6.75539944105779e+15)
+										v371 := v365
+										v371 = math.FMA(v370, float64(-0.6931471803691238), v371)
+										v371 = math.FMA(v370, float64(-1.9082149292705877e-10), v371)
+										v374 := float64(v371 * v371)
+										v376 := float64(2.5105215165649368e-08)
+										v378 := float64(2.7620086491464514e-07)
+										v376 = math.FMA(v376, v374, float64(2.75572554044176e-06))
+										v378 = math.FMA(v378, v374, float64(2.4801521299750923e-05))
+										v376 = math.FMA(v376, v374, float64(0.00019841269874817515))
+										v378 = math.FMA(v378, v374, float64(0.001388888891721154))
+										v376 = math.FMA(v376, v374, float64(0.008333333333326136))
+										v378 = math.FMA(v378, v374, float64(0.04166666666662413))
+										v376 = math.FMA(v376, v374, float64(0.1666666666666667))
+										v378 = math.FMA(v378, v374, float64(0.5000000000000001))
+										v378 = math.FMA(v376, v371, v378)
+										v378 = math.FMA(v378, v374, v371)
+										v387 := math.Float64bits(v368) >> 1
+										v388 := v387 << 52
+										v389 := math.Float64bits(v368) - v387
+										v390 := v389 << 52
+										v392 := math.Float64bits(v334) & uint64(0x7fffffffffffffff)
+										v394 := math.Float64frombits(v392) >= float64(708)
+										v395 := v378
+										v395 = math.FMA(v395, math.Float64frombits(v388), math.Float64frombits(v388))
+										v396 := float64(v395 * math.Float64frombits(v390))
+										v397 := pick(v394, math.Float64bits(v396), math.Float64bits(v357))
+										v398 := math.Float64frombits(v397)
+										v357 = v398
+									}
+									*(*float64)(unsafe.Add(v13, 8*i328)) = v357
+								}
 							}
 						}
 					}
 				}
 			} else {
-				if uint(v15) < 12 {
-					if uint(v15) < 10 {
-						if uint(v15) < 9 {
-							v309 := *(*int)(unsafe.Add(v7, 8*4))
-							v310 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v309))
-							v312 := *(*int)(unsafe.Add(v7, 8*5))
-							v313 := unsafe.Add(v310, 8*v312)
-							v315 := *(*int)(unsafe.Add(v7, 8*6))
-							v316 := ^v315
-							v318 := *(*int)(unsafe.Add(v7, 8*7))
-							v319 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v318))
-							v321 := *(*int)(unsafe.Add(v7, 8*8))
-							v322 := unsafe.Add(v319, 8*v321)
-							v324 := *(*int)(unsafe.Add(v7, 8*9))
-							v325 := ^v324
-							for i328 := 0; i328 < n; i328 += 1 {
-								v329 := i328 &^ v316
-								v330 := *(*float64)(unsafe.Add(v313, 8*v329))
-								v331 := v330
-								v332 := i328 &^ v325
-								v333 := *(*float64)(unsafe.Add(v322, 8*v332))
-								v334 := float64(v331 * v333)
-								v337 := float64(1.4426950408889634)
-								v337 = math.FMA(v337, v334, float64(6.755399441056767e+15))
-								v339 := v337 - float64(6.755399441056767e+15)
-								v340 := v334
-								v340 = math.FMA(v339, float64(-0.6931471803691238), v340)
-								v340 = math.FMA(v339, float64(-1.9082149292705877e-10), v340)
-								v343 := float64(v340 * v340)
-								v345 := float64(2.5105215165649368e-08)
-								v347 := float64(2.7620086491464514e-07)
-								v345 = math.FMA(v345, v343, float64(2.75572554044176e-06))
-								v347 = math.FMA(v347, v343, float64(2.4801521299750923e-05))
-								v345 = math.FMA(v345, v343, float64(0.00019841269874817515))
-								v347 = math.FMA(v347, v343, float64(0.001388888891721154))
-								v345 = math.FMA(v345, v343, float64(0.008333333333326136))
-								v347 = math.FMA(v347, v343, float64(0.04166666666662413))
-								v345 = math.FMA(v345, v343, float64(0.1666666666666667))
-								v347 = math.FMA(v347, v343, float64(0.5000000000000001))
-								v347 = math.FMA(v345, v340, v347)
-								v347 = math.FMA(v347, v343, v340)
-								v356 := math.Float64bits(v337) << 52
-								v357 := v347
-								v357 = math.FMA(v357, math.Float64frombits(v356), math.Float64frombits(v356))
-								v359 := math.Float64bits(v334) & uint64(0x7fffffffffffffff)
-								v361 := math.Float64frombits(v359) >= float64(708)
-								if v361 {
-									v364 := larger(float64(-746), v334)
-									v365 := smaller(float64(710), v364)
-									v368 := float64(1.4426950408889634)
-									v368 = math.FMA(v368, v365, float64(6.75539944105779e+15))
-									v370 := v368 - float64(6.75539944105779e+15)
-									v371 := v365
-									v371 = math.FMA(v370, float64(-0.6931471803691238), v371)
-									v371 = math.FMA(v370, float64(-1.9082149292705877e-10), v371)
-									v374 := float64(v371 * v371)
-									v376 := float64(2.5105215165649368e-08)
-									v378 := float64(2.7620086491464514e-07)
-									v376 = math.FMA(v376, v374, float64(2.75572554044176e-06))
-									v378 = math.FMA(v378, v374, float64(2.4801521299750923e-05))
-									v376 = math.FMA(v376, v374, float64(0.00019841269874817515))
-									v378 = math.FMA(v378, v374, float64(0.001388888891721154))
-									v376 = math.FMA(v376, v374, float64(0.008333333333326136))
-									v378 = math.FMA(v378, v374, float64(0.04166666666662413))
-									v376 = math.FMA(v376, v374, float64(0.1666666666666667))
-									v378 = math.FMA(v378, v374, float64(0.5000000000000001))
-									v378 = math.FMA(v376, v371, v378)
-									v378 = math.FMA(v378, v374, v371)
-									v387 := math.Float64bits(v368) >> 1
-									v388 := v387 << 52
-									v389 := math.Float64bits(v368) - v387
-									v390 := v389 << 52
-									v392 := math.Float64bits(v334) & uint64(0x7fffffffffffffff)
-									v394 := math.Float64frombits(v392) >= float64(708)
-									v395 := v378
-									v395 = math.FMA(v395, math.Float64frombits(v388), math.Float64frombits(v388))
-									v396 := float64(v395 * math.Float64frombits(v390))
-									v397 := pick(v394, math.Float64bits(v396), math.Float64bits(v357))
-									v398 := math.Float64frombits(v397)
-									v357 = v398
-								}
-								*(*float64)(unsafe.Add(v13, 8*i328)) = v357
-							}
-						} else {
+				if uint(v15) < 13 {
+					if uint(v15) < 11 {
+						if uint(v15) < 10 {
 							v400 := *(*int)(unsafe.Add(v7, 8*4))
 							v401 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v400))
 							v403 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1022,9 +1024,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v472 = math.FMA(v472, v446, v448)
 								*(*float64)(unsafe.Add(v13, 8*i437)) = v472
 							}
-						}
-					} else {
-						if uint(v15) < 11 {
+						} else {
 							v515 := *(*int)(unsafe.Add(v7, 8*4))
 							v516 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v515))
 							v518 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1112,7 +1112,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								}
 								*(*float64)(unsafe.Add(v13, 8*i525)) = v548
 							}
-						} else {
+						}
+					} else {
+						if uint(v15) < 12 {
 							v622 := *(*int)(unsafe.Add(v7, 8*4))
 							v623 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v622))
 							v625 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1197,11 +1199,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								}
 								*(*float64)(unsafe.Add(v13, 8*i632)) = v662
 							}
-						}
-					}
-				} else {
-					if uint(v15) < 14 {
-						if uint(v15) < 13 {
+						} else {
 							v726 := *(*int)(unsafe.Add(v7, 8*4))
 							v727 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v726))
 							v729 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1278,7 +1276,11 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v811 := math.Float64frombits(v810)
 								*(*float64)(unsafe.Add(v13, 8*i736)) = v811
 							}
-						} else {
+						}
+					}
+				} else {
+					if uint(v15) < 15 {
+						if uint(v15) < 14 {
 							v813 := *(*int)(unsafe.Add(v7, 8*4))
 							v814 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v813))
 							v816 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1489,9 +1491,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								}
 								*(*float64)(unsafe.Add(v13, 8*i823)) = v840
 							}
-						}
-					} else {
-						if uint(v15) < 15 {
+						} else {
 							v1069 := *(*int)(unsafe.Add(v7, 8*4))
 							v1070 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1069))
 							v1072 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1533,50 +1533,52 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1121 := math.Float64frombits(v1120)
 								*(*float64)(unsafe.Add(v13, 8*i1079)) = v1121
 							}
+						}
+					} else {
+						if uint(v15) < 16 {
+							v1123 := *(*int)(unsafe.Add(v7, 8*4))
+							v1124 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1123))
+							v1126 := *(*int)(unsafe.Add(v7, 8*5))
+							v1127 := unsafe.Add(v1124, 8*v1126)
+							v1129 := *(*int)(unsafe.Add(v7, 8*6))
+							v1130 := ^v1129
+							for i1133 := 0; i1133 < n; i1133 += 1 {
+								v1134 := i1133 &^ v1130
+								v1135 := *(*float64)(unsafe.Add(v1127, 8*v1134))
+								v1136 := v1135
+								v1139 := float64(0.3183098861837907)
+								v1139 = math.FMA(v1139, v1136, float64(0.5))
+								v1141 := v1139 + float64(6.755399441055744e+15)
+								v1143 := v1141 - float64(6.755399441055744e+15)
+								v1145 := v1143 - float64(0.5)
+								v1146 := v1136
+								v1146 = math.FMA(v1145, float64(-3.141592653589793), v1146)
+								v1146 = math.FMA(v1145, float64(-1.2246467991473532e-16), v1146)
+								v1146 = math.FMA(v1145, float64(2.9947698097183397e-33), v1146)
+								v1150 := float64(v1146 * v1146)
+								v1152 := float64(-7.973727593754714e-18)
+								v1152 = math.FMA(v1152, v1150, float64(2.810120621165799e-15))
+								v1152 = math.FMA(v1152, v1150, float64(-7.647123573848738e-13))
+								v1152 = math.FMA(v1152, v1150, float64(1.6059043107017698e-10))
+								v1152 = math.FMA(v1152, v1150, float64(-2.505210837722924e-08))
+								v1152 = math.FMA(v1152, v1150, float64(2.7557319223929616e-06))
+								v1152 = math.FMA(v1152, v1150, float64(-0.0001984126984126962))
+								v1152 = math.FMA(v1152, v1150, float64(0.008333333333333333))
+								v1152 = math.FMA(v1152, v1150, float64(-0.16666666666666666))
+								v1152 = math.FMA(v1152, v1150, float64(1))
+								v1162 := float64(v1152 * v1146)
+								v1165 := larger(float64(-1), v1162)
+								v1166 := smaller(float64(1), v1165)
+								v1167 := math.Float64bits(v1141) << 63
+								v1168 := math.Float64bits(v1166) ^ v1167
+								v1170 := math.Float64bits(v1136) & uint64(0x7fffffffffffffff)
+								v1172 := math.Float64frombits(v1170) < float64(7.0368744177664e+13)
+								v1174 := pick(v1172, v1168, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+								v1175 := math.Float64frombits(v1174)
+								*(*float64)(unsafe.Add(v13, 8*i1133)) = v1175
+							}
 						} else {
-							if uint(v15) < 16 {
-								v1123 := *(*int)(unsafe.Add(v7, 8*4))
-								v1124 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1123))
-								v1126 := *(*int)(unsafe.Add(v7, 8*5))
-								v1127 := unsafe.Add(v1124, 8*v1126)
-								v1129 := *(*int)(unsafe.Add(v7, 8*6))
-								v1130 := ^v1129
-								for i1133 := 0; i1133 < n; i1133 += 1 {
-									v1134 := i1133 &^ v1130
-									v1135 := *(*float64)(unsafe.Add(v1127, 8*v1134))
-									v1136 := v1135
-									v1139 := float64(0.3183098861837907)
-									v1139 = math.FMA(v1139, v1136, float64(0.5))
-									v1141 := v1139 + float64(6.755399441055744e+15)
-									v1143 := v1141 - float64(6.755399441055744e+15)
-									v1145 := v1143 - float64(0.5)
-									v1146 := v1136
-									v1146 = math.FMA(v1145, float64(-3.141592653589793), v1146)
-									v1146 = math.FMA(v1145, float64(-1.2246467991473532e-16), v1146)
-									v1146 = math.FMA(v1145, float64(2.9947698097183397e-33), v1146)
-									v1150 := float64(v1146 * v1146)
-									v1152 := float64(-7.973727593754714e-18)
-									v1152 = math.FMA(v1152, v1150, float64(2.810120621165799e-15))
-									v1152 = math.FMA(v1152, v1150, float64(-7.647123573848738e-13))
-									v1152 = math.FMA(v1152, v1150, float64(1.6059043107017698e-10))
-									v1152 = math.FMA(v1152, v1150, float64(-2.505210837722924e-08))
-									v1152 = math.FMA(v1152, v1150, float64(2.7557319223929616e-06))
-									v1152 = math.FMA(v1152, v1150, float64(-0.0001984126984126962))
-									v1152 = math.FMA(v1152, v1150, float64(0.008333333333333333))
-									v1152 = math.FMA(v1152, v1150, float64(-0.16666666666666666))
-									v1152 = math.FMA(v1152, v1150, float64(1))
-									v1162 := float64(v1152 * v1146)
-									v1165 := larger(float64(-1), v1162)
-									v1166 := smaller(float64(1), v1165)
-									v1167 := math.Float64bits(v1141) << 63
-									v1168 := math.Float64bits(v1166) ^ v1167
-									v1170 := math.Float64bits(v1136) & uint64(0x7fffffffffffffff)
-									v1172 := math.Float64frombits(v1170) < float64(7.0368744177664e+13)
-									v1174 := pick(v1172, v1168, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-									v1175 := math.Float64frombits(v1174)
-									*(*float64)(unsafe.Add(v13, 8*i1133)) = v1175
-								}
-							} else {
+							if uint(v15) < 17 {
 								v1177 := *(*int)(unsafe.Add(v7, 8*4))
 								v1178 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1177))
 								v1180 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1590,30 +1592,30 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 									v1191 := math.Sqrt(v1190)
 									*(*float64)(unsafe.Add(v13, 8*i1187)) = v1191
 								}
+							} else {
+								v1193 := *(*int)(unsafe.Add(v7, 8*4))
+								v1194 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1193))
+								v1196 := *(*int)(unsafe.Add(v7, 8*5))
+								v1197 := unsafe.Add(v1194, 8*v1196)
+								v1199 := *(*int)(unsafe.Add(v7, 8*6))
+								v1200 := ^v1199
+								for i1203 := 0; i1203 < n; i1203 += 1 {
+									v1204 := i1203 &^ v1200
+									v1205 := *(*float64)(unsafe.Add(v1197, 8*v1204))
+									v1206 := v1205
+									v1208 := math.Float64bits(v1206) & uint64(0x7fffffffffffffff)
+									*(*uint64)(unsafe.Add(v13, 8*i1203)) = v1208
+								}
 							}
 						}
 					}
 				}
 			}
 		} else {
-			if uint(v15) < 26 {
-				if uint(v15) < 21 {
-					if uint(v15) < 19 {
-						if uint(v15) < 18 {
-							v1193 := *(*int)(unsafe.Add(v7, 8*4))
-							v1194 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1193))
-							v1196 := *(*int)(unsafe.Add(v7, 8*5))
-							v1197 := unsafe.Add(v1194, 8*v1196)
-							v1199 := *(*int)(unsafe.Add(v7, 8*6))
-							v1200 := ^v1199
-							for i1203 := 0; i1203 < n; i1203 += 1 {
-								v1204 := i1203 &^ v1200
-								v1205 := *(*float64)(unsafe.Add(v1197, 8*v1204))
-								v1206 := v1205
-								v1208 := math.Float64bits(v1206) & uint64(0x7fffffffffffffff)
-								*(*uint64)(unsafe.Add(v13, 8*i1203)) = v1208
-							}
-						} else {
+			if uint(v15) < 27 {
+				if uint(v15) < 22 {
+					if uint(v15) < 20 {
+						if uint(v15) < 19 {
 							v1210 := *(*int)(unsafe.Add(v7, 8*4))
 							v1211 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1210))
 							v1213 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1627,9 +1629,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1224 := math.Floor(v1223)
 								*(*float64)(unsafe.Add(v13, 8*i1220)) = v1224
 							}
-						}
-					} else {
-						if uint(v15) < 20 {
+						} else {
 							v1226 := *(*int)(unsafe.Add(v7, 8*4))
 							v1227 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1226))
 							v1229 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1655,7 +1655,9 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1256 := math.Float64frombits(v1255)
 								*(*float64)(unsafe.Add(v13, 8*i1245)) = v1256
 							}
-						} else {
+						}
+					} else {
+						if uint(v15) < 21 {
 							v1258 := *(*int)(unsafe.Add(v7, 8*4))
 							v1259 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1258))
 							v1261 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1681,11 +1683,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1288 := math.Float64frombits(v1287)
 								*(*float64)(unsafe.Add(v13, 8*i1277)) = v1288
 							}
-						}
-					}
-				} else {
-					if uint(v15) < 23 {
-						if uint(v15) < 22 {
+						} else {
 							v1290 := *(*int)(unsafe.Add(v7, 8*4))
 							v1291 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1290))
 							v1293 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1713,7 +1711,11 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1324 := math.Float64frombits(v1323)
 								*(*float64)(unsafe.Add(v13, 8*i1309)) = v1324
 							}
-						} else {
+						}
+					}
+				} else {
+					if uint(v15) < 24 {
+						if uint(v15) < 23 {
 							v1326 := *(*int)(unsafe.Add(v7, 8*4))
 							v1327 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1326))
 							v1329 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1741,9 +1743,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1360 := math.Float64frombits(v1359)
 								*(*float64)(unsafe.Add(v13, 8*i1345)) = v1360
 							}
-						}
-					} else {
-						if uint(v15) < 24 {
+						} else {
 							v1362 := *(*int)(unsafe.Add(v7, 8*4))
 							v1363 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1362))
 							v1365 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1771,45 +1771,47 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1396 := math.Float64frombits(v1395)
 								*(*float64)(unsafe.Add(v13, 8*i1381)) = v1396
 							}
+						}
+					} else {
+						if uint(v15) < 25 {
+							v1398 := *(*int)(unsafe.Add(v7, 8*4))
+							v1399 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1398))
+							v1401 := *(*int)(unsafe.Add(v7, 8*5))
+							v1402 := unsafe.Add(v1399, 8*v1401)
+							v1404 := *(*int)(unsafe.Add(v7, 8*6))
+							v1405 := ^v1404
+							v1407 := *(*int)(unsafe.Add(v7, 8*7))
+							v1408 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1407))
+							v1410 := *(*int)(unsafe.Add(v7, 8*8))
+							v1411 := unsafe.Add(v1408, 8*v1410)
+							v1413 := *(*int)(unsafe.Add(v7, 8*9))
+							v1414 := ^v1413
+							v1416 := *(*int)(unsafe.Add(v7, 8*10))
+							v1417 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1416))
+							v1419 := *(*int)(unsafe.Add(v7, 8*11))
+							v1420 := unsafe.Add(v1417, 8*v1419)
+							v1422 := *(*int)(unsafe.Add(v7, 8*12))
+							v1423 := ^v1422
+							for i1426 := 0; i1426 < n; i1426 += 1 {
+								v1427 := i1426 &^ v1405
+								v1428 := *(*float64)(unsafe.Add(v1402, 8*v1427))
+								v1429 := v1428
+								v1430 := i1426 &^ v1414
+								v1431 := *(*float64)(unsafe.Add(v1411, 8*v1430))
+								v1432 := v1431
+								v1433 := i1426 &^ v1423
+								v1434 := *(*float64)(unsafe.Add(v1420, 8*v1433))
+								v1435 := v1434
+								v1437 := v1429 == float64(0)
+								v1438 := pick(v1437, math.Float64bits(v1435), math.Float64bits(v1432))
+								v1439 := math.Float64frombits(v1438)
+								v1441 := math.IsNaN(v1429) || math.IsNaN(float64(0))
+								v1442 := pick(v1441, math.Float64bits(v1429), math.Float64bits(v1439))
+								v1443 := math.Float64frombits(v1442)
+								*(*float64)(unsafe.Add(v13, 8*i1426)) = v1443
+							}
 						} else {
-							if uint(v15) < 25 {
-								v1398 := *(*int)(unsafe.Add(v7, 8*4))
-								v1399 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1398))
-								v1401 := *(*int)(unsafe.Add(v7, 8*5))
-								v1402 := unsafe.Add(v1399, 8*v1401)
-								v1404 := *(*int)(unsafe.Add(v7, 8*6))
-								v1405 := ^v1404
-								v1407 := *(*int)(unsafe.Add(v7, 8*7))
-								v1408 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1407))
-								v1410 := *(*int)(unsafe.Add(v7, 8*8))
-								v1411 := unsafe.Add(v1408, 8*v1410)
-								v1413 := *(*int)(unsafe.Add(v7, 8*9))
-								v1414 := ^v1413
-								v1416 := *(*int)(unsafe.Add(v7, 8*10))
-								v1417 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1416))
-								v1419 := *(*int)(unsafe.Add(v7, 8*11))
-								v1420 := unsafe.Add(v1417, 8*v1419)
-								v1422 := *(*int)(unsafe.Add(v7, 8*12))
-								v1423 := ^v1422
-								for i1426 := 0; i1426 < n; i1426 += 1 {
-									v1427 := i1426 &^ v1405
-									v1428 := *(*float64)(unsafe.Add(v1402, 8*v1427))
-									v1429 := v1428
-									v1430 := i1426 &^ v1414
-									v1431 := *(*float64)(unsafe.Add(v1411, 8*v1430))
-									v1432 := v1431
-									v1433 := i1426 &^ v1423
-									v1434 := *(*float64)(unsafe.Add(v1420, 8*v1433))
-									v1435 := v1434
-									v1437 := v1429 == float64(0)
-									v1438 := pick(v1437, math.Float64bits(v1435), math.Float64bits(v1432))
-									v1439 := math.Float64frombits(v1438)
-									v1441 := math.IsNaN(v1429) || math.IsNaN(float64(0))
-									v1442 := pick(v1441, math.Float64bits(v1429), math.Float64bits(v1439))
-									v1443 := math.Float64frombits(v1442)
-									*(*float64)(unsafe.Add(v13, 8*i1426)) = v1443
-								}
-							} else {
+							if uint(v15) < 26 {
 								v1445 := *(*int)(unsafe.Add(v7, 8*4))
 								v1446 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1445))
 								v1448 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1842,32 +1844,32 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 									v1484 = math.FMA(v1484, v1479, v1481)
 									*(*float64)(unsafe.Add(v13, 8*i1473)) = v1484
 								}
+							} else {
+								v1486 := *(*int)(unsafe.Add(v7, 8*4))
+								v1487 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1486))
+								v1489 := *(*int)(unsafe.Add(v7, 8*5))
+								v1490 := unsafe.Add(v1487, 8*v1489)
+								v1492 := *(*int)(unsafe.Add(v7, 8*6))
+								v1493 := ^v1492
+								for i1496 := 0; i1496 < n; i1496 += 1 {
+									v1497 := i1496 &^ v1493
+									v1498 := *(*float64)(unsafe.Add(v1490, 8*v1497))
+									v1499 := v1498
+									v1501 := math.Float64bits(v1499) & uint64(0x7fffffffffffffff)
+									v1503 := math.Float64frombits(uint64(0x7ff0000000000000))
+									v1504 := math.Float64frombits(v1501) < v1503
+									v1507 := pick(v1504, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+									v1508 := math.Float64frombits(v1507)
+									*(*float64)(unsafe.Add(v13, 8*i1496)) = v1508
+								}
 							}
 						}
 					}
 				}
 			} else {
-				if uint(v15) < 30 {
-					if uint(v15) < 28 {
-						if uint(v15) < 27 {
-							v1486 := *(*int)(unsafe.Add(v7, 8*4))
-							v1487 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1486))
-							v1489 := *(*int)(unsafe.Add(v7, 8*5))
-							v1490 := unsafe.Add(v1487, 8*v1489)
-							v1492 := *(*int)(unsafe.Add(v7, 8*6))
-							v1493 := ^v1492
-							for i1496 := 0; i1496 < n; i1496 += 1 {
-								v1497 := i1496 &^ v1493
-								v1498 := *(*float64)(unsafe.Add(v1490, 8*v1497))
-								v1499 := v1498
-								v1501 := math.Float64bits(v1499) & uint64(0x7fffffffffffffff)
-								v1503 := math.Float64frombits(uint64(0x7ff0000000000000))
-								v1504 := math.Float64frombits(v1501) < v1503
-								v1507 := pick(v1504, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
-								v1508 := math.Float64frombits(v1507)
-								*(*float64)(unsafe.Add(v13, 8*i1496)) = v1508
-							}
-						} else {
+				if uint(v15) < 31 {
+					if uint(v15) < 29 {
+						if uint(v15) < 28 {
 							v1510 := *(*int)(unsafe.Add(v7, 8*4))
 							v1511 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1510))
 							v1513 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1899,9 +1901,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 								v1548 := v1547 + v1546
 								*(*float64)(unsafe.Add(v13, 8*i1538)) = v1548
 							}
-						}
-					} else {
-						if uint(v15) < 29 {
+						} else {
 							v1550 := *(*int)(unsafe.Add(v7, 8*4))
 							v1551 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1550))
 							v1553 := *(*int)(unsafe.Add(v7, 8*5))
@@ -1914,459 +1914,503 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 							v1563 := unsafe.Add(v1560, 8*v1562)
 							v1565 := *(*int)(unsafe.Add(v7, 8*9))
 							v1566 := ^v1565
-							for i1569 := 0; i1569 < n; i1569 += 1 {
-								v1570 := i1569 &^ v1557
-								v1571 := *(*float64)(unsafe.Add(v1554, 8*v1570))
-								v1572 := v1571
-								v1573 := i1569 &^ v1566
-								v1574 := *(*float64)(unsafe.Add(v1563, 8*v1573))
-								v1575 := v1574
-								v1576 := math.Floor(v1572)
-								v1578 := math.Float64bits(v1572) & uint64(0x7fffffffffffffff)
-								v1580 := smaller(math.Float64frombits(v1578), float64(1.7976931348623157e+308))
-								v1581 := v1576 == v1580
-								v1582 := float64(v1572 * v1575)
-								v1584 := pick(v1581, math.Float64bits(v1582), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-								v1585 := math.Float64frombits(v1584)
-								*(*float64)(unsafe.Add(v13, 8*i1569)) = v1585
+							v1568 := *(*int)(unsafe.Add(v7, 8*10))
+							v1569 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1568))
+							v1571 := *(*int)(unsafe.Add(v7, 8*11))
+							v1572 := unsafe.Add(v1569, 8*v1571)
+							v1574 := *(*int)(unsafe.Add(v7, 8*12))
+							v1575 := ^v1574
+							v1577 := *(*int)(unsafe.Add(v7, 8*13))
+							v1578 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1577))
+							v1580 := *(*int)(unsafe.Add(v7, 8*14))
+							v1581 := unsafe.Add(v1578, 8*v1580)
+							v1583 := *(*int)(unsafe.Add(v7, 8*15))
+							v1584 := ^v1583
+							for i1587 := 0; i1587 < n; i1587 += 1 {
+								v1588 := i1587 &^ v1557
+								v1589 := *(*float64)(unsafe.Add(v1554, 8*v1588))
+								v1590 := v1589
+								v1591 := i1587 &^ v1566
+								v1592 := *(*float64)(unsafe.Add(v1563, 8*v1591))
+								v1593 := v1592
+								v1594 := i1587 &^ v1575
+								v1595 := *(*float64)(unsafe.Add(v1572, 8*v1594))
+								v1596 := v1595
+								v1597 := i1587 &^ v1584
+								v1598 := *(*float64)(unsafe.Add(v1581, 8*v1597))
+								v1599 := float64(v1590 * v1593)
+								v1600 := float64(v1596 * v1598)
+								v1601 := v1599 + v1600
+								*(*float64)(unsafe.Add(v13, 8*i1587)) = v1601
+							}
+						}
+					} else {
+						if uint(v15) < 30 {
+							v1603 := *(*int)(unsafe.Add(v7, 8*4))
+							v1604 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1603))
+							v1606 := *(*int)(unsafe.Add(v7, 8*5))
+							v1607 := unsafe.Add(v1604, 8*v1606)
+							v1609 := *(*int)(unsafe.Add(v7, 8*6))
+							v1610 := ^v1609
+							v1612 := *(*int)(unsafe.Add(v7, 8*7))
+							v1613 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1612))
+							v1615 := *(*int)(unsafe.Add(v7, 8*8))
+							v1616 := unsafe.Add(v1613, 8*v1615)
+							v1618 := *(*int)(unsafe.Add(v7, 8*9))
+							v1619 := ^v1618
+							for i1622 := 0; i1622 < n; i1622 += 1 {
+								v1623 := i1622 &^ v1610
+								v1624 := *(*float64)(unsafe.Add(v1607, 8*v1623))
+								v1625 := v1624
+								v1626 := i1622 &^ v1619
+								v1627 := *(*float64)(unsafe.Add(v1616, 8*v1626))
+								v1628 := v1627
+								v1629 := math.Floor(v1625)
+								v1631 := math.Float64bits(v1625) & uint64(0x7fffffffffffffff)
+								v1633 := smaller(math.Float64frombits(v1631), float64(1.7976931348623157e+308))
+								v1634 := v1629 == v1633
+								v1635 := float64(v1625 * v1628)
+								v1637 := pick(v1634, math.Float64bits(v1635), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+								v1638 := math.Float64frombits(v1637)
+								*(*float64)(unsafe.Add(v13, 8*i1622)) = v1638
 							}
 						} else {
-							v1587 := *(*int)(unsafe.Add(v7, 8*4))
-							v1588 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1587))
-							v1590 := *(*int)(unsafe.Add(v7, 8*5))
-							v1591 := unsafe.Add(v1588, 8*v1590)
-							v1593 := *(*int)(unsafe.Add(v7, 8*6))
-							v1594 := ^v1593
-							for i1597 := 0; i1597 < n; i1597 += 1 {
-								v1598 := i1597 &^ v1594
-								v1599 := *(*float64)(unsafe.Add(v1591, 8*v1598))
-								v1600 := v1599
-								v1603 := float64(2) - v1600
-								v1604 := float64(1) / v1603
-								v1605 := float64(v1600 * v1604)
-								v1605 = float64(v1605 * v1605)
-								v1606 := float64(v1605 * v1605)
-								v1608 := float64(0.17793495566214274)
-								v1610 := float64(0.09874432748515329)
-								v1608 = math.FMA(v1608, v1606, float64(0.13592627462122292))
-								v1610 = math.FMA(v1610, v1606, float64(0.15363528018740277))
-								v1608 = math.FMA(v1608, v1606, float64(0.18182869484337633))
-								v1610 = math.FMA(v1610, v1606, float64(0.22222190489858035))
-								v1608 = math.FMA(v1608, v1606, float64(0.2857142911965857))
-								v1610 = math.FMA(v1610, v1606, float64(0.39999999995201324))
-								v1608 = math.FMA(v1608, v1606, float64(0.6666666666668293))
-								v1610 = math.FMA(v1610, v1606, float64(2))
-								v1610 = math.FMA(v1608, v1605, v1610)
-								v1619 := float64(v1610 * v1604)
-								*(*float64)(unsafe.Add(v13, 8*i1597)) = v1619
+							v1640 := *(*int)(unsafe.Add(v7, 8*4))
+							v1641 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1640))
+							v1643 := *(*int)(unsafe.Add(v7, 8*5))
+							v1644 := unsafe.Add(v1641, 8*v1643)
+							v1646 := *(*int)(unsafe.Add(v7, 8*6))
+							v1647 := ^v1646
+							for i1650 := 0; i1650 < n; i1650 += 1 {
+								v1651 := i1650 &^ v1647
+								v1652 := *(*float64)(unsafe.Add(v1644, 8*v1651))
+								v1653 := v1652
+								v1656 := float64(2) - v1653
+								v1657 := float64(1) / v1656
+								v1658 := float64(v1653 * v1657)
+								v1658 = float64(v1658 * v1658)
+								v1659 := float64(v1658 * v1658)
+								v1661 := float64(0.17793495566214274)
+								v1663 := float64(0.09874432748515329)
+								v1661 = math.FMA(v1661, v1659, float64(0.13592627462122292))
+								v1663 = math.FMA(v1663, v1659, float64(0.15363528018740277))
+								v1661 = math.FMA(v1661, v1659, float64(0.18182869484337633))
+								v1663 = math.FMA(v1663, v1659, float64(0.22222190489858035))
+								v1661 = math.FMA(v1661, v1659, float64(0.2857142911965857))
+								v1663 = math.FMA(v1663, v1659, float64(0.39999999995201324))
+								v1661 = math.FMA(v1661, v1659, float64(0.6666666666668293))
+								v1663 = math.FMA(v1663, v1659, float64(2))
+								v1663 = math.FMA(v1661, v1658, v1663)
+								v1672 := float64(v1663 * v1657)
+								*(*float64)(unsafe.Add(v13, 8*i1650)) = v1672
 							}
 						}
 					}
 				} else {
-					if uint(v15) < 32 {
-						if uint(v15) < 31 {
-							v1621 := *(*int)(unsafe.Add(v7, 8*4))
-							v1622 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1621))
-							v1624 := *(*int)(unsafe.Add(v7, 8*5))
-							v1625 := unsafe.Add(v1622, 8*v1624)
-							v1627 := *(*int)(unsafe.Add(v7, 8*6))
-							v1628 := ^v1627
-							v1630 := *(*int)(unsafe.Add(v7, 8*7))
-							v1631 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1630))
-							v1633 := *(*int)(unsafe.Add(v7, 8*8))
-							v1634 := unsafe.Add(v1631, 8*v1633)
-							v1636 := *(*int)(unsafe.Add(v7, 8*9))
-							v1637 := ^v1636
-							v1639 := *(*int)(unsafe.Add(v7, 8*10))
-							v1640 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1639))
-							v1642 := *(*int)(unsafe.Add(v7, 8*11))
-							v1643 := unsafe.Add(v1640, 8*v1642)
-							v1645 := *(*int)(unsafe.Add(v7, 8*12))
-							v1646 := ^v1645
-							for i1649 := 0; i1649 < n; i1649 += 1 {
-								v1650 := i1649 &^ v1628
-								v1651 := *(*float64)(unsafe.Add(v1625, 8*v1650))
-								v1652 := i1649 &^ v1637
-								v1653 := *(*float64)(unsafe.Add(v1634, 8*v1652))
-								v1654 := i1649 &^ v1646
-								v1655 := *(*float64)(unsafe.Add(v1643, 8*v1654))
-								v1657 := float64(-1)
-								v1659 := float64(1) - v1651
-								v1661 := smaller(v1659, float64(0.015625))
-								v1662 := v1661 <= v1653
-								v1664 := v1653 < float64(6)
-								v1665 := v1662 && v1664
-								if v1665 {
-									v1667 := float64(v1653 * float64(0.0625))
-									v1668 := float64(v1667 * v1655)
-									v1668 = v1668 - float64(1.7763568394002505e-15)
-									v1670 := float64(v1668 * v1668)
-									v1672 := float64(3.5792336423475777e-07)
-									v1674 := float64(2.649432286827152e-06)
-									v1672 = math.FMA(v1672, v1670, float64(2.487741238870138e-05))
-									v1674 = math.FMA(v1674, v1670, float64(0.0001983794103599934))
-									v1672 = math.FMA(v1672, v1670, float64(0.0013888982348239016))
-									v1674 = math.FMA(v1674, v1670, float64(0.008333331652547517))
-									v1672 = math.FMA(v1672, v1670, float64(0.04166666685480054))
-									v1674 = math.FMA(v1674, v1670, float64(0.16666666665439564))
-									v1672 = math.FMA(v1672, v1670, float64(0.5000000000004101))
-									v1674 = math.FMA(v1674, v1670, float64(0.9999999999999947))
-									v1672 = math.FMA(v1672, v1670, float64(1))
-									v1672 = math.FMA(v1674, v1668, v1672)
-									v1672 = float64(v1672 * v1672)
-									v1672 = float64(v1672 * v1672)
-									v1672 = float64(v1672 * v1672)
-									v1672 = float64(v1672 * v1672)
-									v1672 = math.FMA(v1672, v1651, float64(-1))
-									v1685 := pick(v1665, math.Float64bits(v1672), math.Float64bits(v1657))
-									v1686 := math.Float64frombits(v1685)
-									v1657 = v1686
+					if uint(v15) < 33 {
+						if uint(v15) < 32 {
+							v1674 := *(*int)(unsafe.Add(v7, 8*4))
+							v1675 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1674))
+							v1677 := *(*int)(unsafe.Add(v7, 8*5))
+							v1678 := unsafe.Add(v1675, 8*v1677)
+							v1680 := *(*int)(unsafe.Add(v7, 8*6))
+							v1681 := ^v1680
+							v1683 := *(*int)(unsafe.Add(v7, 8*7))
+							v1684 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1683))
+							v1686 := *(*int)(unsafe.Add(v7, 8*8))
+							v1687 := unsafe.Add(v1684, 8*v1686)
+							v1689 := *(*int)(unsafe.Add(v7, 8*9))
+							v1690 := ^v1689
+							v1692 := *(*int)(unsafe.Add(v7, 8*10))
+							v1693 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1692))
+							v1695 := *(*int)(unsafe.Add(v7, 8*11))
+							v1696 := unsafe.Add(v1693, 8*v1695)
+							v1698 := *(*int)(unsafe.Add(v7, 8*12))
+							v1699 := ^v1698
+							for i1702 := 0; i1702 < n; i1702 += 1 {
+								v1703 := i1702 &^ v1681
+								v1704 := *(*float64)(unsafe.Add(v1678, 8*v1703))
+								v1705 := i1702 &^ v1690
+								v1706 := *(*float64)(unsafe.Add(v1687, 8*v1705))
+								v1707 := i1702 &^ v1699
+								v1708 := *(*float64)(unsafe.Add(v1696, 8*v1707))
+								v1710 := float64(-1)
+								v1712 := float64(1) - v1704
+								v1714 := smaller(v1712, float64(0.015625))
+								v1715 := v1714 <= v1706
+								v1717 := v1706 < float64(6)
+								v1718 := v1715 && v1717
+								if v1718 {
+									v1720 := float64(v1706 * float64(0.0625))
+									v1721 := float64(v1720 * v1708)
+									v1721 = v1721 - float64(1.7763568394002505e-15)
+									v1723 := float64(v1721 * v1721)
+									v1725 := float64(3.5792336423475777e-07)
+									v1727 := float64(2.649432286827152e-06)
+									v1725 = math.FMA(v1725, v1723, float64(2.487741238870138e-05))
+									v1727 = math.FMA(v1727, v1723, float64(0.0001983794103599934))
+									v1725 = math.FMA(v1725, v1723, float64(0.0013888982348239016))
+									v1727 = math.FMA(v1727, v1723, float64(0.008333331652547517))
+									v1725 = math.FMA(v1725, v1723, float64(0.04166666685480054))
+									v1727 = math.FMA(v1727, v1723, float64(0.16666666665439564))
+									v1725 = math.FMA(v1725, v1723, float64(0.5000000000004101))
+									v1727 = math.FMA(v1727, v1723, float64(0.9999999999999947))
+									v1725 = math.FMA(v1725, v1723, float64(1))
+									v1725 = math.FMA(v1727, v1721, v1725)
+									v1725 = float64(v1725 * v1725)
+									v1725 = float64(v1725 * v1725)
+									v1725 = float64(v1725 * v1725)
+									v1725 = float64(v1725 * v1725)
+									v1725 = math.FMA(v1725, v1704, float64(-1))
+									v1738 := pick(v1718, math.Float64bits(v1725), math.Float64bits(v1710))
+									v1739 := math.Float64frombits(v1738)
+									v1710 = v1739
 								}
-								v1688 := v1653 >= float64(6)
-								if v1688 {
-									v1689 := v1651
-									v1692 := v1689
-									v1692 = math.FMA(v1692, float64(-4), float64(4))
-									v1693 := float64(v1692 * v1689)
-									v1695 := math.Float64bits(v1693) + uint64(0x95f619980c433)
-									v1696 := v1695 >> 52
-									v1698 := v1696 | uint64(0x4330000000000000)
-									v1700 := math.Float64frombits(v1698) - float64(4.503599627371519e+15)
-									v1702 := v1695 & uint64(0xfffffffffffff)
-									v1704 := v1702 + uint64(0x3fe6a09e667f3bcd)
-									v1704 = math.Float64bits(math.Float64frombits(v1704) - float64(1))
-									v1706 := float64(math.Float64frombits(v1704) * math.Float64frombits(v1704))
-									v1708 := float64(0.08744672594358123)
-									v1710 := float64(-0.14379241203630594)
-									v1708 = math.FMA(v1708, v1706, float64(0.14949624995671237))
-									v1710 = math.FMA(v1710, v1706, float64(-0.16560468374590992))
-									v1708 = math.FMA(v1708, v1706, float64(0.19956909496988803))
-									v1710 = math.FMA(v1710, v1706, float64(-0.250021611322699))
-									v1708 = math.FMA(v1708, v1706, float64(0.3333418528441458))
-									v1710 = math.FMA(v1710, v1706, float64(-0.49999986965091836))
-									v1708 = math.FMA(v1708, v1706, float64(0.9999999741916061))
-									v1708 = math.FMA(v1710, math.Float64frombits(v1704), v1708)
-									v1719 := float64(v1700 * float64(0.6931471805599453))
-									v1708 = math.FMA(v1708, math.Float64frombits(v1704), v1719)
-									v1720 := float64(v1708 * v1708)
-									v1722 := float64(4.294664825826e-11)
-									v1724 := float64(2.387284284293e-09)
-									v1722 = math.FMA(v1722, v1720, float64(5.65479230335e-08))
-									v1724 = math.FMA(v1724, v1720, float64(7.231194482229e-07))
-									v1722 = math.FMA(v1722, v1720, float64(5.00633389234e-06))
-									v1724 = math.FMA(v1724, v1720, float64(1.287987223966e-05))
-									v1722 = math.FMA(v1722, v1720, float64(-4.855259824307e-05))
-									v1724 = math.FMA(v1724, v1720, float64(-0.000163380775628))
-									v1722 = math.FMA(v1722, v1720, float64(0.003311648730053))
-									v1724 = math.FMA(v1724, v1720, float64(0.01633499360686))
-									v1722 = math.FMA(v1722, v1720, float64(-0.32811695069))
-									v1724 = math.FMA(v1724, v1720, float64(1.253314124714))
-									v1724 = math.FMA(v1722, v1708, v1724)
-									v1737 := v1689
-									v1737 = math.FMA(v1737, float64(2), float64(-1))
-									v1724 = float64(v1724 * v1737)
-									v1739 := v1708 >= float64(-9)
-									v1741 := pick(v1739, math.Float64bits(v1724), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-									v1742 := math.Float64frombits(v1741)
-									v1744 := v1653 >= float64(6)
-									v1745 := pick(v1744, math.Float64bits(v1742), math.Float64bits(v1657))
-									v1746 := math.Float64frombits(v1745)
-									v1657 = v1746
+								v1741 := v1706 >= float64(6)
+								if v1741 {
+									v1742 := v1704
+									v1745 := v1742
+									v1745 = math.FMA(v1745, float64(-4), float64(4))
+									v1746 := float64(v1745 * v1742)
+									v1748 := math.Float64bits(v1746) + uint64(0x95f619980c433)
+									v1749 := v1748 >> 52
+									v1751 := v1749 | uint64(0x4330000000000000)
+									v1753 := math.Float64frombits(v1751) - float64(4.503599627371519e+15)
+									v1755 := v1748 & uint64(0xfffffffffffff)
+									v1757 := v1755 + uint64(0x3fe6a09e667f3bcd)
+									v1757 = math.Float64bits(math.Float64frombits(v1757) - float64(1))
+									v1759 := float64(math.Float64frombits(v1757) * math.Float64frombits(v1757))
+									v1761 := float64(0.08744672594358123)
+									v1763 := float64(-0.14379241203630594)
+									v1761 = math.FMA(v1761, v1759, float64(0.14949624995671237))
+									v1763 = math.FMA(v1763, v1759, float64(-0.16560468374590992))
+									v1761 = math.FMA(v1761, v1759, float64(0.19956909496988803))
+									v1763 = math.FMA(v1763, v1759, float64(-0.250021611322699))
+									v1761 = math.FMA(v1761, v1759, float64(0.3333418528441458))
+									v1763 = math.FMA(v1763, v1759, float64(-0.49999986965091836))
+									v1761 = math.FMA(v1761, v1759, float64(0.9999999741916061))
+									v1761 = math.FMA(v1763, math.Float64frombits(v1757), v1761)
+									v1772 := float64(v1753 * float64(0.6931471805599453))
+									v1761 = math.FMA(v1761, math.Float64frombits(v1757), v1772)
+									v1773 := float64(v1761 * v1761)
+									v1775 := float64(4.294664825826e-11)
+									v1777 := float64(2.387284284293e-09)
+									v1775 = math.FMA(v1775, v1773, float64(5.65479230335e-08))
+									v1777 = math.FMA(v1777, v1773, float64(7.231194482229e-07))
+									v1775 = math.FMA(v1775, v1773, float64(5.00633389234e-06))
+									v1777 = math.FMA(v1777, v1773, float64(1.287987223966e-05))
+									v1775 = math.FMA(v1775, v1773, float64(-4.855259824307e-05))
+									v1777 = math.FMA(v1777, v1773, float64(-0.000163380775628))
+									v1775 = math.FMA(v1775, v1773, float64(0.003311648730053))
+									v1777 = math.FMA(v1777, v1773, float64(0.01633499360686))
+									v1775 = math.FMA(v1775, v1773, float64(-0.32811695069))
+									v1777 = math.FMA(v1777, v1773, float64(1.253314124714))
+									v1777 = math.FMA(v1775, v1761, v1777)
+									v1790 := v1742
+									v1790 = math.FMA(v1790, float64(2), float64(-1))
+									v1777 = float64(v1777 * v1790)
+									v1792 := v1761 >= float64(-9)
+									v1794 := pick(v1792, math.Float64bits(v1777), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+									v1795 := math.Float64frombits(v1794)
+									v1797 := v1706 >= float64(6)
+									v1798 := pick(v1797, math.Float64bits(v1795), math.Float64bits(v1710))
+									v1799 := math.Float64frombits(v1798)
+									v1710 = v1799
 								}
-								*(*float64)(unsafe.Add(v13, 8*i1649)) = v1657
+								*(*float64)(unsafe.Add(v13, 8*i1702)) = v1710
 							}
 						} else {
-							v1748 := *(*int)(unsafe.Add(v7, 8*4))
-							v1749 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1748))
-							v1751 := *(*int)(unsafe.Add(v7, 8*5))
-							v1752 := unsafe.Add(v1749, 8*v1751)
-							v1754 := *(*int)(unsafe.Add(v7, 8*6))
-							v1755 := ^v1754
-							v1757 := *(*int)(unsafe.Add(v7, 8*7))
-							v1758 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1757))
-							v1760 := *(*int)(unsafe.Add(v7, 8*8))
-							v1761 := unsafe.Add(v1758, 8*v1760)
-							v1763 := *(*int)(unsafe.Add(v7, 8*9))
-							v1764 := ^v1763
-							v1766 := *(*int)(unsafe.Add(v7, 8*10))
-							v1767 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1766))
-							v1769 := *(*int)(unsafe.Add(v7, 8*11))
-							v1770 := unsafe.Add(v1767, 8*v1769)
-							v1772 := *(*int)(unsafe.Add(v7, 8*12))
-							v1773 := ^v1772
-							for i1776 := 0; i1776 < n; i1776 += 1 {
-								v1777 := i1776 &^ v1755
-								v1778 := *(*float64)(unsafe.Add(v1752, 8*v1777))
-								v1779 := i1776 &^ v1764
-								v1780 := *(*float64)(unsafe.Add(v1761, 8*v1779))
-								v1781 := i1776 &^ v1773
-								v1782 := *(*float64)(unsafe.Add(v1770, 8*v1781))
-								v1784 := v1780 >= float64(6)
-								v1786 := float64(0) <= v1780
-								v1787 := !v1784 && v1786
-								v1790 := pick(v1787, math.Float64bits(float64(0)), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-								v1791 := math.Float64frombits(v1790)
-								v1793 := float64(0) < v1778
-								v1794 := v1787 && v1793
-								if v1794 {
-									v1796 := pick(v1794, math.Float64bits(v1778), math.Float64bits(float64(-1)))
-									v1797 := math.Float64frombits(v1796)
-									v1799 := math.Float64bits(v1791) | uint64(0x4330000000000000)
-									v1799 += oneIf(v1794)
-									v1802 := float64(1) - v1782
-									v1803 := float64(1) / v1802
-									v1804 := float64(v1803 * v1780)
-									v1805 := float64(v1803 * v1782)
-									v1807 := larger(v1804, float64(0))
-									v1809 := float64(v1807 * float64(-1))
-									v1797 = math.FMA(v1797, float64(1), v1809)
-									v1804 = v1804 - v1805
-									v1812 := larger(v1804, float64(0))
-									v1809 = float64(v1809 * v1812)
-									v1814 := v1797 >= float64(2.2250738585072014e-308)
-									v1799 += oneIf(v1814)
-									v1797 = math.FMA(v1797, float64(2), v1809)
-									v1804 = v1804 - v1805
-									v1817 := larger(v1804, float64(0))
-									v1809 = float64(v1809 * v1817)
-									v1819 := v1797 >= float64(2.2250738585072014e-308)
-									v1799 += oneIf(v1819)
-									v1797 = math.FMA(v1797, float64(3), v1809)
-									v1804 = v1804 - v1805
-									v1822 := larger(v1804, float64(0))
-									v1809 = float64(v1809 * v1822)
-									v1824 := v1797 >= float64(2.2250738585072014e-308)
-									v1799 += oneIf(v1824)
-									if v1824 {
-										v1797 = math.FMA(v1797, float64(4), v1809)
-										v1804 = v1804 - v1805
-										v1827 := larger(v1804, float64(0))
-										v1809 = float64(v1809 * v1827)
-										v1829 := v1797 >= float64(2.2250738585072014e-308)
-										v1799 += oneIf(v1829)
-										v1797 = math.FMA(v1797, float64(5), v1809)
-										v1804 = v1804 - v1805
-										v1832 := larger(v1804, float64(0))
-										v1809 = float64(v1809 * v1832)
-										v1834 := v1797 >= float64(2.2250738585072014e-308)
-										v1799 += oneIf(v1834)
-										v1797 = math.FMA(v1797, float64(6), v1809)
-										v1804 = v1804 - v1805
-										v1837 := larger(v1804, float64(0))
-										v1809 = float64(v1809 * v1837)
-										v1839 := v1797 >= float64(2.2250738585072014e-308)
-										v1799 += oneIf(v1839)
-										if v1839 {
-											v1797 = math.FMA(v1797, float64(7), v1809)
-											v1804 = v1804 - v1805
-											v1842 := larger(v1804, float64(0))
-											v1809 = float64(v1809 * v1842)
-											v1844 := v1797 >= float64(2.2250738585072014e-308)
-											v1799 += oneIf(v1844)
-											v1797 = math.FMA(v1797, float64(8), v1809)
-											v1804 = v1804 - v1805
-											v1847 := larger(v1804, float64(0))
-											v1809 = float64(v1809 * v1847)
-											v1849 := v1797 >= float64(2.2250738585072014e-308)
-											v1799 += oneIf(v1849)
-											v1797 = math.FMA(v1797, float64(9), v1809)
-											v1804 = v1804 - v1805
-											v1852 := larger(v1804, float64(0))
-											v1809 = float64(v1809 * v1852)
-											v1854 := v1797 >= float64(2.2250738585072014e-308)
-											v1799 += oneIf(v1854)
-											if v1854 {
-												v1856 := float64(9)
+							v1801 := *(*int)(unsafe.Add(v7, 8*4))
+							v1802 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1801))
+							v1804 := *(*int)(unsafe.Add(v7, 8*5))
+							v1805 := unsafe.Add(v1802, 8*v1804)
+							v1807 := *(*int)(unsafe.Add(v7, 8*6))
+							v1808 := ^v1807
+							v1810 := *(*int)(unsafe.Add(v7, 8*7))
+							v1811 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1810))
+							v1813 := *(*int)(unsafe.Add(v7, 8*8))
+							v1814 := unsafe.Add(v1811, 8*v1813)
+							v1816 := *(*int)(unsafe.Add(v7, 8*9))
+							v1817 := ^v1816
+							v1819 := *(*int)(unsafe.Add(v7, 8*10))
+							v1820 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1819))
+							v1822 := *(*int)(unsafe.Add(v7, 8*11))
+							v1823 := unsafe.Add(v1820, 8*v1822)
+							v1825 := *(*int)(unsafe.Add(v7, 8*12))
+							v1826 := ^v1825
+							for i1829 := 0; i1829 < n; i1829 += 1 {
+								v1830 := i1829 &^ v1808
+								v1831 := *(*float64)(unsafe.Add(v1805, 8*v1830))
+								v1832 := i1829 &^ v1817
+								v1833 := *(*float64)(unsafe.Add(v1814, 8*v1832))
+								v1834 := i1829 &^ v1826
+								v1835 := *(*float64)(unsafe.Add(v1823, 8*v1834))
+								v1837 := v1833 >= float64(6)
+								v1839 := float64(0) <= v1833
+								v1840 := !v1837 && v1839
+								v1843 := pick(v1840, math.Float64bits(float64(0)), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+								v1844 := math.Float64frombits(v1843)
+								v1846 := v1831 >= float64(2.2250738585072014e-308)
+								v1847 := v1840 && v1846
+								if v1847 {
+									v1849 := pick(v1847, math.Float64bits(v1831), math.Float64bits(float64(-1)))
+									v1850 := math.Float64frombits(v1849)
+									v1852 := math.Float64bits(v1844) | uint64(0x4330000000000000)
+									v1852 += oneIf(v1847)
+									v1855 := float64(1) - v1835
+									v1856 := float64(1) / v1855
+									v1857 := float64(v1856 * v1833)
+									v1858 := float64(v1856 * v1835)
+									v1860 := larger(v1857, float64(0))
+									v1862 := float64(v1860 * float64(-1))
+									v1850 = math.FMA(v1850, float64(1), v1862)
+									v1857 = v1857 - v1858
+									v1865 := larger(v1857, float64(0))
+									v1862 = float64(v1862 * v1865)
+									v1867 := v1850 >= float64(2.2250738585072014e-308)
+									v1852 += oneIf(v1867)
+									v1850 = math.FMA(v1850, float64(2), v1862)
+									v1857 = v1857 - v1858
+									v1870 := larger(v1857, float64(0))
+									v1862 = float64(v1862 * v1870)
+									v1872 := v1850 >= float64(2.2250738585072014e-308)
+									v1852 += oneIf(v1872)
+									v1850 = math.FMA(v1850, float64(3), v1862)
+									v1857 = v1857 - v1858
+									v1875 := larger(v1857, float64(0))
+									v1862 = float64(v1862 * v1875)
+									v1877 := v1850 >= float64(2.2250738585072014e-308)
+									v1852 += oneIf(v1877)
+									if v1877 {
+										v1850 = math.FMA(v1850, float64(4), v1862)
+										v1857 = v1857 - v1858
+										v1880 := larger(v1857, float64(0))
+										v1862 = float64(v1862 * v1880)
+										v1882 := v1850 >= float64(2.2250738585072014e-308)
+										v1852 += oneIf(v1882)
+										v1850 = math.FMA(v1850, float64(5), v1862)
+										v1857 = v1857 - v1858
+										v1885 := larger(v1857, float64(0))
+										v1862 = float64(v1862 * v1885)
+										v1887 := v1850 >= float64(2.2250738585072014e-308)
+										v1852 += oneIf(v1887)
+										v1850 = math.FMA(v1850, float64(6), v1862)
+										v1857 = v1857 - v1858
+										v1890 := larger(v1857, float64(0))
+										v1862 = float64(v1862 * v1890)
+										v1892 := v1850 >= float64(2.2250738585072014e-308)
+										v1852 += oneIf(v1892)
+										if v1892 {
+											v1850 = math.FMA(v1850, float64(7), v1862)
+											v1857 = v1857 - v1858
+											v1895 := larger(v1857, float64(0))
+											v1862 = float64(v1862 * v1895)
+											v1897 := v1850 >= float64(2.2250738585072014e-308)
+											v1852 += oneIf(v1897)
+											v1850 = math.FMA(v1850, float64(8), v1862)
+											v1857 = v1857 - v1858
+											v1900 := larger(v1857, float64(0))
+											v1862 = float64(v1862 * v1900)
+											v1902 := v1850 >= float64(2.2250738585072014e-308)
+											v1852 += oneIf(v1902)
+											v1850 = math.FMA(v1850, float64(9), v1862)
+											v1857 = v1857 - v1858
+											v1905 := larger(v1857, float64(0))
+											v1862 = float64(v1862 * v1905)
+											v1907 := v1850 >= float64(2.2250738585072014e-308)
+											v1852 += oneIf(v1907)
+											if v1907 {
+												v1909 := float64(9)
 												for {
-													v1856 = v1856 + float64(1)
-													v1797 = math.FMA(v1797, v1856, v1809)
-													v1804 = v1804 - v1805
-													v1859 := larger(v1804, float64(0))
-													v1809 = float64(v1809 * v1859)
-													v1861 := v1797 >= float64(2.2250738585072014e-308)
-													v1799 += oneIf(v1861)
-													v1863 := v1856 < float64(48)
-													v1864 := v1861 && v1863
-													if !v1864 {
+													v1909 = v1909 + float64(1)
+													v1850 = math.FMA(v1850, v1909, v1862)
+													v1857 = v1857 - v1858
+													v1912 := larger(v1857, float64(0))
+													v1862 = float64(v1862 * v1912)
+													v1914 := v1850 >= float64(2.2250738585072014e-308)
+													v1852 += oneIf(v1914)
+													v1916 := v1909 < float64(48)
+													v1917 := v1914 && v1916
+													if !v1917 {
 														break
 													}
 												}
 											}
 										}
 									}
-									v1866 := math.Float64frombits(v1799) - float64(4.503599627370496e+15)
-									v1791 = v1866
+									v1919 := math.Float64frombits(v1852) - float64(4.503599627370496e+15)
+									v1844 = v1919
 								}
-								v1868 := v1780 >= float64(6)
-								if v1868 {
-									v1869 := v1778
-									v1871 := float64(1) - v1782
-									v1869 = float64(v1869 * v1869)
-									v1872 := float64(v1871 * v1782)
-									v1874 := float64(0.001851851851851852)
-									v1874 = math.FMA(v1874, v1869, float64(0.004320987654320987))
-									v1874 = math.FMA(v1874, v1869, float64(-0.009876543209876543))
-									v1878 := v1872 + float64(2)
-									v1874 = float64(v1874 * v1878)
-									v1880 := float64(-0.027777777777777776)
-									v1880 = math.FMA(v1880, v1869, float64(0.19444444444444442))
-									v1883 := float64(-0.013888888888888888)
-									v1883 = math.FMA(v1883, v1869, float64(-0.027777777777777776))
-									v1872 = math.FMA(v1872, v1880, v1883)
-									v1872 = float64(v1872 * v1778)
-									v1885 := v1871 - v1782
-									v1874 = float64(v1874 * v1885)
-									v1887 := float64(0.16666666666666666)
-									v1887 = math.FMA(v1887, v1869, float64(-0.16666666666666666))
-									v1885 = math.FMA(v1885, v1887, float64(0.5))
-									v1885 = v1885 + v1780
-									v1890 := float64(v1871 * v1780)
-									v1892 := float64(1) / v1890
-									v1893 := math.Sqrt(v1890)
-									v1872 = math.FMA(v1872, v1892, v1778)
-									v1885 = math.FMA(v1874, v1892, v1885)
-									v1885 = math.FMA(v1872, v1893, v1885)
-									v1869 = math.FMA(v1869, v1869, float64(1))
-									v1896 := float64(v1892 * float64(0.015625))
-									v1869 = float64(v1869 * v1896)
-									v1869 = math.FMA(v1869, v1892, float64(1e-07))
-									v1898 := float64(v1869 * v1893)
-									v1899 := v1885 - v1898
-									v1901 := larger(v1899, float64(0))
-									v1885 = math.FMA(v1869, v1893, v1885)
-									v1903 := larger(float64(0), v1885)
-									v1904 := math.Floor(v1903)
-									v1905 := v1904 <= v1901
-									v1907 := v1780 >= float64(6)
-									v1908 := v1905 && v1907
-									v1909 := pick(v1908, math.Float64bits(v1904), math.Float64bits(v1791))
-									v1910 := math.Float64frombits(v1909)
-									v1791 = v1910
+								v1921 := v1833 >= float64(6)
+								if v1921 {
+									v1922 := v1831
+									v1924 := float64(1) - v1835
+									v1922 = float64(v1922 * v1922)
+									v1925 := float64(v1924 * v1835)
+									v1927 := float64(0.001851851851851852)
+									v1927 = math.FMA(v1927, v1922, float64(0.004320987654320987))
+									v1927 = math.FMA(v1927, v1922, float64(-0.009876543209876543))
+									v1931 := v1925 + float64(2)
+									v1927 = float64(v1927 * v1931)
+									v1933 := float64(-0.027777777777777776)
+									v1933 = math.FMA(v1933, v1922, float64(0.19444444444444442))
+									v1936 := float64(-0.013888888888888888)
+									v1936 = math.FMA(v1936, v1922, float64(-0.027777777777777776))
+									v1925 = math.FMA(v1925, v1933, v1936)
+									v1925 = float64(v1925 * v1831)
+									v1938 := v1924 - v1835
+									v1927 = float64(v1927 * v1938)
+									v1940 := float64(0.16666666666666666)
+									v1940 = math.FMA(v1940, v1922, float64(-0.16666666666666666))
+									v1938 = math.FMA(v1938, v1940, float64(0.5))
+									v1938 = v1938 + v1833
+									v1943 := float64(v1924 * v1833)
+									v1945 := float64(1) / v1943
+									v1946 := math.Sqrt(v1943)
+									v1925 = math.FMA(v1925, v1945, v1831)
+									v1938 = math.FMA(v1927, v1945, v1938)
+									v1938 = math.FMA(v1925, v1946, v1938)
+									v1922 = math.FMA(v1922, v1922, float64(1))
+									v1949 := float64(v1945 * float64(0.015625))
+									v1922 = float64(v1922 * v1949)
+									v1922 = math.FMA(v1922, v1945, float64(1e-07))
+									v1951 := float64(v1922 * v1946)
+									v1952 := v1938 - v1951
+									v1954 := larger(v1952, float64(0))
+									v1938 = math.FMA(v1922, v1946, v1938)
+									v1956 := larger(float64(0), v1938)
+									v1957 := math.Floor(v1956)
+									v1958 := v1957 <= v1954
+									v1960 := v1833 >= float64(6)
+									v1961 := v1958 && v1960
+									v1962 := pick(v1961, math.Float64bits(v1957), math.Float64bits(v1844))
+									v1963 := math.Float64frombits(v1962)
+									v1844 = v1963
 								}
-								*(*float64)(unsafe.Add(v13, 8*i1776)) = v1791
+								*(*float64)(unsafe.Add(v13, 8*i1829)) = v1844
 							}
 						}
 					} else {
-						if uint(v15) < 33 {
-							v1912 := *(*int)(unsafe.Add(v7, 8*4))
-							v1913 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1912))
-							v1915 := *(*int)(unsafe.Add(v7, 8*5))
-							v1916 := unsafe.Add(v1913, 8*v1915)
-							v1918 := *(*int)(unsafe.Add(v7, 8*6))
-							v1919 := ^v1918
-							v1921 := *(*int)(unsafe.Add(v7, 8*7))
-							v1922 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1921))
-							v1924 := *(*int)(unsafe.Add(v7, 8*8))
-							v1925 := unsafe.Add(v1922, 8*v1924)
-							v1927 := *(*int)(unsafe.Add(v7, 8*9))
-							v1928 := ^v1927
-							for i1931 := 0; i1931 < n; i1931 += 1 {
-								v1932 := i1931 &^ v1919
-								v1933 := *(*float64)(unsafe.Add(v1916, 8*v1932))
-								v1934 := v1933
-								v1935 := i1931 &^ v1928
-								v1936 := *(*float64)(unsafe.Add(v1925, 8*v1935))
-								v1937 := v1936
-								v1938 := smaller(v1934, v1937)
-								v1940 := v1934 + v1937
-								v1941 := larger(float64(2.2250738585072014e-308), v1940)
-								v1943 := larger(v1938, float64(0))
-								v1944 := v1943 / v1941
-								v1946 := v1938 >= float64(-1e-12)
-								v1948 := pick(v1946, math.Float64bits(v1944), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-								v1949 := math.Float64frombits(v1948)
-								*(*float64)(unsafe.Add(v13, 8*i1931)) = v1949
+						if uint(v15) < 34 {
+							v1965 := *(*int)(unsafe.Add(v7, 8*4))
+							v1966 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1965))
+							v1968 := *(*int)(unsafe.Add(v7, 8*5))
+							v1969 := unsafe.Add(v1966, 8*v1968)
+							v1971 := *(*int)(unsafe.Add(v7, 8*6))
+							v1972 := ^v1971
+							v1974 := *(*int)(unsafe.Add(v7, 8*7))
+							v1975 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1974))
+							v1977 := *(*int)(unsafe.Add(v7, 8*8))
+							v1978 := unsafe.Add(v1975, 8*v1977)
+							v1980 := *(*int)(unsafe.Add(v7, 8*9))
+							v1981 := ^v1980
+							for i1984 := 0; i1984 < n; i1984 += 1 {
+								v1985 := i1984 &^ v1972
+								v1986 := *(*float64)(unsafe.Add(v1969, 8*v1985))
+								v1987 := v1986
+								v1988 := i1984 &^ v1981
+								v1989 := *(*float64)(unsafe.Add(v1978, 8*v1988))
+								v1990 := v1989
+								v1991 := smaller(v1987, v1990)
+								v1993 := v1987 + v1990
+								v1994 := larger(float64(2.2250738585072014e-308), v1993)
+								v1996 := larger(v1991, float64(0))
+								v1997 := v1996 / v1994
+								v1999 := v1991 >= float64(-1e-12)
+								v2001 := pick(v1999, math.Float64bits(v1997), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+								v2002 := math.Float64frombits(v2001)
+								*(*float64)(unsafe.Add(v13, 8*i1984)) = v2002
 							}
 						} else {
-							if uint(v15) < 34 {
-								v1951 := *(*int)(unsafe.Add(v7, 8*4))
-								v1952 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1951))
-								v1954 := *(*int)(unsafe.Add(v7, 8*5))
-								v1955 := unsafe.Add(v1952, 8*v1954)
-								v1957 := *(*int)(unsafe.Add(v7, 8*6))
-								v1958 := ^v1957
-								v1960 := *(*int)(unsafe.Add(v7, 8*7))
-								v1961 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1960))
-								v1963 := *(*int)(unsafe.Add(v7, 8*8))
-								v1964 := unsafe.Add(v1961, 8*v1963)
-								v1966 := *(*int)(unsafe.Add(v7, 8*9))
-								v1967 := ^v1966
-								v1969 := *(*int)(unsafe.Add(v7, 8*10))
-								v1970 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1969))
-								v1972 := *(*int)(unsafe.Add(v7, 8*11))
-								v1973 := unsafe.Add(v1970, 8*v1972)
-								v1975 := *(*int)(unsafe.Add(v7, 8*12))
-								v1976 := ^v1975
-								v1978 := *(*int)(unsafe.Add(v7, 8*13))
-								v1979 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v1978))
-								v1981 := *(*int)(unsafe.Add(v7, 8*14))
-								v1982 := unsafe.Add(v1979, 8*v1981)
-								v1984 := *(*int)(unsafe.Add(v7, 8*15))
-								v1985 := ^v1984
-								for i1988 := 0; i1988 < n; i1988 += 1 {
-									v1989 := i1988 &^ v1958
-									v1990 := *(*float64)(unsafe.Add(v1955, 8*v1989))
-									v1991 := v1990
-									v1992 := i1988 &^ v1967
-									v1993 := *(*float64)(unsafe.Add(v1964, 8*v1992))
-									v1994 := v1993
-									v1995 := i1988 &^ v1976
-									v1996 := *(*float64)(unsafe.Add(v1973, 8*v1995))
-									v1997 := v1996
-									v1998 := i1988 &^ v1985
-									v1999 := *(*float64)(unsafe.Add(v1982, 8*v1998))
-									v2000 := v1999
-									v2001 := v1991 <= v1994
-									v2002 := v1997 - v2000
-									v2003 := pick(v2001, math.Float64bits(v2000), math.Float64bits(v2002))
-									v2004 := math.Float64frombits(v2003)
-									*(*float64)(unsafe.Add(v13, 8*i1988)) = v2004
+							if uint(v15) < 35 {
+								v2004 := *(*int)(unsafe.Add(v7, 8*4))
+								v2005 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v2004))
+								v2007 := *(*int)(unsafe.Add(v7, 8*5))
+								v2008 := unsafe.Add(v2005, 8*v2007)
+								v2010 := *(*int)(unsafe.Add(v7, 8*6))
+								v2011 := ^v2010
+								v2013 := *(*int)(unsafe.Add(v7, 8*7))
+								v2014 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v2013))
+								v2016 := *(*int)(unsafe.Add(v7, 8*8))
+								v2017 := unsafe.Add(v2014, 8*v2016)
+								v2019 := *(*int)(unsafe.Add(v7, 8*9))
+								v2020 := ^v2019
+								v2022 := *(*int)(unsafe.Add(v7, 8*10))
+								v2023 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v2022))
+								v2025 := *(*int)(unsafe.Add(v7, 8*11))
+								v2026 := unsafe.Add(v2023, 8*v2025)
+								v2028 := *(*int)(unsafe.Add(v7, 8*12))
+								v2029 := ^v2028
+								v2031 := *(*int)(unsafe.Add(v7, 8*13))
+								v2032 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v2031))
+								v2034 := *(*int)(unsafe.Add(v7, 8*14))
+								v2035 := unsafe.Add(v2032, 8*v2034)
+								v2037 := *(*int)(unsafe.Add(v7, 8*15))
+								v2038 := ^v2037
+								for i2041 := 0; i2041 < n; i2041 += 1 {
+									v2042 := i2041 &^ v2011
+									v2043 := *(*float64)(unsafe.Add(v2008, 8*v2042))
+									v2044 := v2043
+									v2045 := i2041 &^ v2020
+									v2046 := *(*float64)(unsafe.Add(v2017, 8*v2045))
+									v2047 := v2046
+									v2048 := i2041 &^ v2029
+									v2049 := *(*float64)(unsafe.Add(v2026, 8*v2048))
+									v2050 := v2049
+									v2051 := i2041 &^ v2038
+									v2052 := *(*float64)(unsafe.Add(v2035, 8*v2051))
+									v2053 := v2052
+									v2054 := v2044 <= v2047
+									v2055 := v2050 - v2053
+									v2056 := pick(v2054, math.Float64bits(v2053), math.Float64bits(v2055))
+									v2057 := math.Float64frombits(v2056)
+									*(*float64)(unsafe.Add(v13, 8*i2041)) = v2057
 								}
 							} else {
-								v2006 := *(*int)(unsafe.Add(v7, 8*4))
-								v2007 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v2006))
-								v2009 := *(*int)(unsafe.Add(v7, 8*5))
-								v2010 := unsafe.Add(v2007, 8*v2009)
-								v2012 := *(*int)(unsafe.Add(v7, 8*6))
-								v2013 := ^v2012
-								v2015 := *(*int)(unsafe.Add(v7, 8*7))
-								v2016 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v2015))
-								v2018 := *(*int)(unsafe.Add(v7, 8*8))
-								v2019 := unsafe.Add(v2016, 8*v2018)
-								v2021 := *(*int)(unsafe.Add(v7, 8*9))
-								v2022 := ^v2021
-								v2024 := *(*int)(unsafe.Add(v7, 8*10))
-								v2025 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v2024))
-								v2027 := *(*int)(unsafe.Add(v7, 8*11))
-								v2028 := unsafe.Add(v2025, 8*v2027)
-								v2030 := *(*int)(unsafe.Add(v7, 8*12))
-								v2031 := ^v2030
-								for i2034 := 0; i2034 < n; i2034 += 1 {
-									v2035 := i2034 &^ v2013
-									v2036 := *(*float64)(unsafe.Add(v2010, 8*v2035))
-									v2037 := v2036
-									v2038 := i2034 &^ v2022
-									v2039 := *(*float64)(unsafe.Add(v2019, 8*v2038))
-									v2040 := v2039
-									v2041 := i2034 &^ v2031
-									v2042 := *(*float64)(unsafe.Add(v2028, 8*v2041))
-									v2043 := v2042
-									v2045 := v2037 + float64(1)
-									v2046 := float64(v2037 * v2037)
-									v2046 = float64(v2046 * v2046)
-									v2048 := float64(0.15)
-									v2048 = math.FMA(v2048, v2037, float64(0.75))
-									v2050 := float64(v2048 * v2043)
-									v2046 = float64(v2046 * v2050)
-									v2052 := float64(1) - v2040
-									v2053 := float64(v2052 * v2045)
-									v2054 := v2046 < v2053
-									v2055 := float64(v2045 * v2045)
-									v2056 := float64(v2055 * v2043)
-									v2057 := float64(v2056 * v2045)
-									v2059 := pick(v2054, math.Float64bits(v2057), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-									v2060 := math.Float64frombits(v2059)
-									*(*float64)(unsafe.Add(v13, 8*i2034)) = v2060
+								v2059 := *(*int)(unsafe.Add(v7, 8*4))
+								v2060 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v2059))
+								v2062 := *(*int)(unsafe.Add(v7, 8*5))
+								v2063 := unsafe.Add(v2060, 8*v2062)
+								v2065 := *(*int)(unsafe.Add(v7, 8*6))
+								v2066 := ^v2065
+								v2068 := *(*int)(unsafe.Add(v7, 8*7))
+								v2069 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v2068))
+								v2071 := *(*int)(unsafe.Add(v7, 8*8))
+								v2072 := unsafe.Add(v2069, 8*v2071)
+								v2074 := *(*int)(unsafe.Add(v7, 8*9))
+								v2075 := ^v2074
+								v2077 := *(*int)(unsafe.Add(v7, 8*10))
+								v2078 := *(*unsafe.Pointer)(unsafe.Add(bases, 8*v2077))
+								v2080 := *(*int)(unsafe.Add(v7, 8*11))
+								v2081 := unsafe.Add(v2078, 8*v2080)
+								v2083 := *(*int)(unsafe.Add(v7, 8*12))
+								v2084 := ^v2083
+								for i2087 := 0; i2087 < n; i2087 += 1 {
+									v2088 := i2087 &^ v2066
+									v2089 := *(*float64)(unsafe.Add(v2063, 8*v2088))
+									v2090 := v2089
+									v2091 := i2087 &^ v2075
+									v2092 := *(*float64)(unsafe.Add(v2072, 8*v2091))
+									v2093 := v2092
+									v2094 := i2087 &^ v2084
+									v2095 := *(*float64)(unsafe.Add(v2081, 8*v2094))
+									v2096 := v2095
+									v2098 := v2090 + float64(1)
+									v2099 := float64(v2090 * v2090)
+									v2099 = float64(v2099 * v2099)
+									v2101 := float64(0.15)
+									v2101 = math.FMA(v2101, v2090, float64(0.75))
+									v2103 := float64(v2101 * v2096)
+									v2099 = float64(v2099 * v2103)
+									v2105 := float64(1) - v2093
+									v2106 := float64(v2105 * v2098)
+									v2107 := v2099 < v2106
+									v2108 := float64(v2098 * v2098)
+									v2109 := float64(v2108 * v2096)
+									v2110 := float64(v2109 * v2098)
+									v2112 := pick(v2107, math.Float64bits(v2110), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+									v2113 := math.Float64frombits(v2112)
+									*(*float64)(unsafe.Add(v13, 8*i2087)) = v2113
 								}
 							}
 						}
@@ -2382,8 +2426,8 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 		for i12 := 0; i12 < runWords; i12 += 3 {
 			v13 := unsafe.Add(runs, 8*i12)
 			v15 := *(*int)(unsafe.Add(v13, 8*0))
-			if uint(v15) < 17 {
-				if uint(v15) < 8 {
+			if uint(v15) < 18 {
+				if uint(v15) < 9 {
 					if uint(v15) < 4 {
 						if uint(v15) < 2 {
 							if uint(v15) < 1 {
@@ -2515,159 +2559,161 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 									}
 								}
 							} else {
-								v149 := *(*int)(unsafe.Add(v13, 8*1))
-								v151 := *(*int)(unsafe.Add(v13, 8*2))
-								for i153 := v149; i153 < v151; i153 += 1 {
-									v154 := int(uint32(*(*int)(unsafe.Add(operands, 8*i153)) >> 0))
-									v155 := int(uint32(*(*int)(unsafe.Add(operands, 8*i153)) >> 32))
-									for i159 := 0; i159 < 8; i159 += 1 {
-										v160 := unsafe.Add(memory, 8*i159)
-										v161 := *(*float64)(unsafe.Add(v160, 8*v155))
-										v162 := v161
-										v165 := float64(1.4426950408889634)
-										v165 = math.FMA(v165, v162, float64(6.755399441056767e+15))
-										v167 := v165 - float64(6.755399441056767e+15)
-										v168 := v162
-										v168 = math.FMA(v167, float64(-0.6931471803691238), v168)
-										v168 = math.FMA(v167, float64(-1.9082149292705877e-10), v168)
-										v171 := float64(v168 * v168)
-										v173 := float64(2.5105215165649368e-08)
-										v175 := float64(2.7620086491464514e-07)
-										v173 = math.FMA(v173, v171, float64(2.75572554044176e-06))
-										v175 = math.FMA(v175, v171, float64(2.4801521299750923e-05))
-										v173 = math.FMA(v173, v171, float64(0.00019841269874817515))
-										v175 = math.FMA(v175, v171, float64(0.001388888891721154))
-										v173 = math.FMA(v173, v171, float64(0.008333333333326136))
-										v175 = math.FMA(v175, v171, float64(0.04166666666662413))
-										v173 = math.FMA(v173, v171, float64(0.1666666666666667))
-										v175 = math.FMA(v175, v171, float64(0.5000000000000001))
-										v175 = math.FMA(v173, v168, v175)
-										v175 = math.FMA(v175, v171, v168)
-										v184 := math.Float64bits(v165) << 52
-										v185 := v175
-										v185 = math.FMA(v185, math.Float64frombits(v184), math.Float64frombits(v184))
-										v187 := math.Float64bits(v162) & uint64(0x7fffffffffffffff)
-										v189 := math.Float64frombits(v187) >= float64(708)
-										if v189 {
-											v192 := larger(float64(-746), v162)
-											v193 := smaller(float64(710), v192)
-											v196 := float64(1.4426950408889634)
-											v196 = math.FMA(v196, v193, float64(6.75539944105779e+15))
-											v198 := v196 - float64(6.75539944105779e+15)
-											v199 := v193
-											v199 = math.FMA(v198, float64(-0.6931471803691238), v199)
-											v199 = math.FMA(v198, float64(-1.9082149292705877e-10), v199)
-											v202 := float64(v199 * v199)
-											v204 := float64(2.5105215165649368e-08)
-											v206 := float64(2.7620086491464514e-07)
-											v204 = math.FMA(v204, v202, float64(2.75572554044176e-06))
-											v206 = math.FMA(v206, v202, float64(2.4801521299750923e-05))
-											v204 = math.FMA(v204, v202, float64(0.00019841269874817515))
-											v206 = math.FMA(v206, v202, float64(0.001388888891721154))
-											v204 = math.FMA(v204, v202, float64(0.008333333333326136))
-											v206 = math.FMA(v206, v202, float64(0.04166666666662413))
-											v204 = math.FMA(v204, v202, float64(0.1666666666666667))
-											v206 = math.FMA(v206, v202, float64(0.5000000000000001))
-											v206 = math.FMA(v204, v199, v206)
-											v206 = math.FMA(v206, v202, v199)
-											v215 := math.Float64bits(v196) >> 1
-											v216 := v215 << 52
-											v217 := math.Float64bits(v196) - v215
-											v218 := v217 << 52
-											v220 := math.Float64bits(v162) & uint64(0x7fffffffffffffff)
-											v222 := math.Float64frombits(v220) >= float64(708)
-											v223 := v206
-											v223 = math.FMA(v223, math.Float64frombits(v216), math.Float64frombits(v216))
-											v224 := float64(v223 * math.Float64frombits(v218))
-											v225 := pick(v222, math.Float64bits(v224), math.Float64bits(v185))
-											v226 := math.Float64frombits(v225)
-											v185 = v226
+								if uint(v15) < 8 {
+									v149 := *(*int)(unsafe.Add(v13, 8*1))
+									v151 := *(*int)(unsafe.Add(v13, 8*2))
+									for i153 := v149; i153 < v151; i153 += 1 {
+										v154 := int(uint32(*(*int)(unsafe.Add(operands, 8*i153)) >> 0))
+										v155 := int(uint32(*(*int)(unsafe.Add(operands, 8*i153)) >> 32))
+										for i159 := 0; i159 < 8; i159 += 1 {
+											v160 := unsafe.Add(memory, 8*i159)
+											v161 := *(*float64)(unsafe.Add(v160, 8*v155))
+											v162 := v161
+											v165 := float64(1.4426950408889634)
+											v165 = math.FMA(v165, v162, float64(6.755399441056767e+15))
+											v167 := v165 - float64(6.755399441056767e+15)
+											v168 := v162
+											v168 = math.FMA(v167, float64(-0.6931471803691238), v168)
+											v168 = math.FMA(v167, float64(-1.9082149292705877e-10), v168)
+											v171 := float64(v168 * v168)
+											v173 := float64(2.5105215165649368e-08)
+											v175 := float64(2.7620086491464514e-07)
+											v173 = math.FMA(v173, v171, float64(2.75572554044176e-06))
+											v175 = math.FMA(v175, v171, float64(2.4801521299750923e-05))
+											v173 = math.FMA(v173, v171, float64(0.00019841269874817515))
+											v175 = math.FMA(v175, v171, float64(0.001388888891721154))
+											v173 = math.FMA(v173, v171, float64(0.008333333333326136))
+											v175 = math.FMA(v175, v171, float64(0.04166666666662413))
+											v173 = math.FMA(v173, v171, float64(0.1666666666666667))
+											v175 = math.FMA(v175, v171, float64(0.5000000000000001))
+											v175 = math.FMA(v173, v168, v175)
+											v175 = math.FMA(v175, v171, v168)
+											v184 := math.Float64bits(v165) << 52
+											v185 := v175
+											v185 = math.FMA(v185, math.Float64frombits(v184), math.Float64frombits(v184))
+											v187 := math.Float64bits(v162) & uint64(0x7fffffffffffffff)
+											v189 := math.Float64frombits(v187) >= float64(708)
+											if v189 {
+												v192 := larger(float64(-746), v162)
+												v193 := smaller(float64(710), v192)
+												v196 := float64(1.4426950408889634)
+												v196 = math.FMA(v196, v193, float64(6.75539944105779e+15))
+												v198 := v196 - float64(6.75539944105779e+15)
+												v199 := v193
+												v199 = math.FMA(v198, float64(-0.6931471803691238), v199)
+												v199 = math.FMA(v198, float64(-1.9082149292705877e-10), v199)
+												v202 := float64(v199 * v199)
+												v204 := float64(2.5105215165649368e-08)
+												v206 := float64(2.7620086491464514e-07)
+												v204 = math.FMA(v204, v202, float64(2.75572554044176e-06))
+												v206 = math.FMA(v206, v202, float64(2.4801521299750923e-05))
+												v204 = math.FMA(v204, v202, float64(0.00019841269874817515))
+												v206 = math.FMA(v206, v202, float64(0.001388888891721154))
+												v204 = math.FMA(v204, v202, float64(0.008333333333326136))
+												v206 = math.FMA(v206, v202, float64(0.04166666666662413))
+												v204 = math.FMA(v204, v202, float64(0.1666666666666667))
+												v206 = math.FMA(v206, v202, float64(0.5000000000000001))
+												v206 = math.FMA(v204, v199, v206)
+												v206 = math.FMA(v206, v202, v199)
+												v215 := math.Float64bits(v196) >> 1
+												v216 := v215 << 52
+												v217 := math.Float64bits(v196) - v215
+												v218 := v217 << 52
+												v220 := math.Float64bits(v162) & uint64(0x7fffffffffffffff)
+												v222 := math.Float64frombits(v220) >= float64(708)
+												v223 := v206
+												v223 = math.FMA(v223, math.Float64frombits(v216), math.Float64frombits(v216))
+												v224 := float64(v223 * math.Float64frombits(v218))
+												v225 := pick(v222, math.Float64bits(v224), math.Float64bits(v185))
+												v226 := math.Float64frombits(v225)
+												v185 = v226
+											}
+											*(*float64)(unsafe.Add(v160, 8*v154)) = v185
 										}
-										*(*float64)(unsafe.Add(v160, 8*v154)) = v185
+									}
+								} else {
+									v228 := *(*int)(unsafe.Add(v13, 8*1))
+									v230 := *(*int)(unsafe.Add(v13, 8*2))
+									for i232 := v228; i232 < v230; i232 += 2 {
+										v233 := int(uint32(*(*int)(unsafe.Add(operands, 8*i232)) >> 0))
+										v234 := int(uint32(*(*int)(unsafe.Add(operands, 8*i232)) >> 32))
+										v235 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i232+1))) >> 0))
+										for i239 := 0; i239 < 8; i239 += 1 {
+											v240 := unsafe.Add(memory, 8*i239)
+											v241 := *(*float64)(unsafe.Add(v240, 8*v234))
+											v242 := v241
+											v243 := *(*float64)(unsafe.Add(v240, 8*v235))
+											v244 := float64(v242 * v243)
+											v247 := float64(1.4426950408889634)
+											v247 = math.FMA(v247, v244, float64(6.755399441056767e+15))
+											v249 := v247 - float64(6.755399441056767e+15)
+											v250 := v244
+											v250 = math.FMA(v249, float64(-0.6931471803691238), v250)
+											v250 = math.FMA(v249, float64(-1.9082149292705877e-10), v250)
+											v253 := float64(v250 * v250)
+											v255 := float64(2.5105215165649368e-08)
+											v257 := float64(2.7620086491464514e-07)
+											v255 = math.FMA(v255, v253, float64(2.75572554044176e-06))
+											v257 = math.FMA(v257, v253, float64(2.4801521299750923e-05))
+											v255 = math.FMA(v255, v253, float64(0.00019841269874817515))
+											v257 = math.FMA(v257, v253, float64(0.001388888891721154))
+											v255 = math.FMA(v255, v253, float64(0.008333333333326136))
+											v257 = math.FMA(v257, v253, float64(0.04166666666662413))
+											v255 = math.FMA(v255, v253, float64(0.1666666666666667))
+											v257 = math.FMA(v257, v253, float64(0.5000000000000001))
+											v257 = math.FMA(v255, v250, v257)
+											v257 = math.FMA(v257, v253, v250)
+											v266 := math.Float64bits(v247) << 52
+											v267 := v257
+											v267 = math.FMA(v267, math.Float64frombits(v266), math.Float64frombits(v266))
+											v269 := math.Float64bits(v244) & uint64(0x7fffffffffffffff)
+											v271 := math.Float64frombits(v269) >= float64(708)
+											if v271 {
+												v274 := larger(float64(-746), v244)
+												v275 := smaller(float64(710), v274)
+												v278 := float64(1.4426950408889634)
+												v278 = math.FMA(v278, v275, float64(6.75539944105779e+15))
+												v280 := v278 - float64(6.75539944105779e+15)
+												v281 := v275
+												v281 = math.FMA(v280, float64(-0.6931471803691238), v281)
+												v281 = math.FMA(v280, float64(-1.9082149292705877e-10), v281)
+												v284 := float64(v281 * v281)
+												v286 := float64(2.5105215165649368e-08)
+												v288 := float64(2.7620086491464514e-07)
+												v286 = math.FMA(v286, v284, float64(2.75572554044176e-06))
+												v288 = math.FMA(v288, v284, float64(2.4801521299750923e-05))
+												v286 = math.FMA(v286, v284, float64(0.00019841269874817515))
+												v288 = math.FMA(v288, v284, float64(0.001388888891721154))
+												v286 = math.FMA(v286, v284, float64(0.008333333333326136))
+												v288 = math.FMA(v288, v284, float64(0.04166666666662413))
+												v286 = math.FMA(v286, v284, float64(0.1666666666666667))
+												v288 = math.FMA(v288, v284, float64(0.5000000000000001))
+												v288 = math.FMA(v286, v281, v288)
+												v288 = math.FMA(v288, v284, v281)
+												v297 := math.Float64bits(v278) >> 1
+												v298 := v297 << 52
+												v299 := math.Float64bits(v278) - v297
+												v300 := v299 << 52
+												v302 := math.Float64bits(v244) & uint64(0x7fffffffffffffff)
+												v304 := math.Float64frombits(v302) >= float64(708)
+												v305 := v288
+												v305 = math.FMA(v305, math.Float64frombits(v298), math.Float64frombits(v298))
+												v306 := float64(v305 * math.Float64frombits(v300))
+												v307 := pick(v304, math.Float64bits(v306), math.Float64bits(v267))
+												v308 := math.Float64frombits(v307)
+												v267 = v308
+											}
+											*(*float64)(unsafe.Add(v240, 8*v233)) = v267
+										}
 									}
 								}
 							}
 						}
 					}
 				} else {
-					if uint(v15) < 12 {
-						if uint(v15) < 10 {
-							if uint(v15) < 9 {
-								v228 := *(*int)(unsafe.Add(v13, 8*1))
-								v230 := *(*int)(unsafe.Add(v13, 8*2))
-								for i232 := v228; i232 < v230; i232 += 2 {
-									v233 := int(uint32(*(*int)(unsafe.Add(operands, 8*i232)) >> 0))
-									v234 := int(uint32(*(*int)(unsafe.Add(operands, 8*i232)) >> 32))
-									v235 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i232+1))) >> 0))
-									for i239 := 0; i239 < 8; i239 += 1 {
-										v240 := unsafe.Add(memory, 8*i239)
-										v241 := *(*float64)(unsafe.Add(v240, 8*v234))
-										v242 := v241
-										v243 := *(*float64)(unsafe.Add(v240, 8*v235))
-										v244 := float64(v242 * v243)
-										v247 := float64(1.4426950408889634)
-										v247 = math.FMA(v247, v244, float64(6.755399441056767e+15))
-										v249 := v247 - float64(6.755399441056767e+15)
-										v250 := v244
-										v250 = math.FMA(v249, float64(-0.6931471803691238), v250)
-										v250 = math.FMA(v249, float64(-1.9082149292705877e-10), v250)
-										v253 := float64(v250 * v250)
-										v255 := float64(2.5105215165649368e-08)
-										v257 := float64(2.7620086491464514e-07)
-										v255 = math.FMA(v255, v253, float64(2.75572554044176e-06))
-										v257 = math.FMA(v257, v253, float64(2.4801521299750923e-05))
-										v255 = math.FMA(v255, v253, float64(0.00019841269874817515))
-										v257 = math.FMA(v257, v253, float64(0.001388888891721154))
-										v255 = math.FMA(v255, v253, float64(0.008333333333326136))
-										v257 = math.FMA(v257, v253, float64(0.04166666666662413))
-										v255 = math.FMA(v255, v253, float64(0.1666666666666667))
-										v257 = math.FMA(v257, v253, float64(0.5000000000000001))
-										v257 = math.FMA(v255, v250, v257)
-										v257 = math.FMA(v257, v253, v250)
-										v266 := math.Float64bits(v247) << 52
-										v267 := v257
-										v267 = math.FMA(v267, math.Float64frombits(v266), math.Float64frombits(v266))
-										v269 := math.Float64bits(v244) & uint64(0x7fffffffffffffff)
-										v271 := math.Float64frombits(v269) >= float64(708)
-										if v271 {
-											v274 := larger(float64(-746), v244)
-											v275 := smaller(float64(710), v274)
-											v278 := float64(1.4426950408889634)
-											v278 = math.FMA(v278, v275, float64(6.75539944105779e+15))
-											v280 := v278 - float64(6.75539944105779e+15)
-											v281 := v275
-											v281 = math.FMA(v280, float64(-0.6931471803691238), v281)
-											v281 = math.FMA(v280, float64(-1.9082149292705877e-10), v281)
-											v284 := float64(v281 * v281)
-											v286 := float64(2.5105215165649368e-08)
-											v288 := float64(2.7620086491464514e-07)
-											v286 = math.FMA(v286, v284, float64(2.75572554044176e-06))
-											v288 = math.FMA(v288, v284, float64(2.4801521299750923e-05))
-											v286 = math.FMA(v286, v284, float64(0.00019841269874817515))
-											v288 = math.FMA(v288, v284, float64(0.001388888891721154))
-											v286 = math.FMA(v286, v284, float64(0.008333333333326136))
-											v288 = math.FMA(v288, v284, float64(0.04166666666662413))
-											v286 = math.FMA(v286, v284, float64(0.1666666666666667))
-											v288 = math.FMA(v288, v284, float64(0.5000000000000001))
-											v288 = math.FMA(v286, v281, v288)
-											v288 = math.FMA(v288, v284, v281)
-											v297 := math.Float64bits(v278) >> 1
-											v298 := v297 << 52
-											v299 := math.Float64bits(v278) - v297
-											v300 := v299 << 52
-											v302 := math.Float64bits(v244) & uint64(0x7fffffffffffffff)
-											v304 := math.Float64frombits(v302) >= float64(708)
-											v305 := v288
-											v305 = math.FMA(v305, math.Float64frombits(v298), math.Float64frombits(v298))
-											v306 := float64(v305 * math.Float64frombits(v300))
-											v307 := pick(v304, math.Float64bits(v306), math.Float64bits(v267))
-											v308 := math.Float64frombits(v307)
-											v267 = v308
-										}
-										*(*float64)(unsafe.Add(v240, 8*v233)) = v267
-									}
-								}
-							} else {
+					if uint(v15) < 13 {
+						if uint(v15) < 11 {
+							if uint(v15) < 10 {
 								v310 := *(*int)(unsafe.Add(v13, 8*1))
 								v312 := *(*int)(unsafe.Add(v13, 8*2))
 								for i314 := v310; i314 < v312; i314 += 3 {
@@ -2749,9 +2795,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v324, 8*v315)) = v355
 									}
 								}
-							}
-						} else {
-							if uint(v15) < 11 {
+							} else {
 								v398 := *(*int)(unsafe.Add(v13, 8*1))
 								v400 := *(*int)(unsafe.Add(v13, 8*2))
 								for i402 := v398; i402 < v400; i402 += 1 {
@@ -2839,7 +2883,9 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v409, 8*v403)) = v431
 									}
 								}
-							} else {
+							}
+						} else {
+							if uint(v15) < 12 {
 								v505 := *(*int)(unsafe.Add(v13, 8*1))
 								v507 := *(*int)(unsafe.Add(v13, 8*2))
 								for i509 := v505; i509 < v507; i509 += 1 {
@@ -2924,11 +2970,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v516, 8*v510)) = v545
 									}
 								}
-							}
-						}
-					} else {
-						if uint(v15) < 14 {
-							if uint(v15) < 13 {
+							} else {
 								v609 := *(*int)(unsafe.Add(v13, 8*1))
 								v611 := *(*int)(unsafe.Add(v13, 8*2))
 								for i613 := v609; i613 < v611; i613 += 1 {
@@ -3005,7 +3047,11 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v620, 8*v614)) = v694
 									}
 								}
-							} else {
+							}
+						}
+					} else {
+						if uint(v15) < 15 {
+							if uint(v15) < 14 {
 								v696 := *(*int)(unsafe.Add(v13, 8*1))
 								v698 := *(*int)(unsafe.Add(v13, 8*2))
 								for i700 := v696; i700 < v698; i700 += 1 {
@@ -3216,9 +3262,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v707, 8*v701)) = v723
 									}
 								}
-							}
-						} else {
-							if uint(v15) < 15 {
+							} else {
 								v952 := *(*int)(unsafe.Add(v13, 8*1))
 								v954 := *(*int)(unsafe.Add(v13, 8*2))
 								for i956 := v952; i956 < v954; i956 += 1 {
@@ -3260,50 +3304,52 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v963, 8*v957)) = v1004
 									}
 								}
-							} else {
-								if uint(v15) < 16 {
-									v1006 := *(*int)(unsafe.Add(v13, 8*1))
-									v1008 := *(*int)(unsafe.Add(v13, 8*2))
-									for i1010 := v1006; i1010 < v1008; i1010 += 1 {
-										v1011 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1010)) >> 0))
-										v1012 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1010)) >> 32))
-										for i1016 := 0; i1016 < 8; i1016 += 1 {
-											v1017 := unsafe.Add(memory, 8*i1016)
-											v1018 := *(*float64)(unsafe.Add(v1017, 8*v1012))
-											v1019 := v1018
-											v1022 := float64(0.3183098861837907)
-											v1022 = math.FMA(v1022, v1019, float64(0.5))
-											v1024 := v1022 + float64(6.755399441055744e+15)
-											v1026 := v1024 - float64(6.755399441055744e+15)
-											v1028 := v1026 - float64(0.5)
-											v1029 := v1019
-											v1029 = math.FMA(v1028, float64(-3.141592653589793), v1029)
-											v1029 = math.FMA(v1028, float64(-1.2246467991473532e-16), v1029)
-											v1029 = math.FMA(v1028, float64(2.9947698097183397e-33), v1029)
-											v1033 := float64(v1029 * v1029)
-											v1035 := float64(-7.973727593754714e-18)
-											v1035 = math.FMA(v1035, v1033, float64(2.810120621165799e-15))
-											v1035 = math.FMA(v1035, v1033, float64(-7.647123573848738e-13))
-											v1035 = math.FMA(v1035, v1033, float64(1.6059043107017698e-10))
-											v1035 = math.FMA(v1035, v1033, float64(-2.505210837722924e-08))
-											v1035 = math.FMA(v1035, v1033, float64(2.7557319223929616e-06))
-											v1035 = math.FMA(v1035, v1033, float64(-0.0001984126984126962))
-											v1035 = math.FMA(v1035, v1033, float64(0.008333333333333333))
-											v1035 = math.FMA(v1035, v1033, float64(-0.16666666666666666))
-											v1035 = math.FMA(v1035, v1033, float64(1))
-											v1045 := float64(v1035 * v1029)
-											v1048 := larger(float64(-1), v1045)
-											v1049 := smaller(float64(1), v1048)
-											v1050 := math.Float64bits(v1024) << 63
-											v1051 := math.Float64bits(v1049) ^ v1050
-											v1053 := math.Float64bits(v1019) & uint64(0x7fffffffffffffff)
-											v1055 := math.Float64frombits(v1053) < float64(7.0368744177664e+13)
-											v1057 := pick(v1055, v1051, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-											v1058 := math.Float64frombits(v1057)
-											*(*float64)(unsafe.Add(v1017, 8*v1011)) = v1058
-										}
+							}
+						} else {
+							if uint(v15) < 16 {
+								v1006 := *(*int)(unsafe.Add(v13, 8*1))
+								v1008 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1010 := v1006; i1010 < v1008; i1010 += 1 {
+									v1011 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1010)) >> 0))
+									v1012 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1010)) >> 32))
+									for i1016 := 0; i1016 < 8; i1016 += 1 {
+										v1017 := unsafe.Add(memory, 8*i1016)
+										v1018 := *(*float64)(unsafe.Add(v1017, 8*v1012))
+										v1019 := v1018
+										v1022 := float64(0.3183098861837907)
+										v1022 = math.FMA(v1022, v1019, float64(0.5))
+										v1024 := v1022 + float64(6.755399441055744e+15)
+										v1026 := v1024 - float64(6.755399441055744e+15)
+										v1028 := v1026 - float64(0.5)
+										v1029 := v1019
+										v1029 = math.FMA(v1028, float64(-3.141592653589793), v1029)
+										v1029 = math.FMA(v1028, float64(-1.2246467991473532e-16), v1029)
+										v1029 = math.FMA(v1028, float64(2.9947698097183397e-33), v1029)
+										v1033 := float64(v1029 * v1029)
+										v1035 := float64(-7.973727593754714e-18)
+										v1035 = math.FMA(v1035, v1033, float64(2.810120621165799e-15))
+										v1035 = math.FMA(v1035, v1033, float64(-7.647123573848738e-13))
+										v1035 = math.FMA(v1035, v1033, float64(1.6059043107017698e-10))
+										v1035 = math.FMA(v1035, v1033, float64(-2.505210837722924e-08))
+										v1035 = math.FMA(v1035, v1033, float64(2.7557319223929616e-06))
+										v1035 = math.FMA(v1035, v1033, float64(-0.0001984126984126962))
+										v1035 = math.FMA(v1035, v1033, float64(0.008333333333333333))
+										v1035 = math.FMA(v1035, v1033, float64(-0.16666666666666666))
+										v1035 = math.FMA(v1035, v1033, float64(1))
+										v1045 := float64(v1035 * v1029)
+										v1048 := larger(float64(-1), v1045)
+										v1049 := smaller(float64(1), v1048)
+										v1050 := math.Float64bits(v1024) << 63
+										v1051 := math.Float64bits(v1049) ^ v1050
+										v1053 := math.Float64bits(v1019) & uint64(0x7fffffffffffffff)
+										v1055 := math.Float64frombits(v1053) < float64(7.0368744177664e+13)
+										v1057 := pick(v1055, v1051, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+										v1058 := math.Float64frombits(v1057)
+										*(*float64)(unsafe.Add(v1017, 8*v1011)) = v1058
 									}
-								} else {
+								}
+							} else {
+								if uint(v15) < 17 {
 									v1060 := *(*int)(unsafe.Add(v13, 8*1))
 									v1062 := *(*int)(unsafe.Add(v13, 8*2))
 									for i1064 := v1060; i1064 < v1062; i1064 += 1 {
@@ -3317,30 +3363,30 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 											*(*float64)(unsafe.Add(v1071, 8*v1065)) = v1074
 										}
 									}
+								} else {
+									v1076 := *(*int)(unsafe.Add(v13, 8*1))
+									v1078 := *(*int)(unsafe.Add(v13, 8*2))
+									for i1080 := v1076; i1080 < v1078; i1080 += 1 {
+										v1081 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1080)) >> 0))
+										v1082 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1080)) >> 32))
+										for i1086 := 0; i1086 < 8; i1086 += 1 {
+											v1087 := unsafe.Add(memory, 8*i1086)
+											v1088 := *(*float64)(unsafe.Add(v1087, 8*v1082))
+											v1089 := v1088
+											v1091 := math.Float64bits(v1089) & uint64(0x7fffffffffffffff)
+											*(*uint64)(unsafe.Add(v1087, 8*v1081)) = v1091
+										}
+									}
 								}
 							}
 						}
 					}
 				}
 			} else {
-				if uint(v15) < 26 {
-					if uint(v15) < 21 {
-						if uint(v15) < 19 {
-							if uint(v15) < 18 {
-								v1076 := *(*int)(unsafe.Add(v13, 8*1))
-								v1078 := *(*int)(unsafe.Add(v13, 8*2))
-								for i1080 := v1076; i1080 < v1078; i1080 += 1 {
-									v1081 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1080)) >> 0))
-									v1082 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1080)) >> 32))
-									for i1086 := 0; i1086 < 8; i1086 += 1 {
-										v1087 := unsafe.Add(memory, 8*i1086)
-										v1088 := *(*float64)(unsafe.Add(v1087, 8*v1082))
-										v1089 := v1088
-										v1091 := math.Float64bits(v1089) & uint64(0x7fffffffffffffff)
-										*(*uint64)(unsafe.Add(v1087, 8*v1081)) = v1091
-									}
-								}
-							} else {
+				if uint(v15) < 27 {
+					if uint(v15) < 22 {
+						if uint(v15) < 20 {
+							if uint(v15) < 19 {
 								v1093 := *(*int)(unsafe.Add(v13, 8*1))
 								v1095 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1097 := v1093; i1097 < v1095; i1097 += 1 {
@@ -3354,9 +3400,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1104, 8*v1098)) = v1107
 									}
 								}
-							}
-						} else {
-							if uint(v15) < 20 {
+							} else {
 								v1109 := *(*int)(unsafe.Add(v13, 8*1))
 								v1111 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1113 := v1109; i1113 < v1111; i1113 += 2 {
@@ -3376,7 +3420,9 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1121, 8*v1114)) = v1130
 									}
 								}
-							} else {
+							}
+						} else {
+							if uint(v15) < 21 {
 								v1132 := *(*int)(unsafe.Add(v13, 8*1))
 								v1134 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1136 := v1132; i1136 < v1134; i1136 += 2 {
@@ -3396,11 +3442,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1144, 8*v1137)) = v1153
 									}
 								}
-							}
-						}
-					} else {
-						if uint(v15) < 23 {
-							if uint(v15) < 22 {
+							} else {
 								v1155 := *(*int)(unsafe.Add(v13, 8*1))
 								v1157 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1159 := v1155; i1159 < v1157; i1159 += 2 {
@@ -3422,7 +3464,11 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1167, 8*v1160)) = v1180
 									}
 								}
-							} else {
+							}
+						}
+					} else {
+						if uint(v15) < 24 {
+							if uint(v15) < 23 {
 								v1182 := *(*int)(unsafe.Add(v13, 8*1))
 								v1184 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1186 := v1182; i1186 < v1184; i1186 += 2 {
@@ -3444,9 +3490,7 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1194, 8*v1187)) = v1207
 									}
 								}
-							}
-						} else {
-							if uint(v15) < 24 {
+							} else {
 								v1209 := *(*int)(unsafe.Add(v13, 8*1))
 								v1211 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1213 := v1209; i1213 < v1211; i1213 += 2 {
@@ -3468,33 +3512,35 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1221, 8*v1214)) = v1234
 									}
 								}
-							} else {
-								if uint(v15) < 25 {
-									v1236 := *(*int)(unsafe.Add(v13, 8*1))
-									v1238 := *(*int)(unsafe.Add(v13, 8*2))
-									for i1240 := v1236; i1240 < v1238; i1240 += 2 {
-										v1241 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1240)) >> 0))
-										v1242 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1240)) >> 32))
-										v1243 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1240+1))) >> 0))
-										v1244 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1240+1))) >> 32))
-										for i1248 := 0; i1248 < 8; i1248 += 1 {
-											v1249 := unsafe.Add(memory, 8*i1248)
-											v1250 := *(*float64)(unsafe.Add(v1249, 8*v1242))
-											v1251 := v1250
-											v1252 := *(*float64)(unsafe.Add(v1249, 8*v1243))
-											v1253 := v1252
-											v1254 := *(*float64)(unsafe.Add(v1249, 8*v1244))
-											v1255 := v1254
-											v1257 := v1251 == float64(0)
-											v1258 := pick(v1257, math.Float64bits(v1255), math.Float64bits(v1253))
-											v1259 := math.Float64frombits(v1258)
-											v1261 := math.IsNaN(v1251) || math.IsNaN(float64(0))
-											v1262 := pick(v1261, math.Float64bits(v1251), math.Float64bits(v1259))
-											v1263 := math.Float64frombits(v1262)
-											*(*float64)(unsafe.Add(v1249, 8*v1241)) = v1263
-										}
+							}
+						} else {
+							if uint(v15) < 25 {
+								v1236 := *(*int)(unsafe.Add(v13, 8*1))
+								v1238 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1240 := v1236; i1240 < v1238; i1240 += 2 {
+									v1241 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1240)) >> 0))
+									v1242 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1240)) >> 32))
+									v1243 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1240+1))) >> 0))
+									v1244 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1240+1))) >> 32))
+									for i1248 := 0; i1248 < 8; i1248 += 1 {
+										v1249 := unsafe.Add(memory, 8*i1248)
+										v1250 := *(*float64)(unsafe.Add(v1249, 8*v1242))
+										v1251 := v1250
+										v1252 := *(*float64)(unsafe.Add(v1249, 8*v1243))
+										v1253 := v1252
+										v1254 := *(*float64)(unsafe.Add(v1249, 8*v1244))
+										v1255 := v1254
+										v1257 := v1251 == float64(0)
+										v1258 := pick(v1257, math.Float64bits(v1255), math.Float64bits(v1253))
+										v1259 := math.Float64frombits(v1258)
+										v1261 := math.IsNaN(v1251) || math.IsNaN(float64(0))
+										v1262 := pick(v1261, math.Float64bits(v1251), math.Float64bits(v1259))
+										v1263 := math.Float64frombits(v1262)
+										*(*float64)(unsafe.Add(v1249, 8*v1241)) = v1263
 									}
-								} else {
+								}
+							} else {
+								if uint(v15) < 26 {
 									v1265 := *(*int)(unsafe.Add(v13, 8*1))
 									v1267 := *(*int)(unsafe.Add(v13, 8*2))
 									for i1269 := v1265; i1269 < v1267; i1269 += 2 {
@@ -3515,32 +3561,32 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 											*(*float64)(unsafe.Add(v1278, 8*v1270)) = v1286
 										}
 									}
+								} else {
+									v1288 := *(*int)(unsafe.Add(v13, 8*1))
+									v1290 := *(*int)(unsafe.Add(v13, 8*2))
+									for i1292 := v1288; i1292 < v1290; i1292 += 1 {
+										v1293 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1292)) >> 0))
+										v1294 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1292)) >> 32))
+										for i1298 := 0; i1298 < 8; i1298 += 1 {
+											v1299 := unsafe.Add(memory, 8*i1298)
+											v1300 := *(*float64)(unsafe.Add(v1299, 8*v1294))
+											v1301 := v1300
+											v1303 := math.Float64bits(v1301) & uint64(0x7fffffffffffffff)
+											v1305 := math.Float64frombits(uint64(0x7ff0000000000000))
+											v1306 := math.Float64frombits(v1303) < v1305
+											v1309 := pick(v1306, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+											v1310 := math.Float64frombits(v1309)
+											*(*float64)(unsafe.Add(v1299, 8*v1293)) = v1310
+										}
+									}
 								}
 							}
 						}
 					}
 				} else {
-					if uint(v15) < 30 {
-						if uint(v15) < 28 {
-							if uint(v15) < 27 {
-								v1288 := *(*int)(unsafe.Add(v13, 8*1))
-								v1290 := *(*int)(unsafe.Add(v13, 8*2))
-								for i1292 := v1288; i1292 < v1290; i1292 += 1 {
-									v1293 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1292)) >> 0))
-									v1294 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1292)) >> 32))
-									for i1298 := 0; i1298 < 8; i1298 += 1 {
-										v1299 := unsafe.Add(memory, 8*i1298)
-										v1300 := *(*float64)(unsafe.Add(v1299, 8*v1294))
-										v1301 := v1300
-										v1303 := math.Float64bits(v1301) & uint64(0x7fffffffffffffff)
-										v1305 := math.Float64frombits(uint64(0x7ff0000000000000))
-										v1306 := math.Float64frombits(v1303) < v1305
-										v1309 := pick(v1306, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
-										v1310 := math.Float64frombits(v1309)
-										*(*float64)(unsafe.Add(v1299, 8*v1293)) = v1310
-									}
-								}
-							} else {
+					if uint(v15) < 31 {
+						if uint(v15) < 29 {
+							if uint(v15) < 28 {
 								v1312 := *(*int)(unsafe.Add(v13, 8*1))
 								v1314 := *(*int)(unsafe.Add(v13, 8*2))
 								for i1316 := v1312; i1316 < v1314; i1316 += 2 {
@@ -3560,407 +3606,431 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 										*(*float64)(unsafe.Add(v1325, 8*v1317)) = v1332
 									}
 								}
-							}
-						} else {
-							if uint(v15) < 29 {
+							} else {
 								v1334 := *(*int)(unsafe.Add(v13, 8*1))
 								v1336 := *(*int)(unsafe.Add(v13, 8*2))
-								for i1338 := v1334; i1338 < v1336; i1338 += 2 {
+								for i1338 := v1334; i1338 < v1336; i1338 += 3 {
 									v1339 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1338)) >> 0))
 									v1340 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1338)) >> 32))
 									v1341 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1338+1))) >> 0))
-									for i1345 := 0; i1345 < 8; i1345 += 1 {
-										v1346 := unsafe.Add(memory, 8*i1345)
-										v1347 := *(*float64)(unsafe.Add(v1346, 8*v1340))
-										v1348 := v1347
-										v1349 := *(*float64)(unsafe.Add(v1346, 8*v1341))
+									v1342 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1338+1))) >> 32))
+									v1343 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1338+2))) >> 0))
+									for i1347 := 0; i1347 < 8; i1347 += 1 {
+										v1348 := unsafe.Add(memory, 8*i1347)
+										v1349 := *(*float64)(unsafe.Add(v1348, 8*v1340))
 										v1350 := v1349
-										v1351 := math.Floor(v1348)
-										v1353 := math.Float64bits(v1348) & uint64(0x7fffffffffffffff)
-										v1355 := smaller(math.Float64frombits(v1353), float64(1.7976931348623157e+308))
-										v1356 := v1351 == v1355
-										v1357 := float64(v1348 * v1350)
-										v1359 := pick(v1356, math.Float64bits(v1357), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-										v1360 := math.Float64frombits(v1359)
-										*(*float64)(unsafe.Add(v1346, 8*v1339)) = v1360
+										v1351 := *(*float64)(unsafe.Add(v1348, 8*v1341))
+										v1352 := v1351
+										v1353 := *(*float64)(unsafe.Add(v1348, 8*v1342))
+										v1354 := v1353
+										v1355 := *(*float64)(unsafe.Add(v1348, 8*v1343))
+										v1356 := float64(v1350 * v1352)
+										v1357 := float64(v1354 * v1355)
+										v1358 := v1356 + v1357
+										*(*float64)(unsafe.Add(v1348, 8*v1339)) = v1358
+									}
+								}
+							}
+						} else {
+							if uint(v15) < 30 {
+								v1360 := *(*int)(unsafe.Add(v13, 8*1))
+								v1362 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1364 := v1360; i1364 < v1362; i1364 += 2 {
+									v1365 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1364)) >> 0))
+									v1366 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1364)) >> 32))
+									v1367 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1364+1))) >> 0))
+									for i1371 := 0; i1371 < 8; i1371 += 1 {
+										v1372 := unsafe.Add(memory, 8*i1371)
+										v1373 := *(*float64)(unsafe.Add(v1372, 8*v1366))
+										v1374 := v1373
+										v1375 := *(*float64)(unsafe.Add(v1372, 8*v1367))
+										v1376 := v1375
+										v1377 := math.Floor(v1374)
+										v1379 := math.Float64bits(v1374) & uint64(0x7fffffffffffffff)
+										v1381 := smaller(math.Float64frombits(v1379), float64(1.7976931348623157e+308))
+										v1382 := v1377 == v1381
+										v1383 := float64(v1374 * v1376)
+										v1385 := pick(v1382, math.Float64bits(v1383), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+										v1386 := math.Float64frombits(v1385)
+										*(*float64)(unsafe.Add(v1372, 8*v1365)) = v1386
 									}
 								}
 							} else {
-								v1362 := *(*int)(unsafe.Add(v13, 8*1))
-								v1364 := *(*int)(unsafe.Add(v13, 8*2))
-								for i1366 := v1362; i1366 < v1364; i1366 += 1 {
-									v1367 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1366)) >> 0))
-									v1368 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1366)) >> 32))
-									for i1372 := 0; i1372 < 8; i1372 += 1 {
-										v1373 := unsafe.Add(memory, 8*i1372)
-										v1374 := *(*float64)(unsafe.Add(v1373, 8*v1368))
-										v1375 := v1374
-										v1378 := float64(2) - v1375
-										v1379 := float64(1) / v1378
-										v1380 := float64(v1375 * v1379)
-										v1380 = float64(v1380 * v1380)
-										v1381 := float64(v1380 * v1380)
-										v1383 := float64(0.17793495566214274)
-										v1385 := float64(0.09874432748515329)
-										v1383 = math.FMA(v1383, v1381, float64(0.13592627462122292))
-										v1385 = math.FMA(v1385, v1381, float64(0.15363528018740277))
-										v1383 = math.FMA(v1383, v1381, float64(0.18182869484337633))
-										v1385 = math.FMA(v1385, v1381, float64(0.22222190489858035))
-										v1383 = math.FMA(v1383, v1381, float64(0.2857142911965857))
-										v1385 = math.FMA(v1385, v1381, float64(0.39999999995201324))
-										v1383 = math.FMA(v1383, v1381, float64(0.6666666666668293))
-										v1385 = math.FMA(v1385, v1381, float64(2))
-										v1385 = math.FMA(v1383, v1380, v1385)
-										v1394 := float64(v1385 * v1379)
-										*(*float64)(unsafe.Add(v1373, 8*v1367)) = v1394
+								v1388 := *(*int)(unsafe.Add(v13, 8*1))
+								v1390 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1392 := v1388; i1392 < v1390; i1392 += 1 {
+									v1393 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1392)) >> 0))
+									v1394 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1392)) >> 32))
+									for i1398 := 0; i1398 < 8; i1398 += 1 {
+										v1399 := unsafe.Add(memory, 8*i1398)
+										v1400 := *(*float64)(unsafe.Add(v1399, 8*v1394))
+										v1401 := v1400
+										v1404 := float64(2) - v1401
+										v1405 := float64(1) / v1404
+										v1406 := float64(v1401 * v1405)
+										v1406 = float64(v1406 * v1406)
+										v1407 := float64(v1406 * v1406)
+										v1409 := float64(0.17793495566214274)
+										v1411 := float64(0.09874432748515329)
+										v1409 = math.FMA(v1409, v1407, float64(0.13592627462122292))
+										v1411 = math.FMA(v1411, v1407, float64(0.15363528018740277))
+										v1409 = math.FMA(v1409, v1407, float64(0.18182869484337633))
+										v1411 = math.FMA(v1411, v1407, float64(0.22222190489858035))
+										v1409 = math.FMA(v1409, v1407, float64(0.2857142911965857))
+										v1411 = math.FMA(v1411, v1407, float64(0.39999999995201324))
+										v1409 = math.FMA(v1409, v1407, float64(0.6666666666668293))
+										v1411 = math.FMA(v1411, v1407, float64(2))
+										v1411 = math.FMA(v1409, v1406, v1411)
+										v1420 := float64(v1411 * v1405)
+										*(*float64)(unsafe.Add(v1399, 8*v1393)) = v1420
 									}
 								}
 							}
 						}
 					} else {
-						if uint(v15) < 32 {
-							if uint(v15) < 31 {
-								v1396 := *(*int)(unsafe.Add(v13, 8*1))
-								v1398 := *(*int)(unsafe.Add(v13, 8*2))
-								for i1400 := v1396; i1400 < v1398; i1400 += 2 {
-									v1401 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1400)) >> 0))
-									v1402 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1400)) >> 32))
-									v1403 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1400+1))) >> 0))
-									v1404 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1400+1))) >> 32))
-									for i1408 := 0; i1408 < 8; i1408 += 1 {
-										v1409 := unsafe.Add(memory, 8*i1408)
-										v1410 := *(*float64)(unsafe.Add(v1409, 8*v1402))
-										v1411 := *(*float64)(unsafe.Add(v1409, 8*v1403))
-										v1412 := *(*float64)(unsafe.Add(v1409, 8*v1404))
-										v1414 := float64(-1)
-										v1416 := float64(1) - v1410
-										v1418 := smaller(v1416, float64(0.015625))
-										v1419 := v1418 <= v1411
-										v1421 := v1411 < float64(6)
-										v1422 := v1419 && v1421
-										if v1422 {
-											v1424 := float64(v1411 * float64(0.0625))
-											v1425 := float64(v1424 * v1412)
-											v1425 = v1425 - float64(1.7763568394002505e-15)
-											v1427 := float64(v1425 * v1425)
-											v1429 := float64(3.5792336423475777e-07)
-											v1431 := float64(2.649432286827152e-06)
-											v1429 = math.FMA(v1429, v1427, float64(2.487741238870138e-05))
-											v1431 = math.FMA(v1431, v1427, float64(0.0001983794103599934))
-											v1429 = math.FMA(v1429, v1427, float64(0.0013888982348239016))
-											v1431 = math.FMA(v1431, v1427, float64(0.008333331652547517))
-											v1429 = math.FMA(v1429, v1427, float64(0.04166666685480054))
-											v1431 = math.FMA(v1431, v1427, float64(0.16666666665439564))
-											v1429 = math.FMA(v1429, v1427, float64(0.5000000000004101))
-											v1431 = math.FMA(v1431, v1427, float64(0.9999999999999947))
-											v1429 = math.FMA(v1429, v1427, float64(1))
-											v1429 = math.FMA(v1431, v1425, v1429)
-											v1429 = float64(v1429 * v1429)
-											v1429 = float64(v1429 * v1429)
-											v1429 = float64(v1429 * v1429)
-											v1429 = float64(v1429 * v1429)
-											v1429 = math.FMA(v1429, v1410, float64(-1))
-											v1442 := pick(v1422, math.Float64bits(v1429), math.Float64bits(v1414))
-											v1443 := math.Float64frombits(v1442)
-											v1414 = v1443
+						if uint(v15) < 33 {
+							if uint(v15) < 32 {
+								v1422 := *(*int)(unsafe.Add(v13, 8*1))
+								v1424 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1426 := v1422; i1426 < v1424; i1426 += 2 {
+									v1427 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1426)) >> 0))
+									v1428 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1426)) >> 32))
+									v1429 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1426+1))) >> 0))
+									v1430 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1426+1))) >> 32))
+									for i1434 := 0; i1434 < 8; i1434 += 1 {
+										v1435 := unsafe.Add(memory, 8*i1434)
+										v1436 := *(*float64)(unsafe.Add(v1435, 8*v1428))
+										v1437 := *(*float64)(unsafe.Add(v1435, 8*v1429))
+										v1438 := *(*float64)(unsafe.Add(v1435, 8*v1430))
+										v1440 := float64(-1)
+										v1442 := float64(1) - v1436
+										v1444 := smaller(v1442, float64(0.015625))
+										v1445 := v1444 <= v1437
+										v1447 := v1437 < float64(6)
+										v1448 := v1445 && v1447
+										if v1448 {
+											v1450 := float64(v1437 * float64(0.0625))
+											v1451 := float64(v1450 * v1438)
+											v1451 = v1451 - float64(1.7763568394002505e-15)
+											v1453 := float64(v1451 * v1451)
+											v1455 := float64(3.5792336423475777e-07)
+											v1457 := float64(2.649432286827152e-06)
+											v1455 = math.FMA(v1455, v1453, float64(2.487741238870138e-05))
+											v1457 = math.FMA(v1457, v1453, float64(0.0001983794103599934))
+											v1455 = math.FMA(v1455, v1453, float64(0.0013888982348239016))
+											v1457 = math.FMA(v1457, v1453, float64(0.008333331652547517))
+											v1455 = math.FMA(v1455, v1453, float64(0.04166666685480054))
+											v1457 = math.FMA(v1457, v1453, float64(0.16666666665439564))
+											v1455 = math.FMA(v1455, v1453, float64(0.5000000000004101))
+											v1457 = math.FMA(v1457, v1453, float64(0.9999999999999947))
+											v1455 = math.FMA(v1455, v1453, float64(1))
+											v1455 = math.FMA(v1457, v1451, v1455)
+											v1455 = float64(v1455 * v1455)
+											v1455 = float64(v1455 * v1455)
+											v1455 = float64(v1455 * v1455)
+											v1455 = float64(v1455 * v1455)
+											v1455 = math.FMA(v1455, v1436, float64(-1))
+											v1468 := pick(v1448, math.Float64bits(v1455), math.Float64bits(v1440))
+											v1469 := math.Float64frombits(v1468)
+											v1440 = v1469
 										}
-										v1445 := v1411 >= float64(6)
-										if v1445 {
-											v1446 := v1410
-											v1449 := v1446
-											v1449 = math.FMA(v1449, float64(-4), float64(4))
-											v1450 := float64(v1449 * v1446)
-											v1452 := math.Float64bits(v1450) + uint64(0x95f619980c433)
-											v1453 := v1452 >> 52
-											v1455 := v1453 | uint64(0x4330000000000000)
-											v1457 := math.Float64frombits(v1455) - float64(4.503599627371519e+15)
-											v1459 := v1452 & uint64(0xfffffffffffff)
-											v1461 := v1459 + uint64(0x3fe6a09e667f3bcd)
-											v1461 = math.Float64bits(math.Float64frombits(v1461) - float64(1))
-											v1463 := float64(math.Float64frombits(v1461) * math.Float64frombits(v1461))
-											v1465 := float64(0.08744672594358123)
-											v1467 := float64(-0.14379241203630594)
-											v1465 = math.FMA(v1465, v1463, float64(0.14949624995671237))
-											v1467 = math.FMA(v1467, v1463, float64(-0.16560468374590992))
-											v1465 = math.FMA(v1465, v1463, float64(0.19956909496988803))
-											v1467 = math.FMA(v1467, v1463, float64(-0.250021611322699))
-											v1465 = math.FMA(v1465, v1463, float64(0.3333418528441458))
-											v1467 = math.FMA(v1467, v1463, float64(-0.49999986965091836))
-											v1465 = math.FMA(v1465, v1463, float64(0.9999999741916061))
-											v1465 = math.FMA(v1467, math.Float64frombits(v1461), v1465)
-											v1476 := float64(v1457 * float64(0.6931471805599453))
-											v1465 = math.FMA(v1465, math.Float64frombits(v1461), v1476)
-											v1477 := float64(v1465 * v1465)
-											v1479 := float64(4.294664825826e-11)
-											v1481 := float64(2.387284284293e-09)
-											v1479 = math.FMA(v1479, v1477, float64(5.65479230335e-08))
-											v1481 = math.FMA(v1481, v1477, float64(7.231194482229e-07))
-											v1479 = math.FMA(v1479, v1477, float64(5.00633389234e-06))
-											v1481 = math.FMA(v1481, v1477, float64(1.287987223966e-05))
-											v1479 = math.FMA(v1479, v1477, float64(-4.855259824307e-05))
-											v1481 = math.FMA(v1481, v1477, float64(-0.000163380775628))
-											v1479 = math.FMA(v1479, v1477, float64(0.003311648730053))
-											v1481 = math.FMA(v1481, v1477, float64(0.01633499360686))
-											v1479 = math.FMA(v1479, v1477, float64(-0.32811695069))
-											v1481 = math.FMA(v1481, v1477, float64(1.253314124714))
-											v1481 = math.FMA(v1479, v1465, v1481)
-											v1494 := v1446
-											v1494 = math.FMA(v1494, float64(2), float64(-1))
-											v1481 = float64(v1481 * v1494)
-											v1496 := v1465 >= float64(-9)
-											v1498 := pick(v1496, math.Float64bits(v1481), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-											v1499 := math.Float64frombits(v1498)
-											v1501 := v1411 >= float64(6)
-											v1502 := pick(v1501, math.Float64bits(v1499), math.Float64bits(v1414))
-											v1503 := math.Float64frombits(v1502)
-											v1414 = v1503
+										v1471 := v1437 >= float64(6)
+										if v1471 {
+											v1472 := v1436
+											v1475 := v1472
+											v1475 = math.FMA(v1475, float64(-4), float64(4))
+											v1476 := float64(v1475 * v1472)
+											v1478 := math.Float64bits(v1476) + uint64(0x95f619980c433)
+											v1479 := v1478 >> 52
+											v1481 := v1479 | uint64(0x4330000000000000)
+											v1483 := math.Float64frombits(v1481) - float64(4.503599627371519e+15)
+											v1485 := v1478 & uint64(0xfffffffffffff)
+											v1487 := v1485 + uint64(0x3fe6a09e667f3bcd)
+											v1487 = math.Float64bits(math.Float64frombits(v1487) - float64(1))
+											v1489 := float64(math.Float64frombits(v1487) * math.Float64frombits(v1487))
+											v1491 := float64(0.08744672594358123)
+											v1493 := float64(-0.14379241203630594)
+											v1491 = math.FMA(v1491, v1489, float64(0.14949624995671237))
+											v1493 = math.FMA(v1493, v1489, float64(-0.16560468374590992))
+											v1491 = math.FMA(v1491, v1489, float64(0.19956909496988803))
+											v1493 = math.FMA(v1493, v1489, float64(-0.250021611322699))
+											v1491 = math.FMA(v1491, v1489, float64(0.3333418528441458))
+											v1493 = math.FMA(v1493, v1489, float64(-0.49999986965091836))
+											v1491 = math.FMA(v1491, v1489, float64(0.9999999741916061))
+											v1491 = math.FMA(v1493, math.Float64frombits(v1487), v1491)
+											v1502 := float64(v1483 * float64(0.6931471805599453))
+											v1491 = math.FMA(v1491, math.Float64frombits(v1487), v1502)
+											v1503 := float64(v1491 * v1491)
+											v1505 := float64(4.294664825826e-11)
+											v1507 := float64(2.387284284293e-09)
+											v1505 = math.FMA(v1505, v1503, float64(5.65479230335e-08))
+											v1507 = math.FMA(v1507, v1503, float64(7.231194482229e-07))
+											v1505 = math.FMA(v1505, v1503, float64(5.00633389234e-06))
+											v1507 = math.FMA(v1507, v1503, float64(1.287987223966e-05))
+											v1505 = math.FMA(v1505, v1503, float64(-4.855259824307e-05))
+											v1507 = math.FMA(v1507, v1503, float64(-0.000163380775628))
+											v1505 = math.FMA(v1505, v1503, float64(0.003311648730053))
+											v1507 = math.FMA(v1507, v1503, float64(0.01633499360686))
+											v1505 = math.FMA(v1505, v1503, float64(-0.32811695069))
+											v1507 = math.FMA(v1507, v1503, float64(1.253314124714))
+											v1507 = math.FMA(v1505, v1491, v1507)
+											v1520 := v1472
+											v1520 = math.FMA(v1520, float64(2), float64(-1))
+											v1507 = float64(v1507 * v1520)
+											v1522 := v1491 >= float64(-9)
+											v1524 := pick(v1522, math.Float64bits(v1507), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+											v1525 := math.Float64frombits(v1524)
+											v1527 := v1437 >= float64(6)
+											v1528 := pick(v1527, math.Float64bits(v1525), math.Float64bits(v1440))
+											v1529 := math.Float64frombits(v1528)
+											v1440 = v1529
 										}
-										*(*float64)(unsafe.Add(v1409, 8*v1401)) = v1414
+										*(*float64)(unsafe.Add(v1435, 8*v1427)) = v1440
 									}
 								}
 							} else {
-								v1505 := *(*int)(unsafe.Add(v13, 8*1))
-								v1507 := *(*int)(unsafe.Add(v13, 8*2))
-								for i1509 := v1505; i1509 < v1507; i1509 += 2 {
-									v1510 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1509)) >> 0))
-									v1511 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1509)) >> 32))
-									v1512 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1509+1))) >> 0))
-									v1513 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1509+1))) >> 32))
-									for i1517 := 0; i1517 < 8; i1517 += 1 {
-										v1518 := unsafe.Add(memory, 8*i1517)
-										v1519 := *(*float64)(unsafe.Add(v1518, 8*v1511))
-										v1520 := *(*float64)(unsafe.Add(v1518, 8*v1512))
-										v1521 := *(*float64)(unsafe.Add(v1518, 8*v1513))
-										v1523 := v1520 >= float64(6)
-										v1525 := float64(0) <= v1520
-										v1526 := !v1523 && v1525
-										v1529 := pick(v1526, math.Float64bits(float64(0)), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-										v1530 := math.Float64frombits(v1529)
-										v1532 := float64(0) < v1519
-										v1533 := v1526 && v1532
-										if v1533 {
-											v1535 := pick(v1533, math.Float64bits(v1519), math.Float64bits(float64(-1)))
-											v1536 := math.Float64frombits(v1535)
-											v1538 := math.Float64bits(v1530) | uint64(0x4330000000000000)
-											v1538 += oneIf(v1533)
-											v1541 := float64(1) - v1521
-											v1542 := float64(1) / v1541
-											v1543 := float64(v1542 * v1520)
-											v1544 := float64(v1542 * v1521)
-											v1546 := larger(v1543, float64(0))
-											v1548 := float64(v1546 * float64(-1))
-											v1536 = math.FMA(v1536, float64(1), v1548)
-											v1543 = v1543 - v1544
-											v1551 := larger(v1543, float64(0))
-											v1548 = float64(v1548 * v1551)
-											v1553 := v1536 >= float64(2.2250738585072014e-308)
-											v1538 += oneIf(v1553)
-											v1536 = math.FMA(v1536, float64(2), v1548)
-											v1543 = v1543 - v1544
-											v1556 := larger(v1543, float64(0))
-											v1548 = float64(v1548 * v1556)
-											v1558 := v1536 >= float64(2.2250738585072014e-308)
-											v1538 += oneIf(v1558)
-											v1536 = math.FMA(v1536, float64(3), v1548)
-											v1543 = v1543 - v1544
-											v1561 := larger(v1543, float64(0))
-											v1548 = float64(v1548 * v1561)
-											v1563 := v1536 >= float64(2.2250738585072014e-308)
-											v1538 += oneIf(v1563)
-											if v1563 {
-												v1536 = math.FMA(v1536, float64(4), v1548)
-												v1543 = v1543 - v1544
-												v1566 := larger(v1543, float64(0))
-												v1548 = float64(v1548 * v1566)
-												v1568 := v1536 >= float64(2.2250738585072014e-308)
-												v1538 += oneIf(v1568)
-												v1536 = math.FMA(v1536, float64(5), v1548)
-												v1543 = v1543 - v1544
-												v1571 := larger(v1543, float64(0))
-												v1548 = float64(v1548 * v1571)
-												v1573 := v1536 >= float64(2.2250738585072014e-308)
-												v1538 += oneIf(v1573)
-												v1536 = math.FMA(v1536, float64(6), v1548)
-												v1543 = v1543 - v1544
-												v1576 := larger(v1543, float64(0))
-												v1548 = float64(v1548 * v1576)
-												v1578 := v1536 >= float64(2.2250738585072014e-308)
-												v1538 += oneIf(v1578)
-												if v1578 {
-													v1536 = math.FMA(v1536, float64(7), v1548)
-													v1543 = v1543 - v1544
-													v1581 := larger(v1543, float64(0))
-													v1548 = float64(v1548 * v1581)
-													v1583 := v1536 >= float64(2.2250738585072014e-308)
-													v1538 += oneIf(v1583)
-													v1536 = math.FMA(v1536, float64(8), v1548)
-													v1543 = v1543 - v1544
-													v1586 := larger(v1543, float64(0))
-													v1548 = float64(v1548 * v1586)
-													v1588 := v1536 >= float64(2.2250738585072014e-308)
-													v1538 += oneIf(v1588)
-													v1536 = math.FMA(v1536, float64(9), v1548)
-													v1543 = v1543 - v1544
-													v1591 := larger(v1543, float64(0))
-													v1548 = float64(v1548 * v1591)
-													v1593 := v1536 >= float64(2.2250738585072014e-308)
-													v1538 += oneIf(v1593)
-													if v1593 {
-														v1595 := float64(9)
+								v1531 := *(*int)(unsafe.Add(v13, 8*1))
+								v1533 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1535 := v1531; i1535 < v1533; i1535 += 2 {
+									v1536 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1535)) >> 0))
+									v1537 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1535)) >> 32))
+									v1538 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1535+1))) >> 0))
+									v1539 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1535+1))) >> 32))
+									for i1543 := 0; i1543 < 8; i1543 += 1 {
+										v1544 := unsafe.Add(memory, 8*i1543)
+										v1545 := *(*float64)(unsafe.Add(v1544, 8*v1537))
+										v1546 := *(*float64)(unsafe.Add(v1544, 8*v1538))
+										v1547 := *(*float64)(unsafe.Add(v1544, 8*v1539))
+										v1549 := v1546 >= float64(6)
+										v1551 := float64(0) <= v1546
+										v1552 := !v1549 && v1551
+										v1555 := pick(v1552, math.Float64bits(float64(0)), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+										v1556 := math.Float64frombits(v1555)
+										v1558 := v1545 >= float64(2.2250738585072014e-308)
+										v1559 := v1552 && v1558
+										if v1559 {
+											v1561 := pick(v1559, math.Float64bits(v1545), math.Float64bits(float64(-1)))
+											v1562 := math.Float64frombits(v1561)
+											v1564 := math.Float64bits(v1556) | uint64(0x4330000000000000)
+											v1564 += oneIf(v1559)
+											v1567 := float64(1) - v1547
+											v1568 := float64(1) / v1567
+											v1569 := float64(v1568 * v1546)
+											v1570 := float64(v1568 * v1547)
+											v1572 := larger(v1569, float64(0))
+											v1574 := float64(v1572 * float64(-1))
+											v1562 = math.FMA(v1562, float64(1), v1574)
+											v1569 = v1569 - v1570
+											v1577 := larger(v1569, float64(0))
+											v1574 = float64(v1574 * v1577)
+											v1579 := v1562 >= float64(2.2250738585072014e-308)
+											v1564 += oneIf(v1579)
+											v1562 = math.FMA(v1562, float64(2), v1574)
+											v1569 = v1569 - v1570
+											v1582 := larger(v1569, float64(0))
+											v1574 = float64(v1574 * v1582)
+											v1584 := v1562 >= float64(2.2250738585072014e-308)
+											v1564 += oneIf(v1584)
+											v1562 = math.FMA(v1562, float64(3), v1574)
+											v1569 = v1569 - v1570
+											v1587 := larger(v1569, float64(0))
+											v1574 = float64(v1574 * v1587)
+											v1589 := v1562 >= float64(2.2250738585072014e-308)
+											v1564 += oneIf(v1589)
+											if v1589 {
+												v1562 = math.FMA(v1562, float64(4), v1574)
+												v1569 = v1569 - v1570
+												v1592 := larger(v1569, float64(0))
+												v1574 = float64(v1574 * v1592)
+												v1594 := v1562 >= float64(2.2250738585072014e-308)
+												v1564 += oneIf(v1594)
+												v1562 = math.FMA(v1562, float64(5), v1574)
+												v1569 = v1569 - v1570
+												v1597 := larger(v1569, float64(0))
+												v1574 = float64(v1574 * v1597)
+												v1599 := v1562 >= float64(2.2250738585072014e-308)
+												v1564 += oneIf(v1599)
+												v1562 = math.FMA(v1562, float64(6), v1574)
+												v1569 = v1569 - v1570
+												v1602 := larger(v1569, float64(0))
+												v1574 = float64(v1574 * v1602)
+												v1604 := v1562 >= float64(2.2250738585072014e-308)
+												v1564 += oneIf(v1604)
+												if v1604 {
+													v1562 = math.FMA(v1562, float64(7), v1574)
+													v1569 = v1569 - v1570
+													v1607 := larger(v1569, float64(0))
+													v1574 = float64(v1574 * v1607)
+													v1609 := v1562 >= float64(2.2250738585072014e-308)
+													v1564 += oneIf(v1609)
+													v1562 = math.FMA(v1562, float64(8), v1574)
+													v1569 = v1569 - v1570
+													v1612 := larger(v1569, float64(0))
+													v1574 = float64(v1574 * v1612)
+													v1614 := v1562 >= float64(2.2250738585072014e-308)
+													v1564 += oneIf(v1614)
+													v1562 = math.FMA(v1562, float64(9), v1574)
+													v1569 = v1569 - v1570
+													v1617 := larger(v1569, float64(0))
+													v1574 = float64(v1574 * v1617)
+													v1619 := v1562 >= float64(2.2250738585072014e-308)
+													v1564 += oneIf(v1619)
+													if v1619 {
+														v1621 := float64(9)
 														for {
-															v1595 = v1595 + float64(1)
-															v1536 = math.FMA(v1536, v1595, v1548)
-															v1543 = v1543 - v1544
-															v1598 := larger(v1543, float64(0))
-															v1548 = float64(v1548 * v1598)
-															v1600 := v1536 >= float64(2.2250738585072014e-308)
-															v1538 += oneIf(v1600)
-															v1602 := v1595 < float64(48)
-															v1603 := v1600 && v1602
-															if !v1603 {
+															v1621 = v1621 + float64(1)
+															v1562 = math.FMA(v1562, v1621, v1574)
+															v1569 = v1569 - v1570
+															v1624 := larger(v1569, float64(0))
+															v1574 = float64(v1574 * v1624)
+															v1626 := v1562 >= float64(2.2250738585072014e-308)
+															v1564 += oneIf(v1626)
+															v1628 := v1621 < float64(48)
+															v1629 := v1626 && v1628
+															if !v1629 {
 																break
 															}
 														}
 													}
 												}
 											}
-											v1605 := math.Float64frombits(v1538) - float64(4.503599627370496e+15)
-											v1530 = v1605
+											v1631 := math.Float64frombits(v1564) - float64(4.503599627370496e+15)
+											v1556 = v1631
 										}
-										v1607 := v1520 >= float64(6)
-										if v1607 {
-											v1608 := v1519
-											v1610 := float64(1) - v1521
-											v1608 = float64(v1608 * v1608)
-											v1611 := float64(v1610 * v1521)
-											v1613 := float64(0.001851851851851852)
-											v1613 = math.FMA(v1613, v1608, float64(0.004320987654320987))
-											v1613 = math.FMA(v1613, v1608, float64(-0.009876543209876543))
-											v1617 := v1611 + float64(2)
-											v1613 = float64(v1613 * v1617)
-											v1619 := float64(-0.027777777777777776)
-											v1619 = math.FMA(v1619, v1608, float64(0.19444444444444442))
-											v1622 := float64(-0.013888888888888888)
-											v1622 = math.FMA(v1622, v1608, float64(-0.027777777777777776))
-											v1611 = math.FMA(v1611, v1619, v1622)
-											v1611 = float64(v1611 * v1519)
-											v1624 := v1610 - v1521
-											v1613 = float64(v1613 * v1624)
-											v1626 := float64(0.16666666666666666)
-											v1626 = math.FMA(v1626, v1608, float64(-0.16666666666666666))
-											v1624 = math.FMA(v1624, v1626, float64(0.5))
-											v1624 = v1624 + v1520
-											v1629 := float64(v1610 * v1520)
-											v1631 := float64(1) / v1629
-											v1632 := math.Sqrt(v1629)
-											v1611 = math.FMA(v1611, v1631, v1519)
-											v1624 = math.FMA(v1613, v1631, v1624)
-											v1624 = math.FMA(v1611, v1632, v1624)
-											v1608 = math.FMA(v1608, v1608, float64(1))
-											v1635 := float64(v1631 * float64(0.015625))
-											v1608 = float64(v1608 * v1635)
-											v1608 = math.FMA(v1608, v1631, float64(1e-07))
-											v1637 := float64(v1608 * v1632)
-											v1638 := v1624 - v1637
-											v1640 := larger(v1638, float64(0))
-											v1624 = math.FMA(v1608, v1632, v1624)
-											v1642 := larger(float64(0), v1624)
-											v1643 := math.Floor(v1642)
-											v1644 := v1643 <= v1640
-											v1646 := v1520 >= float64(6)
-											v1647 := v1644 && v1646
-											v1648 := pick(v1647, math.Float64bits(v1643), math.Float64bits(v1530))
-											v1649 := math.Float64frombits(v1648)
-											v1530 = v1649
+										v1633 := v1546 >= float64(6)
+										if v1633 {
+											v1634 := v1545
+											v1636 := float64(1) - v1547
+											v1634 = float64(v1634 * v1634)
+											v1637 := float64(v1636 * v1547)
+											v1639 := float64(0.001851851851851852)
+											v1639 = math.FMA(v1639, v1634, float64(0.004320987654320987))
+											v1639 = math.FMA(v1639, v1634, float64(-0.009876543209876543))
+											v1643 := v1637 + float64(2)
+											v1639 = float64(v1639 * v1643)
+											v1645 := float64(-0.027777777777777776)
+											v1645 = math.FMA(v1645, v1634, float64(0.19444444444444442))
+											v1648 := float64(-0.013888888888888888)
+											v1648 = math.FMA(v1648, v1634, float64(-0.027777777777777776))
+											v1637 = math.FMA(v1637, v1645, v1648)
+											v1637 = float64(v1637 * v1545)
+											v1650 := v1636 - v1547
+											v1639 = float64(v1639 * v1650)
+											v1652 := float64(0.16666666666666666)
+											v1652 = math.FMA(v1652, v1634, float64(-0.16666666666666666))
+											v1650 = math.FMA(v1650, v1652, float64(0.5))
+											v1650 = v1650 + v1546
+											v1655 := float64(v1636 * v1546)
+											v1657 := float64(1) / v1655
+											v1658 := math.Sqrt(v1655)
+											v1637 = math.FMA(v1637, v1657, v1545)
+											v1650 = math.FMA(v1639, v1657, v1650)
+											v1650 = math.FMA(v1637, v1658, v1650)
+											v1634 = math.FMA(v1634, v1634, float64(1))
+											v1661 := float64(v1657 * float64(0.015625))
+											v1634 = float64(v1634 * v1661)
+											v1634 = math.FMA(v1634, v1657, float64(1e-07))
+											v1663 := float64(v1634 * v1658)
+											v1664 := v1650 - v1663
+											v1666 := larger(v1664, float64(0))
+											v1650 = math.FMA(v1634, v1658, v1650)
+											v1668 := larger(float64(0), v1650)
+											v1669 := math.Floor(v1668)
+											v1670 := v1669 <= v1666
+											v1672 := v1546 >= float64(6)
+											v1673 := v1670 && v1672
+											v1674 := pick(v1673, math.Float64bits(v1669), math.Float64bits(v1556))
+											v1675 := math.Float64frombits(v1674)
+											v1556 = v1675
 										}
-										*(*float64)(unsafe.Add(v1518, 8*v1510)) = v1530
+										*(*float64)(unsafe.Add(v1544, 8*v1536)) = v1556
 									}
 								}
 							}
 						} else {
-							if uint(v15) < 33 {
-								v1651 := *(*int)(unsafe.Add(v13, 8*1))
-								v1653 := *(*int)(unsafe.Add(v13, 8*2))
-								for i1655 := v1651; i1655 < v1653; i1655 += 2 {
-									v1656 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1655)) >> 0))
-									v1657 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1655)) >> 32))
-									v1658 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1655+1))) >> 0))
-									for i1662 := 0; i1662 < 8; i1662 += 1 {
-										v1663 := unsafe.Add(memory, 8*i1662)
-										v1664 := *(*float64)(unsafe.Add(v1663, 8*v1657))
-										v1665 := v1664
-										v1666 := *(*float64)(unsafe.Add(v1663, 8*v1658))
-										v1667 := v1666
-										v1668 := smaller(v1665, v1667)
-										v1670 := v1665 + v1667
-										v1671 := larger(float64(2.2250738585072014e-308), v1670)
-										v1673 := larger(v1668, float64(0))
-										v1674 := v1673 / v1671
-										v1676 := v1668 >= float64(-1e-12)
-										v1678 := pick(v1676, math.Float64bits(v1674), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-										v1679 := math.Float64frombits(v1678)
-										*(*float64)(unsafe.Add(v1663, 8*v1656)) = v1679
+							if uint(v15) < 34 {
+								v1677 := *(*int)(unsafe.Add(v13, 8*1))
+								v1679 := *(*int)(unsafe.Add(v13, 8*2))
+								for i1681 := v1677; i1681 < v1679; i1681 += 2 {
+									v1682 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1681)) >> 0))
+									v1683 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1681)) >> 32))
+									v1684 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1681+1))) >> 0))
+									for i1688 := 0; i1688 < 8; i1688 += 1 {
+										v1689 := unsafe.Add(memory, 8*i1688)
+										v1690 := *(*float64)(unsafe.Add(v1689, 8*v1683))
+										v1691 := v1690
+										v1692 := *(*float64)(unsafe.Add(v1689, 8*v1684))
+										v1693 := v1692
+										v1694 := smaller(v1691, v1693)
+										v1696 := v1691 + v1693
+										v1697 := larger(float64(2.2250738585072014e-308), v1696)
+										v1699 := larger(v1694, float64(0))
+										v1700 := v1699 / v1697
+										v1702 := v1694 >= float64(-1e-12)
+										v1704 := pick(v1702, math.Float64bits(v1700), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+										v1705 := math.Float64frombits(v1704)
+										*(*float64)(unsafe.Add(v1689, 8*v1682)) = v1705
 									}
 								}
 							} else {
-								if uint(v15) < 34 {
-									v1681 := *(*int)(unsafe.Add(v13, 8*1))
-									v1683 := *(*int)(unsafe.Add(v13, 8*2))
-									for i1685 := v1681; i1685 < v1683; i1685 += 3 {
-										v1686 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1685)) >> 0))
-										v1687 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1685)) >> 32))
-										v1688 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1685+1))) >> 0))
-										v1689 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1685+1))) >> 32))
-										v1690 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1685+2))) >> 0))
-										for i1694 := 0; i1694 < 8; i1694 += 1 {
-											v1695 := unsafe.Add(memory, 8*i1694)
-											v1696 := *(*float64)(unsafe.Add(v1695, 8*v1687))
-											v1697 := v1696
-											v1698 := *(*float64)(unsafe.Add(v1695, 8*v1688))
-											v1699 := v1698
-											v1700 := *(*float64)(unsafe.Add(v1695, 8*v1689))
-											v1701 := v1700
-											v1702 := *(*float64)(unsafe.Add(v1695, 8*v1690))
-											v1703 := v1702
-											v1704 := v1697 <= v1699
-											v1705 := v1701 - v1703
-											v1706 := pick(v1704, math.Float64bits(v1703), math.Float64bits(v1705))
-											v1707 := math.Float64frombits(v1706)
-											*(*float64)(unsafe.Add(v1695, 8*v1686)) = v1707
+								if uint(v15) < 35 {
+									v1707 := *(*int)(unsafe.Add(v13, 8*1))
+									v1709 := *(*int)(unsafe.Add(v13, 8*2))
+									for i1711 := v1707; i1711 < v1709; i1711 += 3 {
+										v1712 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1711)) >> 0))
+										v1713 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1711)) >> 32))
+										v1714 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1711+1))) >> 0))
+										v1715 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1711+1))) >> 32))
+										v1716 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1711+2))) >> 0))
+										for i1720 := 0; i1720 < 8; i1720 += 1 {
+											v1721 := unsafe.Add(memory, 8*i1720)
+											v1722 := *(*float64)(unsafe.Add(v1721, 8*v1713))
+											v1723 := v1722
+											v1724 := *(*float64)(unsafe.Add(v1721, 8*v1714))
+											v1725 := v1724
+											v1726 := *(*float64)(unsafe.Add(v1721, 8*v1715))
+											v1727 := v1726
+											v1728 := *(*float64)(unsafe.Add(v1721, 8*v1716))
+											v1729 := v1728
+											v1730 := v1723 <= v1725
+											v1731 := v1727 - v1729
+											v1732 := pick(v1730, math.Float64bits(v1729), math.Float64bits(v1731))
+											v1733 := math.Float64frombits(v1732)
+											*(*float64)(unsafe.Add(v1721, 8*v1712)) = v1733
 										}
 									}
 								} else {
-									v1709 := *(*int)(unsafe.Add(v13, 8*1))
-									v1711 := *(*int)(unsafe.Add(v13, 8*2))
-									for i1713 := v1709; i1713 < v1711; i1713 += 2 {
-										v1714 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1713)) >> 0))
-										v1715 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1713)) >> 32))
-										v1716 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1713+1))) >> 0))
-										v1717 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1713+1))) >> 32))
-										for i1721 := 0; i1721 < 8; i1721 += 1 {
-											v1722 := unsafe.Add(memory, 8*i1721)
-											v1723 := *(*float64)(unsafe.Add(v1722, 8*v1715))
-											v1724 := v1723
-											v1725 := *(*float64)(unsafe.Add(v1722, 8*v1716))
-											v1726 := v1725
-											v1727 := *(*float64)(unsafe.Add(v1722, 8*v1717))
-											v1728 := v1727
-											v1730 := v1724 + float64(1)
-											v1731 := float64(v1724 * v1724)
-											v1731 = float64(v1731 * v1731)
-											v1733 := float64(0.15)
-											v1733 = math.FMA(v1733, v1724, float64(0.75))
-											v1735 := float64(v1733 * v1728)
-											v1731 = float64(v1731 * v1735)
-											v1737 := float64(1) - v1726
-											v1738 := float64(v1737 * v1730)
-											v1739 := v1731 < v1738
-											v1740 := float64(v1730 * v1730)
-											v1741 := float64(v1740 * v1728)
-											v1742 := float64(v1741 * v1730)
-											v1744 := pick(v1739, math.Float64bits(v1742), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-											v1745 := math.Float64frombits(v1744)
-											*(*float64)(unsafe.Add(v1722, 8*v1714)) = v1745
+									v1735 := *(*int)(unsafe.Add(v13, 8*1))
+									v1737 := *(*int)(unsafe.Add(v13, 8*2))
+									for i1739 := v1735; i1739 < v1737; i1739 += 2 {
+										v1740 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1739)) >> 0))
+										v1741 := int(uint32(*(*int)(unsafe.Add(operands, 8*i1739)) >> 32))
+										v1742 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1739+1))) >> 0))
+										v1743 := int(uint32(*(*int)(unsafe.Add(operands, 8*(i1739+1))) >> 32))
+										for i1747 := 0; i1747 < 8; i1747 += 1 {
+											v1748 := unsafe.Add(memory, 8*i1747)
+											v1749 := *(*float64)(unsafe.Add(v1748, 8*v1741))
+											v1750 := v1749
+											v1751 := *(*float64)(unsafe.Add(v1748, 8*v1742))
+											v1752 := v1751
+											v1753 := *(*float64)(unsafe.Add(v1748, 8*v1743))
+											v1754 := v1753
+											v1756 := v1750 + float64(1)
+											v1757 := float64(v1750 * v1750)
+											v1757 = float64(v1757 * v1757)
+											v1759 := float64(0.15)
+											v1759 = math.FMA(v1759, v1750, float64(0.75))
+											v1761 := float64(v1759 * v1754)
+											v1757 = float64(v1757 * v1761)
+											v1763 := float64(1) - v1752
+											v1764 := float64(v1763 * v1756)
+											v1765 := v1757 < v1764
+											v1766 := float64(v1756 * v1756)
+											v1767 := float64(v1766 * v1754)
+											v1768 := float64(v1767 * v1756)
+											v1770 := pick(v1765, math.Float64bits(v1768), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+											v1771 := math.Float64frombits(v1770)
+											*(*float64)(unsafe.Add(v1748, 8*v1740)) = v1771
 										}
 									}
 								}
@@ -3970,14 +4040,14 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 				}
 			}
 		}
-		for i1748 := 0; i1748 < moveWords; i1748 += 2 {
-			v1749 := unsafe.Add(moves, 8*i1748)
-			v1751 := *(*int)(unsafe.Add(v1749, 8*0))
-			v1752 := v1751
-			v1753 := *(*int)(unsafe.Add(operands, 8*v1752))
-			v1755 := *(*int)(unsafe.Add(v1749, 8*1))
-			v1756 := v1753 + v1755
-			*(*int)(unsafe.Add(operands, 8*v1752)) = v1756
+		for i1774 := 0; i1774 < moveWords; i1774 += 2 {
+			v1775 := unsafe.Add(moves, 8*i1774)
+			v1777 := *(*int)(unsafe.Add(v1775, 8*0))
+			v1778 := v1777
+			v1779 := *(*int)(unsafe.Add(operands, 8*v1778))
+			v1781 := *(*int)(unsafe.Add(v1775, 8*1))
+			v1782 := v1779 + v1781
+			*(*int)(unsafe.Add(operands, 8*v1778)) = v1782
 		}
 	}
 }
@@ -4898,7 +4968,7 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 	for i6 := from; i6 < words; i6 += 23 {
 		v7 := unsafe.Add(calls, 8*i6)
 		v9 := *(*int)(unsafe.Add(v7, 8*0))
-		if uint(v9) < 26 {
+		if uint(v9) < 27 {
 			if uint(v9) < 13 {
 				if uint(v9) < 6 {
 					if uint(v9) < 3 {
@@ -5666,7 +5736,7 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 					}
 				}
 			} else {
-				if uint(v9) < 19 {
+				if uint(v9) < 20 {
 					if uint(v9) < 16 {
 						if uint(v9) < 14 {
 							v911 := *(*int)(unsafe.Add(v7, 8*1))
@@ -5982,27 +6052,27 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 							}
 						}
 					} else {
-						if uint(v9) < 17 {
-							v1299 := *(*int)(unsafe.Add(v7, 8*1))
-							v1301 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v1303 := *(*int)(unsafe.Add(v7, 8*6))
-							v1304 := v1303 * step
-							v1305 := unsafe.Add(v1301, 8*v1304)
-							v1307 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v1309 := *(*int)(unsafe.Add(v7, 8*9))
-							v1310 := v1309 * step
-							v1311 := unsafe.Add(v1307, 8*v1310)
-							v1313 := *(*int)(unsafe.Add(v7, 8*10))
-							v1314 := ^v1313
-							for i1317 := 0; i1317 < v1299; i1317 += 1 {
-								v1318 := i1317 &^ v1314
-								v1319 := *(*float64)(unsafe.Add(v1311, 8*v1318))
-								v1320 := v1319
-								v1321 := math.Sqrt(v1320)
-								*(*float64)(unsafe.Add(v1305, 8*i1317)) = v1321
-							}
-						} else {
-							if uint(v9) < 18 {
+						if uint(v9) < 18 {
+							if uint(v9) < 17 {
+								v1299 := *(*int)(unsafe.Add(v7, 8*1))
+								v1301 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1303 := *(*int)(unsafe.Add(v7, 8*6))
+								v1304 := v1303 * step
+								v1305 := unsafe.Add(v1301, 8*v1304)
+								v1307 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1309 := *(*int)(unsafe.Add(v7, 8*9))
+								v1310 := v1309 * step
+								v1311 := unsafe.Add(v1307, 8*v1310)
+								v1313 := *(*int)(unsafe.Add(v7, 8*10))
+								v1314 := ^v1313
+								for i1317 := 0; i1317 < v1299; i1317 += 1 {
+									v1318 := i1317 &^ v1314
+									v1319 := *(*float64)(unsafe.Add(v1311, 8*v1318))
+									v1320 := v1319
+									v1321 := math.Sqrt(v1320)
+									*(*float64)(unsafe.Add(v1305, 8*i1317)) = v1321
+								}
+							} else {
 								v1323 := *(*int)(unsafe.Add(v7, 8*1))
 								v1325 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v1327 := *(*int)(unsafe.Add(v7, 8*6))
@@ -6021,7 +6091,9 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									v1346 := math.Float64bits(v1344) & uint64(0x7fffffffffffffff)
 									*(*uint64)(unsafe.Add(v1329, 8*i1341)) = v1346
 								}
-							} else {
+							}
+						} else {
+							if uint(v9) < 19 {
 								v1348 := *(*int)(unsafe.Add(v7, 8*1))
 								v1350 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v1352 := *(*int)(unsafe.Add(v7, 8*6))
@@ -6040,75 +6112,75 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									v1370 := math.Floor(v1369)
 									*(*float64)(unsafe.Add(v1354, 8*i1366)) = v1370
 								}
+							} else {
+								v1372 := *(*int)(unsafe.Add(v7, 8*1))
+								v1374 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1376 := *(*int)(unsafe.Add(v7, 8*6))
+								v1377 := v1376 * step
+								v1378 := unsafe.Add(v1374, 8*v1377)
+								v1380 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1382 := *(*int)(unsafe.Add(v7, 8*9))
+								v1383 := v1382 * step
+								v1384 := unsafe.Add(v1380, 8*v1383)
+								v1386 := *(*int)(unsafe.Add(v7, 8*10))
+								v1387 := ^v1386
+								v1389 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v1391 := *(*int)(unsafe.Add(v7, 8*12))
+								v1392 := v1391 * step
+								v1393 := unsafe.Add(v1389, 8*v1392)
+								v1395 := *(*int)(unsafe.Add(v7, 8*13))
+								v1396 := ^v1395
+								for i1399 := 0; i1399 < v1372; i1399 += 1 {
+									v1400 := i1399 &^ v1387
+									v1401 := *(*float64)(unsafe.Add(v1384, 8*v1400))
+									v1402 := v1401
+									v1403 := i1399 &^ v1396
+									v1404 := *(*float64)(unsafe.Add(v1393, 8*v1403))
+									v1405 := v1404
+									v1406 := math.IsNaN(v1402) || math.IsNaN(v1405)
+									v1408 := smaller(v1402, v1405)
+									v1409 := pick(v1406, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1408))
+									v1410 := math.Float64frombits(v1409)
+									*(*float64)(unsafe.Add(v1378, 8*i1399)) = v1410
+								}
 							}
 						}
 					}
 				} else {
-					if uint(v9) < 22 {
-						if uint(v9) < 20 {
-							v1372 := *(*int)(unsafe.Add(v7, 8*1))
-							v1374 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v1376 := *(*int)(unsafe.Add(v7, 8*6))
-							v1377 := v1376 * step
-							v1378 := unsafe.Add(v1374, 8*v1377)
-							v1380 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v1382 := *(*int)(unsafe.Add(v7, 8*9))
-							v1383 := v1382 * step
-							v1384 := unsafe.Add(v1380, 8*v1383)
-							v1386 := *(*int)(unsafe.Add(v7, 8*10))
-							v1387 := ^v1386
-							v1389 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v1391 := *(*int)(unsafe.Add(v7, 8*12))
-							v1392 := v1391 * step
-							v1393 := unsafe.Add(v1389, 8*v1392)
-							v1395 := *(*int)(unsafe.Add(v7, 8*13))
-							v1396 := ^v1395
-							for i1399 := 0; i1399 < v1372; i1399 += 1 {
-								v1400 := i1399 &^ v1387
-								v1401 := *(*float64)(unsafe.Add(v1384, 8*v1400))
-								v1402 := v1401
-								v1403 := i1399 &^ v1396
-								v1404 := *(*float64)(unsafe.Add(v1393, 8*v1403))
-								v1405 := v1404
-								v1406 := math.IsNaN(v1402) || math.IsNaN(v1405)
-								v1408 := smaller(v1402, v1405)
-								v1409 := pick(v1406, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1408))
-								v1410 := math.Float64frombits(v1409)
-								*(*float64)(unsafe.Add(v1378, 8*i1399)) = v1410
+					if uint(v9) < 23 {
+						if uint(v9) < 21 {
+							v1412 := *(*int)(unsafe.Add(v7, 8*1))
+							v1414 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v1416 := *(*int)(unsafe.Add(v7, 8*6))
+							v1417 := v1416 * step
+							v1418 := unsafe.Add(v1414, 8*v1417)
+							v1420 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v1422 := *(*int)(unsafe.Add(v7, 8*9))
+							v1423 := v1422 * step
+							v1424 := unsafe.Add(v1420, 8*v1423)
+							v1426 := *(*int)(unsafe.Add(v7, 8*10))
+							v1427 := ^v1426
+							v1429 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v1431 := *(*int)(unsafe.Add(v7, 8*12))
+							v1432 := v1431 * step
+							v1433 := unsafe.Add(v1429, 8*v1432)
+							v1435 := *(*int)(unsafe.Add(v7, 8*13))
+							v1436 := ^v1435
+							for i1439 := 0; i1439 < v1412; i1439 += 1 {
+								v1440 := i1439 &^ v1427
+								v1441 := *(*float64)(unsafe.Add(v1424, 8*v1440))
+								v1442 := v1441
+								v1443 := i1439 &^ v1436
+								v1444 := *(*float64)(unsafe.Add(v1433, 8*v1443))
+								v1445 := v1444
+								v1446 := math.IsNaN(v1442) || math.IsNaN(v1445)
+								v1448 := larger(v1442, v1445)
+								v1449 := pick(v1446, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1448))
+								v1450 := math.Float64frombits(v1449)
+								*(*float64)(unsafe.Add(v1418, 8*i1439)) = v1450
 							}
 						} else {
-							if uint(v9) < 21 {
-								v1412 := *(*int)(unsafe.Add(v7, 8*1))
-								v1414 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v1416 := *(*int)(unsafe.Add(v7, 8*6))
-								v1417 := v1416 * step
-								v1418 := unsafe.Add(v1414, 8*v1417)
-								v1420 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v1422 := *(*int)(unsafe.Add(v7, 8*9))
-								v1423 := v1422 * step
-								v1424 := unsafe.Add(v1420, 8*v1423)
-								v1426 := *(*int)(unsafe.Add(v7, 8*10))
-								v1427 := ^v1426
-								v1429 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v1431 := *(*int)(unsafe.Add(v7, 8*12))
-								v1432 := v1431 * step
-								v1433 := unsafe.Add(v1429, 8*v1432)
-								v1435 := *(*int)(unsafe.Add(v7, 8*13))
-								v1436 := ^v1435
-								for i1439 := 0; i1439 < v1412; i1439 += 1 {
-									v1440 := i1439 &^ v1427
-									v1441 := *(*float64)(unsafe.Add(v1424, 8*v1440))
-									v1442 := v1441
-									v1443 := i1439 &^ v1436
-									v1444 := *(*float64)(unsafe.Add(v1433, 8*v1443))
-									v1445 := v1444
-									v1446 := math.IsNaN(v1442) || math.IsNaN(v1445)
-									v1448 := larger(v1442, v1445)
-									v1449 := pick(v1446, math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))), math.Float64bits(v1448))
-									v1450 := math.Float64frombits(v1449)
-									*(*float64)(unsafe.Add(v1418, 8*i1439)) = v1450
-								}
-							} else {
+							if uint(v9) < 22 {
 								v1452 := *(*int)(unsafe.Add(v7, 8*1))
 								v1454 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v1456 := *(*int)(unsafe.Add(v7, 8*6))
@@ -6141,11 +6213,7 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									v1494 := math.Float64frombits(v1493)
 									*(*float64)(unsafe.Add(v1458, 8*i1479)) = v1494
 								}
-							}
-						}
-					} else {
-						if uint(v9) < 24 {
-							if uint(v9) < 23 {
+							} else {
 								v1496 := *(*int)(unsafe.Add(v7, 8*1))
 								v1498 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v1500 := *(*int)(unsafe.Add(v7, 8*6))
@@ -6178,7 +6246,11 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									v1538 := math.Float64frombits(v1537)
 									*(*float64)(unsafe.Add(v1502, 8*i1523)) = v1538
 								}
-							} else {
+							}
+						}
+					} else {
+						if uint(v9) < 25 {
+							if uint(v9) < 24 {
 								v1540 := *(*int)(unsafe.Add(v7, 8*1))
 								v1542 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v1544 := *(*int)(unsafe.Add(v7, 8*6))
@@ -6211,9 +6283,7 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									v1582 := math.Float64frombits(v1581)
 									*(*float64)(unsafe.Add(v1546, 8*i1567)) = v1582
 								}
-							}
-						} else {
-							if uint(v9) < 25 {
+							} else {
 								v1584 := *(*int)(unsafe.Add(v7, 8*1))
 								v1586 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v1588 := *(*int)(unsafe.Add(v7, 8*6))
@@ -6255,7 +6325,9 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									v1637 := math.Float64frombits(v1636)
 									*(*float64)(unsafe.Add(v1590, 8*i1620)) = v1637
 								}
-							} else {
+							}
+						} else {
+							if uint(v9) < 26 {
 								v1639 := *(*int)(unsafe.Add(v7, 8*1))
 								v1641 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v1643 := *(*int)(unsafe.Add(v7, 8*6))
@@ -6293,77 +6365,77 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 									v1686 = math.FMA(v1686, v1681, v1683)
 									*(*float64)(unsafe.Add(v1645, 8*i1675)) = v1686
 								}
+							} else {
+								v1688 := *(*int)(unsafe.Add(v7, 8*1))
+								v1690 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1692 := *(*int)(unsafe.Add(v7, 8*6))
+								v1693 := v1692 * step
+								v1694 := unsafe.Add(v1690, 8*v1693)
+								v1696 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1698 := *(*int)(unsafe.Add(v7, 8*9))
+								v1699 := v1698 * step
+								v1700 := unsafe.Add(v1696, 8*v1699)
+								v1702 := *(*int)(unsafe.Add(v7, 8*10))
+								v1703 := ^v1702
+								for i1706 := 0; i1706 < v1688; i1706 += 1 {
+									v1707 := i1706 &^ v1703
+									v1708 := *(*float64)(unsafe.Add(v1700, 8*v1707))
+									v1709 := v1708
+									v1711 := math.Float64bits(v1709) & uint64(0x7fffffffffffffff)
+									v1713 := math.Float64frombits(uint64(0x7ff0000000000000))
+									v1714 := math.Float64frombits(v1711) < v1713
+									v1717 := pick(v1714, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
+									v1718 := math.Float64frombits(v1717)
+									*(*float64)(unsafe.Add(v1694, 8*i1706)) = v1718
+								}
 							}
 						}
 					}
 				}
 			}
 		} else {
-			if uint(v9) < 39 {
-				if uint(v9) < 32 {
-					if uint(v9) < 29 {
-						if uint(v9) < 27 {
-							v1688 := *(*int)(unsafe.Add(v7, 8*1))
-							v1690 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v1692 := *(*int)(unsafe.Add(v7, 8*6))
-							v1693 := v1692 * step
-							v1694 := unsafe.Add(v1690, 8*v1693)
-							v1696 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v1698 := *(*int)(unsafe.Add(v7, 8*9))
-							v1699 := v1698 * step
-							v1700 := unsafe.Add(v1696, 8*v1699)
-							v1702 := *(*int)(unsafe.Add(v7, 8*10))
-							v1703 := ^v1702
-							for i1706 := 0; i1706 < v1688; i1706 += 1 {
-								v1707 := i1706 &^ v1703
-								v1708 := *(*float64)(unsafe.Add(v1700, 8*v1707))
-								v1709 := v1708
-								v1711 := math.Float64bits(v1709) & uint64(0x7fffffffffffffff)
-								v1713 := math.Float64frombits(uint64(0x7ff0000000000000))
-								v1714 := math.Float64frombits(v1711) < v1713
-								v1717 := pick(v1714, math.Float64bits(float64(1)), math.Float64bits(float64(0)))
-								v1718 := math.Float64frombits(v1717)
-								*(*float64)(unsafe.Add(v1694, 8*i1706)) = v1718
+			if uint(v9) < 40 {
+				if uint(v9) < 33 {
+					if uint(v9) < 30 {
+						if uint(v9) < 28 {
+							v1720 := *(*int)(unsafe.Add(v7, 8*1))
+							v1722 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v1724 := *(*int)(unsafe.Add(v7, 8*6))
+							v1725 := v1724 * step
+							v1726 := unsafe.Add(v1722, 8*v1725)
+							v1728 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v1730 := *(*int)(unsafe.Add(v7, 8*9))
+							v1731 := v1730 * step
+							v1732 := unsafe.Add(v1728, 8*v1731)
+							v1734 := *(*int)(unsafe.Add(v7, 8*10))
+							v1735 := ^v1734
+							v1737 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v1739 := *(*int)(unsafe.Add(v7, 8*12))
+							v1740 := v1739 * step
+							v1741 := unsafe.Add(v1737, 8*v1740)
+							v1743 := *(*int)(unsafe.Add(v7, 8*13))
+							v1744 := ^v1743
+							v1746 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+							v1748 := *(*int)(unsafe.Add(v7, 8*15))
+							v1749 := v1748 * step
+							v1750 := unsafe.Add(v1746, 8*v1749)
+							v1752 := *(*int)(unsafe.Add(v7, 8*16))
+							v1753 := ^v1752
+							for i1756 := 0; i1756 < v1720; i1756 += 1 {
+								v1757 := i1756 &^ v1735
+								v1758 := *(*float64)(unsafe.Add(v1732, 8*v1757))
+								v1759 := v1758
+								v1760 := i1756 &^ v1744
+								v1761 := *(*float64)(unsafe.Add(v1741, 8*v1760))
+								v1762 := v1761
+								v1763 := i1756 &^ v1753
+								v1764 := *(*float64)(unsafe.Add(v1750, 8*v1763))
+								v1765 := float64(v1759 * v1762)
+								v1766 := v1765 + v1764
+								*(*float64)(unsafe.Add(v1726, 8*i1756)) = v1766
 							}
 						} else {
-							if uint(v9) < 28 {
-								v1720 := *(*int)(unsafe.Add(v7, 8*1))
-								v1722 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v1724 := *(*int)(unsafe.Add(v7, 8*6))
-								v1725 := v1724 * step
-								v1726 := unsafe.Add(v1722, 8*v1725)
-								v1728 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v1730 := *(*int)(unsafe.Add(v7, 8*9))
-								v1731 := v1730 * step
-								v1732 := unsafe.Add(v1728, 8*v1731)
-								v1734 := *(*int)(unsafe.Add(v7, 8*10))
-								v1735 := ^v1734
-								v1737 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v1739 := *(*int)(unsafe.Add(v7, 8*12))
-								v1740 := v1739 * step
-								v1741 := unsafe.Add(v1737, 8*v1740)
-								v1743 := *(*int)(unsafe.Add(v7, 8*13))
-								v1744 := ^v1743
-								v1746 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-								v1748 := *(*int)(unsafe.Add(v7, 8*15))
-								v1749 := v1748 * step
-								v1750 := unsafe.Add(v1746, 8*v1749)
-								v1752 := *(*int)(unsafe.Add(v7, 8*16))
-								v1753 := ^v1752
-								for i1756 := 0; i1756 < v1720; i1756 += 1 {
-									v1757 := i1756 &^ v1735
-									v1758 := *(*float64)(unsafe.Add(v1732, 8*v1757))
-									v1759 := v1758
-									v1760 := i1756 &^ v1744
-									v1761 := *(*float64)(unsafe.Add(v1741, 8*v1760))
-									v1762 := v1761
-									v1763 := i1756 &^ v1753
-									v1764 := *(*float64)(unsafe.Add(v1750, 8*v1763))
-									v1765 := float64(v1759 * v1762)
-									v1766 := v1765 + v1764
-									*(*float64)(unsafe.Add(v1726, 8*i1756)) = v1766
-								}
-							} else {
+							if uint(v9) < 29 {
 								v1768 := *(*int)(unsafe.Add(v7, 8*1))
 								v1770 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v1772 := *(*int)(unsafe.Add(v7, 8*6))
@@ -6381,552 +6453,545 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 								v1789 := unsafe.Add(v1785, 8*v1788)
 								v1791 := *(*int)(unsafe.Add(v7, 8*13))
 								v1792 := ^v1791
-								for i1795 := 0; i1795 < v1768; i1795 += 1 {
-									v1796 := i1795 &^ v1783
-									v1797 := *(*float64)(unsafe.Add(v1780, 8*v1796))
-									v1798 := v1797
-									v1799 := i1795 &^ v1792
-									v1800 := *(*float64)(unsafe.Add(v1789, 8*v1799))
-									v1801 := v1800
-									v1802 := math.Floor(v1798)
-									v1804 := math.Float64bits(v1798) & uint64(0x7fffffffffffffff)
-									v1806 := smaller(math.Float64frombits(v1804), float64(1.7976931348623157e+308))
-									v1807 := v1802 == v1806
-									v1808 := float64(v1798 * v1801)
-									v1810 := pick(v1807, math.Float64bits(v1808), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-									v1811 := math.Float64frombits(v1810)
-									*(*float64)(unsafe.Add(v1774, 8*i1795)) = v1811
+								v1794 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v1796 := *(*int)(unsafe.Add(v7, 8*15))
+								v1797 := v1796 * step
+								v1798 := unsafe.Add(v1794, 8*v1797)
+								v1800 := *(*int)(unsafe.Add(v7, 8*16))
+								v1801 := ^v1800
+								v1803 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+								v1805 := *(*int)(unsafe.Add(v7, 8*18))
+								v1806 := v1805 * step
+								v1807 := unsafe.Add(v1803, 8*v1806)
+								v1809 := *(*int)(unsafe.Add(v7, 8*19))
+								v1810 := ^v1809
+								for i1813 := 0; i1813 < v1768; i1813 += 1 {
+									v1814 := i1813 &^ v1783
+									v1815 := *(*float64)(unsafe.Add(v1780, 8*v1814))
+									v1816 := v1815
+									v1817 := i1813 &^ v1792
+									v1818 := *(*float64)(unsafe.Add(v1789, 8*v1817))
+									v1819 := v1818
+									v1820 := i1813 &^ v1801
+									v1821 := *(*float64)(unsafe.Add(v1798, 8*v1820))
+									v1822 := v1821
+									v1823 := i1813 &^ v1810
+									v1824 := *(*float64)(unsafe.Add(v1807, 8*v1823))
+									v1825 := float64(v1816 * v1819)
+									v1826 := float64(v1822 * v1824)
+									v1827 := v1825 + v1826
+									*(*float64)(unsafe.Add(v1774, 8*i1813)) = v1827
+								}
+							} else {
+								v1829 := *(*int)(unsafe.Add(v7, 8*1))
+								v1831 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1833 := *(*int)(unsafe.Add(v7, 8*6))
+								v1834 := v1833 * step
+								v1835 := unsafe.Add(v1831, 8*v1834)
+								v1837 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1839 := *(*int)(unsafe.Add(v7, 8*9))
+								v1840 := v1839 * step
+								v1841 := unsafe.Add(v1837, 8*v1840)
+								v1843 := *(*int)(unsafe.Add(v7, 8*10))
+								v1844 := ^v1843
+								v1846 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v1848 := *(*int)(unsafe.Add(v7, 8*12))
+								v1849 := v1848 * step
+								v1850 := unsafe.Add(v1846, 8*v1849)
+								v1852 := *(*int)(unsafe.Add(v7, 8*13))
+								v1853 := ^v1852
+								for i1856 := 0; i1856 < v1829; i1856 += 1 {
+									v1857 := i1856 &^ v1844
+									v1858 := *(*float64)(unsafe.Add(v1841, 8*v1857))
+									v1859 := v1858
+									v1860 := i1856 &^ v1853
+									v1861 := *(*float64)(unsafe.Add(v1850, 8*v1860))
+									v1862 := v1861
+									v1863 := math.Floor(v1859)
+									v1865 := math.Float64bits(v1859) & uint64(0x7fffffffffffffff)
+									v1867 := smaller(math.Float64frombits(v1865), float64(1.7976931348623157e+308))
+									v1868 := v1863 == v1867
+									v1869 := float64(v1859 * v1862)
+									v1871 := pick(v1868, math.Float64bits(v1869), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+									v1872 := math.Float64frombits(v1871)
+									*(*float64)(unsafe.Add(v1835, 8*i1856)) = v1872
 								}
 							}
 						}
 					} else {
-						if uint(v9) < 30 {
-							v1813 := *(*int)(unsafe.Add(v7, 8*1))
-							v1815 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v1817 := *(*int)(unsafe.Add(v7, 8*6))
-							v1818 := v1817 * step
-							v1819 := unsafe.Add(v1815, 8*v1818)
-							v1821 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v1823 := *(*int)(unsafe.Add(v7, 8*9))
-							v1824 := v1823 * step
-							v1825 := unsafe.Add(v1821, 8*v1824)
-							v1827 := *(*int)(unsafe.Add(v7, 8*10))
-							v1828 := ^v1827
-							for i1831 := 0; i1831 < v1813; i1831 += 1 {
-								v1832 := i1831 &^ v1828
-								v1833 := *(*float64)(unsafe.Add(v1825, 8*v1832))
-								v1834 := v1833
-								v1837 := float64(2) - v1834
-								v1838 := float64(1) / v1837
-								v1839 := float64(v1834 * v1838)
-								v1839 = float64(v1839 * v1839)
-								v1840 := float64(v1839 * v1839)
-								v1842 := float64(0.17793495566214274)
-								v1844 := float64(0.09874432748515329)
-								v1842 = math.FMA(v1842, v1840, float64(0.13592627462122292))
-								v1844 = math.FMA(v1844, v1840, float64(0.15363528018740277))
-								v1842 = math.FMA(v1842, v1840, float64(0.18182869484337633))
-								v1844 = math.FMA(v1844, v1840, float64(0.22222190489858035))
-								v1842 = math.FMA(v1842, v1840, float64(0.2857142911965857))
-								v1844 = math.FMA(v1844, v1840, float64(0.39999999995201324))
-								v1842 = math.FMA(v1842, v1840, float64(0.6666666666668293))
-								v1844 = math.FMA(v1844, v1840, float64(2))
-								v1844 = math.FMA(v1842, v1839, v1844)
-								v1853 := float64(v1844 * v1838)
-								*(*float64)(unsafe.Add(v1819, 8*i1831)) = v1853
+						if uint(v9) < 31 {
+							v1874 := *(*int)(unsafe.Add(v7, 8*1))
+							v1876 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v1878 := *(*int)(unsafe.Add(v7, 8*6))
+							v1879 := v1878 * step
+							v1880 := unsafe.Add(v1876, 8*v1879)
+							v1882 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v1884 := *(*int)(unsafe.Add(v7, 8*9))
+							v1885 := v1884 * step
+							v1886 := unsafe.Add(v1882, 8*v1885)
+							v1888 := *(*int)(unsafe.Add(v7, 8*10))
+							v1889 := ^v1888
+							for i1892 := 0; i1892 < v1874; i1892 += 1 {
+								v1893 := i1892 &^ v1889
+								v1894 := *(*float64)(unsafe.Add(v1886, 8*v1893))
+								v1895 := v1894
+								v1898 := float64(2) - v1895
+								v1899 := float64(1) / v1898
+								v1900 := float64(v1895 * v1899)
+								v1900 = float64(v1900 * v1900)
+								v1901 := float64(v1900 * v1900)
+								v1903 := float64(0.17793495566214274)
+								v1905 := float64(0.09874432748515329)
+								v1903 = math.FMA(v1903, v1901, float64(0.13592627462122292))
+								v1905 = math.FMA(v1905, v1901, float64(0.15363528018740277))
+								v1903 = math.FMA(v1903, v1901, float64(0.18182869484337633))
+								v1905 = math.FMA(v1905, v1901, float64(0.22222190489858035))
+								v1903 = math.FMA(v1903, v1901, float64(0.2857142911965857))
+								v1905 = math.FMA(v1905, v1901, float64(0.39999999995201324))
+								v1903 = math.FMA(v1903, v1901, float64(0.6666666666668293))
+								v1905 = math.FMA(v1905, v1901, float64(2))
+								v1905 = math.FMA(v1903, v1900, v1905)
+								v1914 := float64(v1905 * v1899)
+								*(*float64)(unsafe.Add(v1880, 8*i1892)) = v1914
 							}
 						} else {
-							if uint(v9) < 31 {
-								v1855 := *(*int)(unsafe.Add(v7, 8*1))
-								v1857 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v1859 := *(*int)(unsafe.Add(v7, 8*6))
-								v1860 := v1859 * step
-								v1861 := unsafe.Add(v1857, 8*v1860)
-								v1863 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v1865 := *(*int)(unsafe.Add(v7, 8*9))
-								v1866 := v1865 * step
-								v1867 := unsafe.Add(v1863, 8*v1866)
-								v1869 := *(*int)(unsafe.Add(v7, 8*10))
-								v1870 := ^v1869
-								v1872 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v1874 := *(*int)(unsafe.Add(v7, 8*12))
-								v1875 := v1874 * step
-								v1876 := unsafe.Add(v1872, 8*v1875)
-								v1878 := *(*int)(unsafe.Add(v7, 8*13))
-								v1879 := ^v1878
-								v1881 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-								v1883 := *(*int)(unsafe.Add(v7, 8*15))
-								v1884 := v1883 * step
-								v1885 := unsafe.Add(v1881, 8*v1884)
-								v1887 := *(*int)(unsafe.Add(v7, 8*16))
-								v1888 := ^v1887
-								for i1891 := 0; i1891 < v1855; i1891 += 1 {
-									v1892 := i1891 &^ v1870
-									v1893 := *(*float64)(unsafe.Add(v1867, 8*v1892))
-									v1894 := i1891 &^ v1879
-									v1895 := *(*float64)(unsafe.Add(v1876, 8*v1894))
-									v1896 := i1891 &^ v1888
-									v1897 := *(*float64)(unsafe.Add(v1885, 8*v1896))
-									v1899 := float64(-1)
-									v1901 := float64(1) - v1893
-									v1903 := smaller(v1901, float64(0.015625))
-									v1904 := v1903 <= v1895
-									v1906 := v1895 < float64(6)
-									v1907 := v1904 && v1906
-									if v1907 {
-										v1909 := float64(v1895 * float64(0.0625))
-										v1910 := float64(v1909 * v1897)
-										v1910 = v1910 - float64(1.7763568394002505e-15)
-										v1912 := float64(v1910 * v1910)
-										v1914 := float64(3.5792336423475777e-07)
-										v1916 := float64(2.649432286827152e-06)
-										v1914 = math.FMA(v1914, v1912, float64(2.487741238870138e-05))
-										v1916 = math.FMA(v1916, v1912, float64(0.0001983794103599934))
-										v1914 = math.FMA(v1914, v1912, float64(0.0013888982348239016))
-										v1916 = math.FMA(v1916, v1912, float64(0.008333331652547517))
-										v1914 = math.FMA(v1914, v1912, float64(0.04166666685480054))
-										v1916 = math.FMA(v1916, v1912, float64(0.16666666665439564))
-										v1914 = math.FMA(v1914, v1912, float64(0.5000000000004101))
-										v1916 = math.FMA(v1916, v1912, float64(0.9999999999999947))
-										v1914 = math.FMA(v1914, v1912, float64(1))
-										v1914 = math.FMA(v1916, v1910, v1914)
-										v1914 = float64(v1914 * v1914)
-										v1914 = float64(v1914 * v1914)
-										v1914 = float64(v1914 * v1914)
-										v1914 = float64(v1914 * v1914)
-										v1914 = math.FMA(v1914, v1893, float64(-1))
-										v1927 := pick(v1907, math.Float64bits(v1914), math.Float64bits(v1899))
-										v1928 := math.Float64frombits(v1927)
-										v1899 = v1928
+							if uint(v9) < 32 {
+								v1916 := *(*int)(unsafe.Add(v7, 8*1))
+								v1918 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v1920 := *(*int)(unsafe.Add(v7, 8*6))
+								v1921 := v1920 * step
+								v1922 := unsafe.Add(v1918, 8*v1921)
+								v1924 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v1926 := *(*int)(unsafe.Add(v7, 8*9))
+								v1927 := v1926 * step
+								v1928 := unsafe.Add(v1924, 8*v1927)
+								v1930 := *(*int)(unsafe.Add(v7, 8*10))
+								v1931 := ^v1930
+								v1933 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v1935 := *(*int)(unsafe.Add(v7, 8*12))
+								v1936 := v1935 * step
+								v1937 := unsafe.Add(v1933, 8*v1936)
+								v1939 := *(*int)(unsafe.Add(v7, 8*13))
+								v1940 := ^v1939
+								v1942 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v1944 := *(*int)(unsafe.Add(v7, 8*15))
+								v1945 := v1944 * step
+								v1946 := unsafe.Add(v1942, 8*v1945)
+								v1948 := *(*int)(unsafe.Add(v7, 8*16))
+								v1949 := ^v1948
+								for i1952 := 0; i1952 < v1916; i1952 += 1 {
+									v1953 := i1952 &^ v1931
+									v1954 := *(*float64)(unsafe.Add(v1928, 8*v1953))
+									v1955 := i1952 &^ v1940
+									v1956 := *(*float64)(unsafe.Add(v1937, 8*v1955))
+									v1957 := i1952 &^ v1949
+									v1958 := *(*float64)(unsafe.Add(v1946, 8*v1957))
+									v1960 := float64(-1)
+									v1962 := float64(1) - v1954
+									v1964 := smaller(v1962, float64(0.015625))
+									v1965 := v1964 <= v1956
+									v1967 := v1956 < float64(6)
+									v1968 := v1965 && v1967
+									if v1968 {
+										v1970 := float64(v1956 * float64(0.0625))
+										v1971 := float64(v1970 * v1958)
+										v1971 = v1971 - float64(1.7763568394002505e-15)
+										v1973 := float64(v1971 * v1971)
+										v1975 := float64(3.5792336423475777e-07)
+										v1977 := float64(2.649432286827152e-06)
+										v1975 = math.FMA(v1975, v1973, float64(2.487741238870138e-05))
+										v1977 = math.FMA(v1977, v1973, float64(0.0001983794103599934))
+										v1975 = math.FMA(v1975, v1973, float64(0.0013888982348239016))
+										v1977 = math.FMA(v1977, v1973, float64(0.008333331652547517))
+										v1975 = math.FMA(v1975, v1973, float64(0.04166666685480054))
+										v1977 = math.FMA(v1977, v1973, float64(0.16666666665439564))
+										v1975 = math.FMA(v1975, v1973, float64(0.5000000000004101))
+										v1977 = math.FMA(v1977, v1973, float64(0.9999999999999947))
+										v1975 = math.FMA(v1975, v1973, float64(1))
+										v1975 = math.FMA(v1977, v1971, v1975)
+										v1975 = float64(v1975 * v1975)
+										v1975 = float64(v1975 * v1975)
+										v1975 = float64(v1975 * v1975)
+										v1975 = float64(v1975 * v1975)
+										v1975 = math.FMA(v1975, v1954, float64(-1))
+										v1988 := pick(v1968, math.Float64bits(v1975), math.Float64bits(v1960))
+										v1989 := math.Float64frombits(v1988)
+										v1960 = v1989
 									}
-									v1930 := v1895 >= float64(6)
-									if v1930 {
-										v1931 := v1893
-										v1934 := v1931
-										v1934 = math.FMA(v1934, float64(-4), float64(4))
-										v1935 := float64(v1934 * v1931)
-										v1937 := math.Float64bits(v1935) + uint64(0x95f619980c433)
-										v1938 := v1937 >> 52
-										v1940 := v1938 | uint64(0x4330000000000000)
-										v1942 := math.Float64frombits(v1940) - float64(4.503599627371519e+15)
-										v1944 := v1937 & uint64(0xfffffffffffff)
-										v1946 := v1944 + uint64(0x3fe6a09e667f3bcd)
-										v1946 = math.Float64bits(math.Float64frombits(v1946) - float64(1))
-										v1948 := float64(math.Float64frombits(v1946) * math.Float64frombits(v1946))
-										v1950 := float64(0.08744672594358123)
-										v1952 := float64(-0.14379241203630594)
-										v1950 = math.FMA(v1950, v1948, float64(0.14949624995671237))
-										v1952 = math.FMA(v1952, v1948, float64(-0.16560468374590992))
-										v1950 = math.FMA(v1950, v1948, float64(0.19956909496988803))
-										v1952 = math.FMA(v1952, v1948, float64(-0.250021611322699))
-										v1950 = math.FMA(v1950, v1948, float64(0.3333418528441458))
-										v1952 = math.FMA(v1952, v1948, float64(-0.49999986965091836))
-										v1950 = math.FMA(v1950, v1948, float64(0.9999999741916061))
-										v1950 = math.FMA(v1952, math.Float64frombits(v1946), v1950)
-										v1961 := float64(v1942 * float64(0.6931471805599453))
-										v1950 = math.FMA(v1950, math.Float64frombits(v1946), v1961)
-										v1962 := float64(v1950 * v1950)
-										v1964 := float64(4.294664825826e-11)
-										v1966 := float64(2.387284284293e-09)
-										v1964 = math.FMA(v1964, v1962, float64(5.65479230335e-08))
-										v1966 = math.FMA(v1966, v1962, float64(7.231194482229e-07))
-										v1964 = math.FMA(v1964, v1962, float64(5.00633389234e-06))
-										v1966 = math.FMA(v1966, v1962, float64(1.287987223966e-05))
-										v1964 = math.FMA(v1964, v1962, float64(-4.855259824307e-05))
-										v1966 = math.FMA(v1966, v1962, float64(-0.000163380775628))
-										v1964 = math.FMA(v1964, v1962, float64(0.003311648730053))
-										v1966 = math.FMA(v1966, v1962, float64(0.01633499360686))
-										v1964 = math.FMA(v1964, v1962, float64(-0.32811695069))
-										v1966 = math.FMA(v1966, v1962, float64(1.253314124714))
-										v1966 = math.FMA(v1964, v1950, v1966)
-										v1979 := v1931
-										v1979 = math.FMA(v1979, float64(2), float64(-1))
-										v1966 = float64(v1966 * v1979)
-										v1981 := v1950 >= float64(-9)
-										v1983 := pick(v1981, math.Float64bits(v1966), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-										v1984 := math.Float64frombits(v1983)
-										v1986 := v1895 >= float64(6)
-										v1987 := pick(v1986, math.Float64bits(v1984), math.Float64bits(v1899))
-										v1988 := math.Float64frombits(v1987)
-										v1899 = v1988
+									v1991 := v1956 >= float64(6)
+									if v1991 {
+										v1992 := v1954
+										v1995 := v1992
+										v1995 = math.FMA(v1995, float64(-4), float64(4))
+										v1996 := float64(v1995 * v1992)
+										v1998 := math.Float64bits(v1996) + uint64(0x95f619980c433)
+										v1999 := v1998 >> 52
+										v2001 := v1999 | uint64(0x4330000000000000)
+										v2003 := math.Float64frombits(v2001) - float64(4.503599627371519e+15)
+										v2005 := v1998 & uint64(0xfffffffffffff)
+										v2007 := v2005 + uint64(0x3fe6a09e667f3bcd)
+										v2007 = math.Float64bits(math.Float64frombits(v2007) - float64(1))
+										v2009 := float64(math.Float64frombits(v2007) * math.Float64frombits(v2007))
+										v2011 := float64(0.08744672594358123)
+										v2013 := float64(-0.14379241203630594)
+										v2011 = math.FMA(v2011, v2009, float64(0.14949624995671237))
+										v2013 = math.FMA(v2013, v2009, float64(-0.16560468374590992))
+										v2011 = math.FMA(v2011, v2009, float64(0.19956909496988803))
+										v2013 = math.FMA(v2013, v2009, float64(-0.250021611322699))
+										v2011 = math.FMA(v2011, v2009, float64(0.3333418528441458))
+										v2013 = math.FMA(v2013, v2009, float64(-0.49999986965091836))
+										v2011 = math.FMA(v2011, v2009, float64(0.9999999741916061))
+										v2011 = math.FMA(v2013, math.Float64frombits(v2007), v2011)
+										v2022 := float64(v2003 * float64(0.6931471805599453))
+										v2011 = math.FMA(v2011, math.Float64frombits(v2007), v2022)
+										v2023 := float64(v2011 * v2011)
+										v2025 := float64(4.294664825826e-11)
+										v2027 := float64(2.387284284293e-09)
+										v2025 = math.FMA(v2025, v2023, float64(5.65479230335e-08))
+										v2027 = math.FMA(v2027, v2023, float64(7.231194482229e-07))
+										v2025 = math.FMA(v2025, v2023, float64(5.00633389234e-06))
+										v2027 = math.FMA(v2027, v2023, float64(1.287987223966e-05))
+										v2025 = math.FMA(v2025, v2023, float64(-4.855259824307e-05))
+										v2027 = math.FMA(v2027, v2023, float64(-0.000163380775628))
+										v2025 = math.FMA(v2025, v2023, float64(0.003311648730053))
+										v2027 = math.FMA(v2027, v2023, float64(0.01633499360686))
+										v2025 = math.FMA(v2025, v2023, float64(-0.32811695069))
+										v2027 = math.FMA(v2027, v2023, float64(1.253314124714))
+										v2027 = math.FMA(v2025, v2011, v2027)
+										v2040 := v1992
+										v2040 = math.FMA(v2040, float64(2), float64(-1))
+										v2027 = float64(v2027 * v2040)
+										v2042 := v2011 >= float64(-9)
+										v2044 := pick(v2042, math.Float64bits(v2027), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+										v2045 := math.Float64frombits(v2044)
+										v2047 := v1956 >= float64(6)
+										v2048 := pick(v2047, math.Float64bits(v2045), math.Float64bits(v1960))
+										v2049 := math.Float64frombits(v2048)
+										v1960 = v2049
 									}
-									*(*float64)(unsafe.Add(v1861, 8*i1891)) = v1899
+									*(*float64)(unsafe.Add(v1922, 8*i1952)) = v1960
 								}
 							} else {
-								v1990 := *(*int)(unsafe.Add(v7, 8*1))
-								v1992 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v1994 := *(*int)(unsafe.Add(v7, 8*6))
-								v1995 := v1994 * step
-								v1996 := unsafe.Add(v1992, 8*v1995)
-								v1998 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v2000 := *(*int)(unsafe.Add(v7, 8*9))
-								v2001 := v2000 * step
-								v2002 := unsafe.Add(v1998, 8*v2001)
-								v2004 := *(*int)(unsafe.Add(v7, 8*10))
-								v2005 := ^v2004
-								v2007 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v2009 := *(*int)(unsafe.Add(v7, 8*12))
-								v2010 := v2009 * step
-								v2011 := unsafe.Add(v2007, 8*v2010)
-								v2013 := *(*int)(unsafe.Add(v7, 8*13))
-								v2014 := ^v2013
-								v2016 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-								v2018 := *(*int)(unsafe.Add(v7, 8*15))
-								v2019 := v2018 * step
-								v2020 := unsafe.Add(v2016, 8*v2019)
-								v2022 := *(*int)(unsafe.Add(v7, 8*16))
-								v2023 := ^v2022
-								for i2026 := 0; i2026 < v1990; i2026 += 1 {
-									v2027 := i2026 &^ v2005
-									v2028 := *(*float64)(unsafe.Add(v2002, 8*v2027))
-									v2029 := i2026 &^ v2014
-									v2030 := *(*float64)(unsafe.Add(v2011, 8*v2029))
-									v2031 := i2026 &^ v2023
-									v2032 := *(*float64)(unsafe.Add(v2020, 8*v2031))
-									v2034 := v2030 >= float64(6)
-									v2036 := float64(0) <= v2030
-									v2037 := !v2034 && v2036
-									v2040 := pick(v2037, math.Float64bits(float64(0)), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-									v2041 := math.Float64frombits(v2040)
-									v2043 := float64(0) < v2028
-									v2044 := v2037 && v2043
-									if v2044 {
-										v2046 := pick(v2044, math.Float64bits(v2028), math.Float64bits(float64(-1)))
-										v2047 := math.Float64frombits(v2046)
-										v2049 := math.Float64bits(v2041) | uint64(0x4330000000000000)
-										v2049 += oneIf(v2044)
-										v2052 := float64(1) - v2032
-										v2053 := float64(1) / v2052
-										v2054 := float64(v2053 * v2030)
-										v2055 := float64(v2053 * v2032)
-										v2057 := larger(v2054, float64(0))
-										v2059 := float64(v2057 * float64(-1))
-										v2047 = math.FMA(v2047, float64(1), v2059)
-										v2054 = v2054 - v2055
-										v2062 := larger(v2054, float64(0))
-										v2059 = float64(v2059 * v2062)
-										v2064 := v2047 >= float64(2.2250738585072014e-308)
-										v2049 += oneIf(v2064)
-										v2047 = math.FMA(v2047, float64(2), v2059)
-										v2054 = v2054 - v2055
-										v2067 := larger(v2054, float64(0))
-										v2059 = float64(v2059 * v2067)
-										v2069 := v2047 >= float64(2.2250738585072014e-308)
-										v2049 += oneIf(v2069)
-										v2047 = math.FMA(v2047, float64(3), v2059)
-										v2054 = v2054 - v2055
-										v2072 := larger(v2054, float64(0))
-										v2059 = float64(v2059 * v2072)
-										v2074 := v2047 >= float64(2.2250738585072014e-308)
-										v2049 += oneIf(v2074)
-										if v2074 {
-											v2047 = math.FMA(v2047, float64(4), v2059)
-											v2054 = v2054 - v2055
-											v2077 := larger(v2054, float64(0))
-											v2059 = float64(v2059 * v2077)
-											v2079 := v2047 >= float64(2.2250738585072014e-308)
-											v2049 += oneIf(v2079)
-											v2047 = math.FMA(v2047, float64(5), v2059)
-											v2054 = v2054 - v2055
-											v2082 := larger(v2054, float64(0))
-											v2059 = float64(v2059 * v2082)
-											v2084 := v2047 >= float64(2.2250738585072014e-308)
-											v2049 += oneIf(v2084)
-											v2047 = math.FMA(v2047, float64(6), v2059)
-											v2054 = v2054 - v2055
-											v2087 := larger(v2054, float64(0))
-											v2059 = float64(v2059 * v2087)
-											v2089 := v2047 >= float64(2.2250738585072014e-308)
-											v2049 += oneIf(v2089)
-											if v2089 {
-												v2047 = math.FMA(v2047, float64(7), v2059)
-												v2054 = v2054 - v2055
-												v2092 := larger(v2054, float64(0))
-												v2059 = float64(v2059 * v2092)
-												v2094 := v2047 >= float64(2.2250738585072014e-308)
-												v2049 += oneIf(v2094)
-												v2047 = math.FMA(v2047, float64(8), v2059)
-												v2054 = v2054 - v2055
-												v2097 := larger(v2054, float64(0))
-												v2059 = float64(v2059 * v2097)
-												v2099 := v2047 >= float64(2.2250738585072014e-308)
-												v2049 += oneIf(v2099)
-												v2047 = math.FMA(v2047, float64(9), v2059)
-												v2054 = v2054 - v2055
-												v2102 := larger(v2054, float64(0))
-												v2059 = float64(v2059 * v2102)
-												v2104 := v2047 >= float64(2.2250738585072014e-308)
-												v2049 += oneIf(v2104)
-												if v2104 {
-													v2106 := float64(9)
+								v2051 := *(*int)(unsafe.Add(v7, 8*1))
+								v2053 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2055 := *(*int)(unsafe.Add(v7, 8*6))
+								v2056 := v2055 * step
+								v2057 := unsafe.Add(v2053, 8*v2056)
+								v2059 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2061 := *(*int)(unsafe.Add(v7, 8*9))
+								v2062 := v2061 * step
+								v2063 := unsafe.Add(v2059, 8*v2062)
+								v2065 := *(*int)(unsafe.Add(v7, 8*10))
+								v2066 := ^v2065
+								v2068 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2070 := *(*int)(unsafe.Add(v7, 8*12))
+								v2071 := v2070 * step
+								v2072 := unsafe.Add(v2068, 8*v2071)
+								v2074 := *(*int)(unsafe.Add(v7, 8*13))
+								v2075 := ^v2074
+								v2077 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v2079 := *(*int)(unsafe.Add(v7, 8*15))
+								v2080 := v2079 * step
+								v2081 := unsafe.Add(v2077, 8*v2080)
+								v2083 := *(*int)(unsafe.Add(v7, 8*16))
+								v2084 := ^v2083
+								for i2087 := 0; i2087 < v2051; i2087 += 1 {
+									v2088 := i2087 &^ v2066
+									v2089 := *(*float64)(unsafe.Add(v2063, 8*v2088))
+									v2090 := i2087 &^ v2075
+									v2091 := *(*float64)(unsafe.Add(v2072, 8*v2090))
+									v2092 := i2087 &^ v2084
+									v2093 := *(*float64)(unsafe.Add(v2081, 8*v2092))
+									v2095 := v2091 >= float64(6)
+									v2097 := float64(0) <= v2091
+									v2098 := !v2095 && v2097
+									v2101 := pick(v2098, math.Float64bits(float64(0)), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+									v2102 := math.Float64frombits(v2101)
+									v2104 := v2089 >= float64(2.2250738585072014e-308)
+									v2105 := v2098 && v2104
+									if v2105 {
+										v2107 := pick(v2105, math.Float64bits(v2089), math.Float64bits(float64(-1)))
+										v2108 := math.Float64frombits(v2107)
+										v2110 := math.Float64bits(v2102) | uint64(0x4330000000000000)
+										v2110 += oneIf(v2105)
+										v2113 := float64(1) - v2093
+										v2114 := float64(1) / v2113
+										v2115 := float64(v2114 * v2091)
+										v2116 := float64(v2114 * v2093)
+										v2118 := larger(v2115, float64(0))
+										v2120 := float64(v2118 * float64(-1))
+										v2108 = math.FMA(v2108, float64(1), v2120)
+										v2115 = v2115 - v2116
+										v2123 := larger(v2115, float64(0))
+										v2120 = float64(v2120 * v2123)
+										v2125 := v2108 >= float64(2.2250738585072014e-308)
+										v2110 += oneIf(v2125)
+										v2108 = math.FMA(v2108, float64(2), v2120)
+										v2115 = v2115 - v2116
+										v2128 := larger(v2115, float64(0))
+										v2120 = float64(v2120 * v2128)
+										v2130 := v2108 >= float64(2.2250738585072014e-308)
+										v2110 += oneIf(v2130)
+										v2108 = math.FMA(v2108, float64(3), v2120)
+										v2115 = v2115 - v2116
+										v2133 := larger(v2115, float64(0))
+										v2120 = float64(v2120 * v2133)
+										v2135 := v2108 >= float64(2.2250738585072014e-308)
+										v2110 += oneIf(v2135)
+										if v2135 {
+											v2108 = math.FMA(v2108, float64(4), v2120)
+											v2115 = v2115 - v2116
+											v2138 := larger(v2115, float64(0))
+											v2120 = float64(v2120 * v2138)
+											v2140 := v2108 >= float64(2.2250738585072014e-308)
+											v2110 += oneIf(v2140)
+											v2108 = math.FMA(v2108, float64(5), v2120)
+											v2115 = v2115 - v2116
+											v2143 := larger(v2115, float64(0))
+											v2120 = float64(v2120 * v2143)
+											v2145 := v2108 >= float64(2.2250738585072014e-308)
+											v2110 += oneIf(v2145)
+											v2108 = math.FMA(v2108, float64(6), v2120)
+											v2115 = v2115 - v2116
+											v2148 := larger(v2115, float64(0))
+											v2120 = float64(v2120 * v2148)
+											v2150 := v2108 >= float64(2.2250738585072014e-308)
+											v2110 += oneIf(v2150)
+											if v2150 {
+												v2108 = math.FMA(v2108, float64(7), v2120)
+												v2115 = v2115 - v2116
+												v2153 := larger(v2115, float64(0))
+												v2120 = float64(v2120 * v2153)
+												v2155 := v2108 >= float64(2.2250738585072014e-308)
+												v2110 += oneIf(v2155)
+												v2108 = math.FMA(v2108, float64(8), v2120)
+												v2115 = v2115 - v2116
+												v2158 := larger(v2115, float64(0))
+												v2120 = float64(v2120 * v2158)
+												v2160 := v2108 >= float64(2.2250738585072014e-308)
+												v2110 += oneIf(v2160)
+												v2108 = math.FMA(v2108, float64(9), v2120)
+												v2115 = v2115 - v2116
+												v2163 := larger(v2115, float64(0))
+												v2120 = float64(v2120 * v2163)
+												v2165 := v2108 >= float64(2.2250738585072014e-308)
+												v2110 += oneIf(v2165)
+												if v2165 {
+													v2167 := float64(9)
 													for {
-														v2106 = v2106 + float64(1)
-														v2047 = math.FMA(v2047, v2106, v2059)
-														v2054 = v2054 - v2055
-														v2109 := larger(v2054, float64(0))
-														v2059 = float64(v2059 * v2109)
-														v2111 := v2047 >= float64(2.2250738585072014e-308)
-														v2049 += oneIf(v2111)
-														v2113 := v2106 < float64(48)
-														v2114 := v2111 && v2113
-														if !v2114 {
+														v2167 = v2167 + float64(1)
+														v2108 = math.FMA(v2108, v2167, v2120)
+														v2115 = v2115 - v2116
+														v2170 := larger(v2115, float64(0))
+														v2120 = float64(v2120 * v2170)
+														v2172 := v2108 >= float64(2.2250738585072014e-308)
+														v2110 += oneIf(v2172)
+														v2174 := v2167 < float64(48)
+														v2175 := v2172 && v2174
+														if !v2175 {
 															break
 														}
 													}
 												}
 											}
 										}
-										v2116 := math.Float64frombits(v2049) - float64(4.503599627370496e+15)
-										v2041 = v2116
+										v2177 := math.Float64frombits(v2110) - float64(4.503599627370496e+15)
+										v2102 = v2177
 									}
-									v2118 := v2030 >= float64(6)
-									if v2118 {
-										v2119 := v2028
-										v2121 := float64(1) - v2032
-										v2119 = float64(v2119 * v2119)
-										v2122 := float64(v2121 * v2032)
-										v2124 := float64(0.001851851851851852)
-										v2124 = math.FMA(v2124, v2119, float64(0.004320987654320987))
-										v2124 = math.FMA(v2124, v2119, float64(-0.009876543209876543))
-										v2128 := v2122 + float64(2)
-										v2124 = float64(v2124 * v2128)
-										v2130 := float64(-0.027777777777777776)
-										v2130 = math.FMA(v2130, v2119, float64(0.19444444444444442))
-										v2133 := float64(-0.013888888888888888)
-										v2133 = math.FMA(v2133, v2119, float64(-0.027777777777777776))
-										v2122 = math.FMA(v2122, v2130, v2133)
-										v2122 = float64(v2122 * v2028)
-										v2135 := v2121 - v2032
-										v2124 = float64(v2124 * v2135)
-										v2137 := float64(0.16666666666666666)
-										v2137 = math.FMA(v2137, v2119, float64(-0.16666666666666666))
-										v2135 = math.FMA(v2135, v2137, float64(0.5))
-										v2135 = v2135 + v2030
-										v2140 := float64(v2121 * v2030)
-										v2142 := float64(1) / v2140
-										v2143 := math.Sqrt(v2140)
-										v2122 = math.FMA(v2122, v2142, v2028)
-										v2135 = math.FMA(v2124, v2142, v2135)
-										v2135 = math.FMA(v2122, v2143, v2135)
-										v2119 = math.FMA(v2119, v2119, float64(1))
-										v2146 := float64(v2142 * float64(0.015625))
-										v2119 = float64(v2119 * v2146)
-										v2119 = math.FMA(v2119, v2142, float64(1e-07))
-										v2148 := float64(v2119 * v2143)
-										v2149 := v2135 - v2148
-										v2151 := larger(v2149, float64(0))
-										v2135 = math.FMA(v2119, v2143, v2135)
-										v2153 := larger(float64(0), v2135)
-										v2154 := math.Floor(v2153)
-										v2155 := v2154 <= v2151
-										v2157 := v2030 >= float64(6)
-										v2158 := v2155 && v2157
-										v2159 := pick(v2158, math.Float64bits(v2154), math.Float64bits(v2041))
-										v2160 := math.Float64frombits(v2159)
-										v2041 = v2160
+									v2179 := v2091 >= float64(6)
+									if v2179 {
+										v2180 := v2089
+										v2182 := float64(1) - v2093
+										v2180 = float64(v2180 * v2180)
+										v2183 := float64(v2182 * v2093)
+										v2185 := float64(0.001851851851851852)
+										v2185 = math.FMA(v2185, v2180, float64(0.004320987654320987))
+										v2185 = math.FMA(v2185, v2180, float64(-0.009876543209876543))
+										v2189 := v2183 + float64(2)
+										v2185 = float64(v2185 * v2189)
+										v2191 := float64(-0.027777777777777776)
+										v2191 = math.FMA(v2191, v2180, float64(0.19444444444444442))
+										v2194 := float64(-0.013888888888888888)
+										v2194 = math.FMA(v2194, v2180, float64(-0.027777777777777776))
+										v2183 = math.FMA(v2183, v2191, v2194)
+										v2183 = float64(v2183 * v2089)
+										v2196 := v2182 - v2093
+										v2185 = float64(v2185 * v2196)
+										v2198 := float64(0.16666666666666666)
+										v2198 = math.FMA(v2198, v2180, float64(-0.16666666666666666))
+										v2196 = math.FMA(v2196, v2198, float64(0.5))
+										v2196 = v2196 + v2091
+										v2201 := float64(v2182 * v2091)
+										v2203 := float64(1) / v2201
+										v2204 := math.Sqrt(v2201)
+										v2183 = math.FMA(v2183, v2203, v2089)
+										v2196 = math.FMA(v2185, v2203, v2196)
+										v2196 = math.FMA(v2183, v2204, v2196)
+										v2180 = math.FMA(v2180, v2180, float64(1))
+										v2207 := float64(v2203 * float64(0.015625))
+										v2180 = float64(v2180 * v2207)
+										v2180 = math.FMA(v2180, v2203, float64(1e-07))
+										v2209 := float64(v2180 * v2204)
+										v2210 := v2196 - v2209
+										v2212 := larger(v2210, float64(0))
+										v2196 = math.FMA(v2180, v2204, v2196)
+										v2214 := larger(float64(0), v2196)
+										v2215 := math.Floor(v2214)
+										v2216 := v2215 <= v2212
+										v2218 := v2091 >= float64(6)
+										v2219 := v2216 && v2218
+										v2220 := pick(v2219, math.Float64bits(v2215), math.Float64bits(v2102))
+										v2221 := math.Float64frombits(v2220)
+										v2102 = v2221
 									}
-									*(*float64)(unsafe.Add(v1996, 8*i2026)) = v2041
+									*(*float64)(unsafe.Add(v2057, 8*i2087)) = v2102
 								}
 							}
 						}
 					}
 				} else {
-					if uint(v9) < 35 {
-						if uint(v9) < 33 {
-							v2162 := *(*int)(unsafe.Add(v7, 8*1))
-							v2164 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v2166 := *(*int)(unsafe.Add(v7, 8*6))
-							v2167 := v2166 * step
-							v2168 := unsafe.Add(v2164, 8*v2167)
-							v2170 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v2172 := *(*int)(unsafe.Add(v7, 8*9))
-							v2173 := v2172 * step
-							v2174 := unsafe.Add(v2170, 8*v2173)
-							v2176 := *(*int)(unsafe.Add(v7, 8*10))
-							v2177 := ^v2176
-							v2179 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v2181 := *(*int)(unsafe.Add(v7, 8*12))
-							v2182 := v2181 * step
-							v2183 := unsafe.Add(v2179, 8*v2182)
-							v2185 := *(*int)(unsafe.Add(v7, 8*13))
-							v2186 := ^v2185
-							for i2189 := 0; i2189 < v2162; i2189 += 1 {
-								v2190 := i2189 &^ v2177
-								v2191 := *(*float64)(unsafe.Add(v2174, 8*v2190))
-								v2192 := v2191
-								v2193 := i2189 &^ v2186
-								v2194 := *(*float64)(unsafe.Add(v2183, 8*v2193))
-								v2195 := v2194
-								v2196 := smaller(v2192, v2195)
-								v2198 := v2192 + v2195
-								v2199 := larger(float64(2.2250738585072014e-308), v2198)
-								v2201 := larger(v2196, float64(0))
-								v2202 := v2201 / v2199
-								v2204 := v2196 >= float64(-1e-12)
-								v2206 := pick(v2204, math.Float64bits(v2202), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-								v2207 := math.Float64frombits(v2206)
-								*(*float64)(unsafe.Add(v2168, 8*i2189)) = v2207
+					if uint(v9) < 36 {
+						if uint(v9) < 34 {
+							v2223 := *(*int)(unsafe.Add(v7, 8*1))
+							v2225 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v2227 := *(*int)(unsafe.Add(v7, 8*6))
+							v2228 := v2227 * step
+							v2229 := unsafe.Add(v2225, 8*v2228)
+							v2231 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v2233 := *(*int)(unsafe.Add(v7, 8*9))
+							v2234 := v2233 * step
+							v2235 := unsafe.Add(v2231, 8*v2234)
+							v2237 := *(*int)(unsafe.Add(v7, 8*10))
+							v2238 := ^v2237
+							v2240 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v2242 := *(*int)(unsafe.Add(v7, 8*12))
+							v2243 := v2242 * step
+							v2244 := unsafe.Add(v2240, 8*v2243)
+							v2246 := *(*int)(unsafe.Add(v7, 8*13))
+							v2247 := ^v2246
+							for i2250 := 0; i2250 < v2223; i2250 += 1 {
+								v2251 := i2250 &^ v2238
+								v2252 := *(*float64)(unsafe.Add(v2235, 8*v2251))
+								v2253 := v2252
+								v2254 := i2250 &^ v2247
+								v2255 := *(*float64)(unsafe.Add(v2244, 8*v2254))
+								v2256 := v2255
+								v2257 := smaller(v2253, v2256)
+								v2259 := v2253 + v2256
+								v2260 := larger(float64(2.2250738585072014e-308), v2259)
+								v2262 := larger(v2257, float64(0))
+								v2263 := v2262 / v2260
+								v2265 := v2257 >= float64(-1e-12)
+								v2267 := pick(v2265, math.Float64bits(v2263), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+								v2268 := math.Float64frombits(v2267)
+								*(*float64)(unsafe.Add(v2229, 8*i2250)) = v2268
 							}
 						} else {
-							if uint(v9) < 34 {
-								v2209 := *(*int)(unsafe.Add(v7, 8*1))
-								v2211 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2213 := *(*int)(unsafe.Add(v7, 8*6))
-								v2214 := v2213 * step
-								v2215 := unsafe.Add(v2211, 8*v2214)
-								v2217 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v2219 := *(*int)(unsafe.Add(v7, 8*9))
-								v2220 := v2219 * step
-								v2221 := unsafe.Add(v2217, 8*v2220)
-								v2223 := *(*int)(unsafe.Add(v7, 8*10))
-								v2224 := ^v2223
-								v2226 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v2228 := *(*int)(unsafe.Add(v7, 8*12))
-								v2229 := v2228 * step
-								v2230 := unsafe.Add(v2226, 8*v2229)
-								v2232 := *(*int)(unsafe.Add(v7, 8*13))
-								v2233 := ^v2232
-								v2235 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-								v2237 := *(*int)(unsafe.Add(v7, 8*15))
-								v2238 := v2237 * step
-								v2239 := unsafe.Add(v2235, 8*v2238)
-								v2241 := *(*int)(unsafe.Add(v7, 8*16))
-								v2242 := ^v2241
-								v2244 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
-								v2246 := *(*int)(unsafe.Add(v7, 8*18))
-								v2247 := v2246 * step
-								v2248 := unsafe.Add(v2244, 8*v2247)
-								v2250 := *(*int)(unsafe.Add(v7, 8*19))
-								v2251 := ^v2250
-								for i2254 := 0; i2254 < v2209; i2254 += 1 {
-									v2255 := i2254 &^ v2224
-									v2256 := *(*float64)(unsafe.Add(v2221, 8*v2255))
-									v2257 := v2256
-									v2258 := i2254 &^ v2233
-									v2259 := *(*float64)(unsafe.Add(v2230, 8*v2258))
-									v2260 := v2259
-									v2261 := i2254 &^ v2242
-									v2262 := *(*float64)(unsafe.Add(v2239, 8*v2261))
-									v2263 := v2262
-									v2264 := i2254 &^ v2251
-									v2265 := *(*float64)(unsafe.Add(v2248, 8*v2264))
-									v2266 := v2265
-									v2267 := v2257 <= v2260
-									v2268 := v2263 - v2266
-									v2269 := pick(v2267, math.Float64bits(v2266), math.Float64bits(v2268))
-									v2270 := math.Float64frombits(v2269)
-									*(*float64)(unsafe.Add(v2215, 8*i2254)) = v2270
+							if uint(v9) < 35 {
+								v2270 := *(*int)(unsafe.Add(v7, 8*1))
+								v2272 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2274 := *(*int)(unsafe.Add(v7, 8*6))
+								v2275 := v2274 * step
+								v2276 := unsafe.Add(v2272, 8*v2275)
+								v2278 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2280 := *(*int)(unsafe.Add(v7, 8*9))
+								v2281 := v2280 * step
+								v2282 := unsafe.Add(v2278, 8*v2281)
+								v2284 := *(*int)(unsafe.Add(v7, 8*10))
+								v2285 := ^v2284
+								v2287 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2289 := *(*int)(unsafe.Add(v7, 8*12))
+								v2290 := v2289 * step
+								v2291 := unsafe.Add(v2287, 8*v2290)
+								v2293 := *(*int)(unsafe.Add(v7, 8*13))
+								v2294 := ^v2293
+								v2296 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v2298 := *(*int)(unsafe.Add(v7, 8*15))
+								v2299 := v2298 * step
+								v2300 := unsafe.Add(v2296, 8*v2299)
+								v2302 := *(*int)(unsafe.Add(v7, 8*16))
+								v2303 := ^v2302
+								v2305 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+								v2307 := *(*int)(unsafe.Add(v7, 8*18))
+								v2308 := v2307 * step
+								v2309 := unsafe.Add(v2305, 8*v2308)
+								v2311 := *(*int)(unsafe.Add(v7, 8*19))
+								v2312 := ^v2311
+								for i2315 := 0; i2315 < v2270; i2315 += 1 {
+									v2316 := i2315 &^ v2285
+									v2317 := *(*float64)(unsafe.Add(v2282, 8*v2316))
+									v2318 := v2317
+									v2319 := i2315 &^ v2294
+									v2320 := *(*float64)(unsafe.Add(v2291, 8*v2319))
+									v2321 := v2320
+									v2322 := i2315 &^ v2303
+									v2323 := *(*float64)(unsafe.Add(v2300, 8*v2322))
+									v2324 := v2323
+									v2325 := i2315 &^ v2312
+									v2326 := *(*float64)(unsafe.Add(v2309, 8*v2325))
+									v2327 := v2326
+									v2328 := v2318 <= v2321
+									v2329 := v2324 - v2327
+									v2330 := pick(v2328, math.Float64bits(v2327), math.Float64bits(v2329))
+									v2331 := math.Float64frombits(v2330)
+									*(*float64)(unsafe.Add(v2276, 8*i2315)) = v2331
 								}
 							} else {
-								v2272 := *(*int)(unsafe.Add(v7, 8*1))
-								v2274 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2276 := *(*int)(unsafe.Add(v7, 8*6))
-								v2277 := v2276 * step
-								v2278 := unsafe.Add(v2274, 8*v2277)
-								v2280 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v2282 := *(*int)(unsafe.Add(v7, 8*9))
-								v2283 := v2282 * step
-								v2284 := unsafe.Add(v2280, 8*v2283)
-								v2286 := *(*int)(unsafe.Add(v7, 8*10))
-								v2287 := ^v2286
-								v2289 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v2291 := *(*int)(unsafe.Add(v7, 8*12))
-								v2292 := v2291 * step
-								v2293 := unsafe.Add(v2289, 8*v2292)
-								v2295 := *(*int)(unsafe.Add(v7, 8*13))
-								v2296 := ^v2295
-								v2298 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-								v2300 := *(*int)(unsafe.Add(v7, 8*15))
-								v2301 := v2300 * step
-								v2302 := unsafe.Add(v2298, 8*v2301)
-								v2304 := *(*int)(unsafe.Add(v7, 8*16))
-								v2305 := ^v2304
-								for i2308 := 0; i2308 < v2272; i2308 += 1 {
-									v2309 := i2308 &^ v2287
-									v2310 := *(*float64)(unsafe.Add(v2284, 8*v2309))
-									v2311 := v2310
-									v2312 := i2308 &^ v2296
-									v2313 := *(*float64)(unsafe.Add(v2293, 8*v2312))
-									v2314 := v2313
-									v2315 := i2308 &^ v2305
-									v2316 := *(*float64)(unsafe.Add(v2302, 8*v2315))
-									v2317 := v2316
-									v2319 := v2311 + float64(1)
-									v2320 := float64(v2311 * v2311)
-									v2320 = float64(v2320 * v2320)
-									v2322 := float64(0.15)
-									v2322 = math.FMA(v2322, v2311, float64(0.75))
-									v2324 := float64(v2322 * v2317)
-									v2320 = float64(v2320 * v2324)
-									v2326 := float64(1) - v2314
-									v2327 := float64(v2326 * v2319)
-									v2328 := v2320 < v2327
-									v2329 := float64(v2319 * v2319)
-									v2330 := float64(v2329 * v2317)
-									v2331 := float64(v2330 * v2319)
-									v2333 := pick(v2328, math.Float64bits(v2331), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
-									v2334 := math.Float64frombits(v2333)
-									*(*float64)(unsafe.Add(v2278, 8*i2308)) = v2334
+								v2333 := *(*int)(unsafe.Add(v7, 8*1))
+								v2335 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2337 := *(*int)(unsafe.Add(v7, 8*6))
+								v2338 := v2337 * step
+								v2339 := unsafe.Add(v2335, 8*v2338)
+								v2341 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2343 := *(*int)(unsafe.Add(v7, 8*9))
+								v2344 := v2343 * step
+								v2345 := unsafe.Add(v2341, 8*v2344)
+								v2347 := *(*int)(unsafe.Add(v7, 8*10))
+								v2348 := ^v2347
+								v2350 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2352 := *(*int)(unsafe.Add(v7, 8*12))
+								v2353 := v2352 * step
+								v2354 := unsafe.Add(v2350, 8*v2353)
+								v2356 := *(*int)(unsafe.Add(v7, 8*13))
+								v2357 := ^v2356
+								v2359 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v2361 := *(*int)(unsafe.Add(v7, 8*15))
+								v2362 := v2361 * step
+								v2363 := unsafe.Add(v2359, 8*v2362)
+								v2365 := *(*int)(unsafe.Add(v7, 8*16))
+								v2366 := ^v2365
+								for i2369 := 0; i2369 < v2333; i2369 += 1 {
+									v2370 := i2369 &^ v2348
+									v2371 := *(*float64)(unsafe.Add(v2345, 8*v2370))
+									v2372 := v2371
+									v2373 := i2369 &^ v2357
+									v2374 := *(*float64)(unsafe.Add(v2354, 8*v2373))
+									v2375 := v2374
+									v2376 := i2369 &^ v2366
+									v2377 := *(*float64)(unsafe.Add(v2363, 8*v2376))
+									v2378 := v2377
+									v2380 := v2372 + float64(1)
+									v2381 := float64(v2372 * v2372)
+									v2381 = float64(v2381 * v2381)
+									v2383 := float64(0.15)
+									v2383 = math.FMA(v2383, v2372, float64(0.75))
+									v2385 := float64(v2383 * v2378)
+									v2381 = float64(v2381 * v2385)
+									v2387 := float64(1) - v2375
+									v2388 := float64(v2387 * v2380)
+									v2389 := v2381 < v2388
+									v2390 := float64(v2380 * v2380)
+									v2391 := float64(v2390 * v2378)
+									v2392 := float64(v2391 * v2380)
+									v2394 := pick(v2389, math.Float64bits(v2392), math.Float64bits(math.Float64frombits(uint64(0x7ff8000000000001))))
+									v2395 := math.Float64frombits(v2394)
+									*(*float64)(unsafe.Add(v2339, 8*i2369)) = v2395
 								}
 							}
 						}
 					} else {
-						if uint(v9) < 37 {
-							if uint(v9) < 36 {
-								v2336 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2338 := *(*int)(unsafe.Add(v7, 8*6))
-								v2339 := v2338 * step
-								v2340 := unsafe.Add(v2336, 8*v2339)
-								v2342 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v2344 := *(*int)(unsafe.Add(v7, 8*9))
-								v2345 := v2344 * step
-								v2346 := unsafe.Add(v2342, 8*v2345)
-								v2348 := *(*unsafe.Pointer)(unsafe.Add(v2340, 8*0))
-								v2350 := *(*unsafe.Pointer)(unsafe.Add(v2340, 8*3))
-								v2352 := *(*unsafe.Pointer)(unsafe.Add(v2340, 8*6))
-								v2354 := *(*int)(unsafe.Add(v2340, 8*1))
-								v2356 := *(*int)(unsafe.Add(v2340, 8*7))
-								v2357 := v2356
-								for i2360 := 0; i2360 < v2357; i2360 += 1 {
-									v2361 := *(*float64)(unsafe.Add(v2346, 8*i2360))
-									v2362 := i2360 + v2357
-									for i2363 := v2362; i2363 < v2354; i2363 += v2357 {
-										v2364 := *(*float64)(unsafe.Add(v2346, 8*i2363))
-										v2361 = max(v2361, v2364)
-									}
-									*(*float64)(unsafe.Add(v2350, 8*i2360)) = v2361
-								}
-								v2366 := 0
-								for i2369 := 0; i2369 < v2357; i2369 += 1 {
-									v2370 := *(*float64)(unsafe.Add(v2350, 8*i2369))
-									v2372 := float64(0)
-									for i2373 := i2369; i2373 < v2354; i2373 += v2357 {
-										v2374 := *(*float64)(unsafe.Add(v2346, 8*i2373))
-										v2375 := v2374 - v2370
-										v2377 := larger(float64(-709.0895657128241), v2375)
-										v2380 := float64(1.4426950408889634)
-										v2380 = math.FMA(v2380, v2377, float64(6.755399441056767e+15))
-										v2382 := float64(6.755399441056767e+15) - v2380
-										v2382 = math.FMA(v2377, float64(1.4426950408889634), v2382)
-										v2384 := math.Float64bits(v2380) << 52
-										v2386 := float64(0.0013386749693605042)
-										v2386 = math.FMA(v2386, v2382, float64(0.009671875593292207))
-										v2386 = math.FMA(v2386, v2382, float64(0.05550369694776578))
-										v2386 = math.FMA(v2386, v2382, float64(0.24022234601803294))
-										v2386 = math.FMA(v2386, v2382, float64(0.6931471805616887))
-										v2386 = math.FMA(v2386, v2382, float64(1))
-										v2392 := float64(v2386 * math.Float64frombits(v2384))
-										*(*float64)(unsafe.Add(v2348, 8*i2373)) = v2392
-										v2372 = v2372 + v2392
-									}
-									*(*float64)(unsafe.Add(v2352, 8*i2369)) = v2372
-									v2394 := math.IsNaN(v2372) || math.IsNaN(float64(0))
-									if v2394 {
-										v2366 = 1
-									}
-								}
-								*(*int)(unsafe.Add(v2340, 8*15)) = v2366
-							} else {
+						if uint(v9) < 38 {
+							if uint(v9) < 37 {
 								v2397 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
 								v2399 := *(*int)(unsafe.Add(v7, 8*6))
 								v2400 := v2399 * step
@@ -6952,602 +7017,656 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 								}
 								v2427 := 0
 								for i2430 := 0; i2430 < v2418; i2430 += 1 {
-									v2432 := *(*float64)(unsafe.Add(v2411, 8*0))
-									v2434 := *(*float64)(unsafe.Add(v2411, 8*1))
-									v2435 := max(v2432, v2434)
-									v2437 := *(*float64)(unsafe.Add(v2411, 8*2))
-									v2439 := *(*float64)(unsafe.Add(v2411, 8*3))
-									v2440 := max(v2437, v2439)
-									v2441 := max(v2435, v2440)
-									v2443 := *(*float64)(unsafe.Add(v2411, 8*4))
-									v2445 := *(*float64)(unsafe.Add(v2411, 8*5))
-									v2446 := max(v2443, v2445)
-									v2448 := *(*float64)(unsafe.Add(v2411, 8*6))
-									v2450 := *(*float64)(unsafe.Add(v2411, 8*7))
-									v2451 := max(v2448, v2450)
-									v2452 := max(v2446, v2451)
-									v2453 := max(v2441, v2452)
-									v2455 := float64(0)
-									*(*float64)(unsafe.Add(v2411, 8*i2430)) = v2453
-									v2457 := float64(0)
-									for i2458 := i2430; i2458 < v2415; i2458 += v2418 {
-										v2459 := *(*float64)(unsafe.Add(v2407, 8*i2458))
-										v2460 := v2459 - v2453
-										v2462 := larger(float64(-709.0895657128241), v2460)
-										v2465 := float64(1.4426950408889634)
-										v2465 = math.FMA(v2465, v2462, float64(6.755399441056767e+15))
-										v2467 := float64(6.755399441056767e+15) - v2465
-										v2467 = math.FMA(v2462, float64(1.4426950408889634), v2467)
-										v2469 := math.Float64bits(v2465) << 52
-										v2471 := float64(0.0013386749693605042)
-										v2471 = math.FMA(v2471, v2467, float64(0.009671875593292207))
-										v2471 = math.FMA(v2471, v2467, float64(0.05550369694776578))
-										v2471 = math.FMA(v2471, v2467, float64(0.24022234601803294))
-										v2471 = math.FMA(v2471, v2467, float64(0.6931471805616887))
-										v2471 = math.FMA(v2471, v2467, float64(1))
-										v2477 := float64(v2471 * math.Float64frombits(v2469))
-										*(*float64)(unsafe.Add(v2409, 8*i2458)) = v2477
-										v2457 = v2457 + v2477
-										v2455 = math.FMA(v2477, v2477, v2455)
+									v2431 := *(*float64)(unsafe.Add(v2411, 8*i2430))
+									v2433 := float64(0)
+									for i2434 := i2430; i2434 < v2415; i2434 += v2418 {
+										v2435 := *(*float64)(unsafe.Add(v2407, 8*i2434))
+										v2436 := v2435 - v2431
+										v2438 := larger(float64(-709.0895657128241), v2436)
+										v2441 := float64(1.4426950408889634)
+										v2441 = math.FMA(v2441, v2438, float64(6.755399441056767e+15))
+										v2443 := float64(6.755399441056767e+15) - v2441
+										v2443 = math.FMA(v2438, float64(1.4426950408889634), v2443)
+										v2445 := math.Float64bits(v2441) << 52
+										v2447 := float64(0.0013386749693605042)
+										v2447 = math.FMA(v2447, v2443, float64(0.009671875593292207))
+										v2447 = math.FMA(v2447, v2443, float64(0.05550369694776578))
+										v2447 = math.FMA(v2447, v2443, float64(0.24022234601803294))
+										v2447 = math.FMA(v2447, v2443, float64(0.6931471805616887))
+										v2447 = math.FMA(v2447, v2443, float64(1))
+										v2453 := float64(v2447 * math.Float64frombits(v2445))
+										*(*float64)(unsafe.Add(v2409, 8*i2434)) = v2453
+										v2433 = v2433 + v2453
 									}
-									*(*float64)(unsafe.Add(v2413, 8*i2430)) = v2457
-									v2479 := *(*unsafe.Pointer)(unsafe.Add(v2401, 8*9))
-									*(*float64)(unsafe.Add(v2479, 8*i2430)) = v2455
-									v2481 := math.IsNaN(v2457) || math.IsNaN(float64(0))
-									if v2481 {
+									*(*float64)(unsafe.Add(v2413, 8*i2430)) = v2433
+									v2455 := math.IsNaN(v2433) || math.IsNaN(float64(0))
+									if v2455 {
 										v2427 = 1
 									}
 								}
 								*(*int)(unsafe.Add(v2401, 8*15)) = v2427
-								v2484 := *(*unsafe.Pointer)(unsafe.Add(v2401, 8*18))
-								v2486 := *(*int)(unsafe.Add(v2401, 8*19))
-								v2488 := *(*uint64)(unsafe.Add(v2401, 8*21))
-								v2490 := *(*uint64)(unsafe.Add(v2401, 8*22))
-								for i2493 := 0; i2493 < v2486; i2493 += 1 {
-									v2494 := *(*float64)(unsafe.Add(v2409, 8*i2493))
-									v2496 := v2494
-									v2496 = math.FMA(v2496, math.Float64frombits(v2488), float64(4.503599627370496e+15))
-									v2498 := math.Float64bits(v2496) - uint64(0x4330000000000000)
-									v2490 = v2490 + v2498
-									v2499 := v2490
-									*(*uint64)(unsafe.Add(v2484, 8*i2493)) = v2499
+							} else {
+								v2458 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2460 := *(*int)(unsafe.Add(v7, 8*6))
+								v2461 := v2460 * step
+								v2462 := unsafe.Add(v2458, 8*v2461)
+								v2464 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2466 := *(*int)(unsafe.Add(v7, 8*9))
+								v2467 := v2466 * step
+								v2468 := unsafe.Add(v2464, 8*v2467)
+								v2470 := *(*unsafe.Pointer)(unsafe.Add(v2462, 8*0))
+								v2472 := *(*unsafe.Pointer)(unsafe.Add(v2462, 8*3))
+								v2474 := *(*unsafe.Pointer)(unsafe.Add(v2462, 8*6))
+								v2476 := *(*int)(unsafe.Add(v2462, 8*1))
+								v2478 := *(*int)(unsafe.Add(v2462, 8*7))
+								v2479 := v2478
+								for i2482 := 0; i2482 < v2479; i2482 += 1 {
+									v2483 := *(*float64)(unsafe.Add(v2468, 8*i2482))
+									v2484 := i2482 + v2479
+									for i2485 := v2484; i2485 < v2476; i2485 += v2479 {
+										v2486 := *(*float64)(unsafe.Add(v2468, 8*i2485))
+										v2483 = max(v2483, v2486)
+									}
+									*(*float64)(unsafe.Add(v2472, 8*i2482)) = v2483
+								}
+								v2488 := 0
+								for i2491 := 0; i2491 < v2479; i2491 += 1 {
+									v2493 := *(*float64)(unsafe.Add(v2472, 8*0))
+									v2495 := *(*float64)(unsafe.Add(v2472, 8*1))
+									v2496 := max(v2493, v2495)
+									v2498 := *(*float64)(unsafe.Add(v2472, 8*2))
+									v2500 := *(*float64)(unsafe.Add(v2472, 8*3))
+									v2501 := max(v2498, v2500)
+									v2502 := max(v2496, v2501)
+									v2504 := *(*float64)(unsafe.Add(v2472, 8*4))
+									v2506 := *(*float64)(unsafe.Add(v2472, 8*5))
+									v2507 := max(v2504, v2506)
+									v2509 := *(*float64)(unsafe.Add(v2472, 8*6))
+									v2511 := *(*float64)(unsafe.Add(v2472, 8*7))
+									v2512 := max(v2509, v2511)
+									v2513 := max(v2507, v2512)
+									v2514 := max(v2502, v2513)
+									v2516 := float64(0)
+									*(*float64)(unsafe.Add(v2472, 8*i2491)) = v2514
+									v2518 := float64(0)
+									for i2519 := i2491; i2519 < v2476; i2519 += v2479 {
+										v2520 := *(*float64)(unsafe.Add(v2468, 8*i2519))
+										v2521 := v2520 - v2514
+										v2523 := larger(float64(-709.0895657128241), v2521)
+										v2526 := float64(1.4426950408889634)
+										v2526 = math.FMA(v2526, v2523, float64(6.755399441056767e+15))
+										v2528 := float64(6.755399441056767e+15) - v2526
+										v2528 = math.FMA(v2523, float64(1.4426950408889634), v2528)
+										v2530 := math.Float64bits(v2526) << 52
+										v2532 := float64(0.0013386749693605042)
+										v2532 = math.FMA(v2532, v2528, float64(0.009671875593292207))
+										v2532 = math.FMA(v2532, v2528, float64(0.05550369694776578))
+										v2532 = math.FMA(v2532, v2528, float64(0.24022234601803294))
+										v2532 = math.FMA(v2532, v2528, float64(0.6931471805616887))
+										v2532 = math.FMA(v2532, v2528, float64(1))
+										v2538 := float64(v2532 * math.Float64frombits(v2530))
+										*(*float64)(unsafe.Add(v2470, 8*i2519)) = v2538
+										v2518 = v2518 + v2538
+										v2516 = math.FMA(v2538, v2538, v2516)
+									}
+									*(*float64)(unsafe.Add(v2474, 8*i2491)) = v2518
+									v2540 := *(*unsafe.Pointer)(unsafe.Add(v2462, 8*9))
+									*(*float64)(unsafe.Add(v2540, 8*i2491)) = v2516
+									v2542 := math.IsNaN(v2518) || math.IsNaN(float64(0))
+									if v2542 {
+										v2488 = 1
+									}
+								}
+								*(*int)(unsafe.Add(v2462, 8*15)) = v2488
+								v2545 := *(*unsafe.Pointer)(unsafe.Add(v2462, 8*18))
+								v2547 := *(*int)(unsafe.Add(v2462, 8*19))
+								v2549 := *(*uint64)(unsafe.Add(v2462, 8*21))
+								v2551 := *(*uint64)(unsafe.Add(v2462, 8*22))
+								for i2554 := 0; i2554 < v2547; i2554 += 1 {
+									v2555 := *(*float64)(unsafe.Add(v2470, 8*i2554))
+									v2557 := v2555
+									v2557 = math.FMA(v2557, math.Float64frombits(v2549), float64(4.503599627370496e+15))
+									v2559 := math.Float64bits(v2557) - uint64(0x4330000000000000)
+									v2551 = v2551 + v2559
+									v2560 := v2551
+									*(*uint64)(unsafe.Add(v2545, 8*i2554)) = v2560
 								}
 							}
 						} else {
-							if uint(v9) < 38 {
-								v2501 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2503 := *(*int)(unsafe.Add(v7, 8*6))
-								v2504 := v2503 * step
-								v2505 := unsafe.Add(v2501, 8*v2504)
-								v2507 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v2509 := *(*int)(unsafe.Add(v7, 8*9))
-								v2510 := v2509 * step
-								v2511 := unsafe.Add(v2507, 8*v2510)
-								v2513 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v2515 := *(*int)(unsafe.Add(v7, 8*12))
-								v2516 := v2515 * step
-								v2517 := unsafe.Add(v2513, 8*v2516)
-								v2519 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-								v2521 := *(*int)(unsafe.Add(v7, 8*15))
-								v2522 := v2521 * step
-								v2523 := unsafe.Add(v2519, 8*v2522)
-								v2525 := *(*int)(unsafe.Add(v7, 8*1))
-								v2527 := *(*int)(unsafe.Add(v7, 8*2))
-								v2529 := *(*int)(unsafe.Add(v7, 8*3))
-								v2531 := *(*int)(unsafe.Add(v7, 8*4))
-								v2532 := ^v2527
-								v2534 := *(*unsafe.Pointer)(unsafe.Add(v2505, 8*0))
-								v2536 := *(*unsafe.Pointer)(unsafe.Add(v2505, 8*12))
-								v2538 := *(*int)(unsafe.Add(v2505, 8*1))
-								v2540 := *(*int)(unsafe.Add(v2505, 8*7))
-								v2541 := v2540
-								for i2544 := 0; i2544 < v2541; i2544 += 1 {
-									v2546 := float64(0)
-									for i2547 := i2544; i2547 < v2538; i2547 += v2541 {
-										*(*float64)(unsafe.Add(v2536, 8*i2547)) = v2546
-										v2548 := *(*float64)(unsafe.Add(v2534, 8*i2547))
-										v2546 = v2546 + v2548
+							if uint(v9) < 39 {
+								v2562 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2564 := *(*int)(unsafe.Add(v7, 8*6))
+								v2565 := v2564 * step
+								v2566 := unsafe.Add(v2562, 8*v2565)
+								v2568 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2570 := *(*int)(unsafe.Add(v7, 8*9))
+								v2571 := v2570 * step
+								v2572 := unsafe.Add(v2568, 8*v2571)
+								v2574 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2576 := *(*int)(unsafe.Add(v7, 8*12))
+								v2577 := v2576 * step
+								v2578 := unsafe.Add(v2574, 8*v2577)
+								v2580 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v2582 := *(*int)(unsafe.Add(v7, 8*15))
+								v2583 := v2582 * step
+								v2584 := unsafe.Add(v2580, 8*v2583)
+								v2586 := *(*int)(unsafe.Add(v7, 8*1))
+								v2588 := *(*int)(unsafe.Add(v7, 8*2))
+								v2590 := *(*int)(unsafe.Add(v7, 8*3))
+								v2592 := *(*int)(unsafe.Add(v7, 8*4))
+								v2593 := ^v2588
+								v2595 := *(*unsafe.Pointer)(unsafe.Add(v2566, 8*0))
+								v2597 := *(*unsafe.Pointer)(unsafe.Add(v2566, 8*12))
+								v2599 := *(*int)(unsafe.Add(v2566, 8*1))
+								v2601 := *(*int)(unsafe.Add(v2566, 8*7))
+								v2602 := v2601
+								for i2605 := 0; i2605 < v2602; i2605 += 1 {
+									v2607 := float64(0)
+									for i2608 := i2605; i2608 < v2599; i2608 += v2602 {
+										*(*float64)(unsafe.Add(v2597, 8*i2608)) = v2607
+										v2609 := *(*float64)(unsafe.Add(v2595, 8*i2608))
+										v2607 = v2607 + v2609
 									}
-									v2550 := float64(0)
-									v2551 := uint64(v2529)
-									v2552 := uint64(i2544)
-									for i2553 := i2544; i2553 < v2525; i2553 += v2541 {
-										v2554 := i2553 &^ v2532
-										v2555 := *(*float64)(unsafe.Add(v2511, 8*v2554))
-										v2556 := v2550 + v2555
-										v2558 := *(*float64)(unsafe.Add(v2517, 8*0))
-										v2550 = v2550 + v2558
-										v2560 := *(*float64)(unsafe.Add(v2517, 8*1))
-										v2561 := float64(v2556 * v2560)
-										v2563 := smaller(v2561, float64(0.9999999999999999))
-										v2564 := float64(v2563 * v2546)
-										v2566 := uint64(0x0)
-										v2567 := i2553 + v2531
-										*(*float64)(unsafe.Add(v2536, 8*v2567)) = v2564
-										v2568 := i2544 + v2529
-										for i2569 := v2568; i2569 < v2538; i2569 += v2529 {
-											v2570 := *(*float64)(unsafe.Add(v2536, 8*i2569))
-											v2571 := v2564 >= v2570
-											v2566 += oneIf(v2571)
+									v2611 := float64(0)
+									v2612 := uint64(v2590)
+									v2613 := uint64(i2605)
+									for i2614 := i2605; i2614 < v2586; i2614 += v2602 {
+										v2615 := i2614 &^ v2593
+										v2616 := *(*float64)(unsafe.Add(v2572, 8*v2615))
+										v2617 := v2611 + v2616
+										v2619 := *(*float64)(unsafe.Add(v2578, 8*0))
+										v2611 = v2611 + v2619
+										v2621 := *(*float64)(unsafe.Add(v2578, 8*1))
+										v2622 := float64(v2617 * v2621)
+										v2624 := smaller(v2622, float64(0.9999999999999999))
+										v2625 := float64(v2624 * v2607)
+										v2627 := uint64(0x0)
+										v2628 := i2614 + v2592
+										*(*float64)(unsafe.Add(v2597, 8*v2628)) = v2625
+										v2629 := i2605 + v2590
+										for i2630 := v2629; i2630 < v2599; i2630 += v2590 {
+											v2631 := *(*float64)(unsafe.Add(v2597, 8*i2630))
+											v2632 := v2625 >= v2631
+											v2627 += oneIf(v2632)
 										}
-										v2572 := v2566 * v2551
-										v2573 := v2572 + v2552
-										*(*uint64)(unsafe.Add(v2523, 8*i2553)) = v2573
+										v2633 := v2627 * v2612
+										v2634 := v2633 + v2613
+										*(*uint64)(unsafe.Add(v2584, 8*i2614)) = v2634
 									}
 								}
 							} else {
-								v2575 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2577 := *(*int)(unsafe.Add(v7, 8*6))
-								v2578 := v2577 * step
-								v2579 := unsafe.Add(v2575, 8*v2578)
-								v2581 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v2583 := *(*int)(unsafe.Add(v7, 8*9))
-								v2584 := v2583 * step
-								v2585 := unsafe.Add(v2581, 8*v2584)
-								v2587 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v2589 := *(*int)(unsafe.Add(v7, 8*12))
-								v2590 := v2589 * step
-								v2591 := unsafe.Add(v2587, 8*v2590)
-								v2593 := *(*int)(unsafe.Add(v7, 8*1))
-								v2595 := *(*int)(unsafe.Add(v7, 8*2))
-								v2596 := unsafe.Add(v2579, 8*v2595)
-								for i2599 := 0; i2599 < v2593; i2599 += 1 {
-									v2600 := *(*int)(unsafe.Add(v2591, 8*i2599))
-									v2601 := *(*float64)(unsafe.Add(v2596, 8*v2600))
-									v2602 := *(*float64)(unsafe.Add(v2585, 8*i2599))
-									v2603 := v2601 <= v2602
-									v2604 := *(*uint64)(unsafe.Add(v2591, 8*i2599))
-									v2605 := uint64(v2595)
-									v2606 := v2604 + v2605
-									v2607 := pick(v2603, v2606, v2604)
-									v2608 := v2607
-									*(*uint64)(unsafe.Add(v2591, 8*i2599)) = v2608
+								v2636 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2638 := *(*int)(unsafe.Add(v7, 8*6))
+								v2639 := v2638 * step
+								v2640 := unsafe.Add(v2636, 8*v2639)
+								v2642 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2644 := *(*int)(unsafe.Add(v7, 8*9))
+								v2645 := v2644 * step
+								v2646 := unsafe.Add(v2642, 8*v2645)
+								v2648 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2650 := *(*int)(unsafe.Add(v7, 8*12))
+								v2651 := v2650 * step
+								v2652 := unsafe.Add(v2648, 8*v2651)
+								v2654 := *(*int)(unsafe.Add(v7, 8*1))
+								v2656 := *(*int)(unsafe.Add(v7, 8*2))
+								v2657 := unsafe.Add(v2640, 8*v2656)
+								for i2660 := 0; i2660 < v2654; i2660 += 1 {
+									v2661 := *(*int)(unsafe.Add(v2652, 8*i2660))
+									v2662 := *(*float64)(unsafe.Add(v2657, 8*v2661))
+									v2663 := *(*float64)(unsafe.Add(v2646, 8*i2660))
+									v2664 := v2662 <= v2663
+									v2665 := *(*uint64)(unsafe.Add(v2652, 8*i2660))
+									v2666 := uint64(v2656)
+									v2667 := v2665 + v2666
+									v2668 := pick(v2664, v2667, v2665)
+									v2669 := v2668
+									*(*uint64)(unsafe.Add(v2652, 8*i2660)) = v2669
 								}
 							}
 						}
 					}
 				}
 			} else {
-				if uint(v9) < 46 {
-					if uint(v9) < 42 {
-						if uint(v9) < 40 {
-							v2610 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v2612 := *(*int)(unsafe.Add(v7, 8*6))
-							v2613 := v2612 * step
-							v2614 := unsafe.Add(v2610, 8*v2613)
-							v2616 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v2618 := *(*int)(unsafe.Add(v7, 8*9))
-							v2619 := v2618 * step
-							v2620 := unsafe.Add(v2616, 8*v2619)
-							v2622 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v2624 := *(*int)(unsafe.Add(v7, 8*12))
-							v2625 := v2624 * step
-							v2626 := unsafe.Add(v2622, 8*v2625)
-							v2628 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-							v2630 := *(*int)(unsafe.Add(v7, 8*15))
-							v2631 := v2630 * step
-							v2632 := unsafe.Add(v2628, 8*v2631)
-							v2634 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
-							v2636 := *(*int)(unsafe.Add(v7, 8*18))
-							v2637 := v2636 * step
-							v2638 := unsafe.Add(v2634, 8*v2637)
-							v2640 := *(*unsafe.Pointer)(unsafe.Add(v2614, 8*0))
-							v2642 := *(*unsafe.Pointer)(unsafe.Add(v2614, 8*6))
-							v2644 := *(*int)(unsafe.Add(v2614, 8*1))
-							v2646 := *(*int)(unsafe.Add(v2614, 8*7))
-							v2647 := v2646
-							for i2650 := 0; i2650 < v2647; i2650 += 1 {
-								v2651 := *(*uint64)(unsafe.Add(v2620, 8*i2650))
-								v2652 := uint64(v2647)
-								v2654 := *(*float64)(unsafe.Add(v2632, 8*0))
-								v2655 := uint64(i2650)
-								v2656 := v2655
-								v2658 := float64(0)
-								v2660 := float64(0)
-								for i2661 := i2650; i2661 < v2644; i2661 += v2647 {
-									v2662 := v2656 == v2651
-									v2663 := pick(v2662, math.Float64bits(v2658), math.Float64bits(v2660))
-									v2664 := math.Float64frombits(v2663)
-									v2660 = v2664
-									v2665 := *(*float64)(unsafe.Add(v2640, 8*i2661))
-									v2658 = v2658 + v2665
-									v2656 = v2656 + v2652
+				if uint(v9) < 47 {
+					if uint(v9) < 43 {
+						if uint(v9) < 41 {
+							v2671 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v2673 := *(*int)(unsafe.Add(v7, 8*6))
+							v2674 := v2673 * step
+							v2675 := unsafe.Add(v2671, 8*v2674)
+							v2677 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v2679 := *(*int)(unsafe.Add(v7, 8*9))
+							v2680 := v2679 * step
+							v2681 := unsafe.Add(v2677, 8*v2680)
+							v2683 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v2685 := *(*int)(unsafe.Add(v7, 8*12))
+							v2686 := v2685 * step
+							v2687 := unsafe.Add(v2683, 8*v2686)
+							v2689 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+							v2691 := *(*int)(unsafe.Add(v7, 8*15))
+							v2692 := v2691 * step
+							v2693 := unsafe.Add(v2689, 8*v2692)
+							v2695 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+							v2697 := *(*int)(unsafe.Add(v7, 8*18))
+							v2698 := v2697 * step
+							v2699 := unsafe.Add(v2695, 8*v2698)
+							v2701 := *(*unsafe.Pointer)(unsafe.Add(v2675, 8*0))
+							v2703 := *(*unsafe.Pointer)(unsafe.Add(v2675, 8*6))
+							v2705 := *(*int)(unsafe.Add(v2675, 8*1))
+							v2707 := *(*int)(unsafe.Add(v2675, 8*7))
+							v2708 := v2707
+							for i2711 := 0; i2711 < v2708; i2711 += 1 {
+								v2712 := *(*uint64)(unsafe.Add(v2681, 8*i2711))
+								v2713 := uint64(v2708)
+								v2715 := *(*float64)(unsafe.Add(v2693, 8*0))
+								v2716 := uint64(i2711)
+								v2717 := v2716
+								v2719 := float64(0)
+								v2721 := float64(0)
+								for i2722 := i2711; i2722 < v2705; i2722 += v2708 {
+									v2723 := v2717 == v2712
+									v2724 := pick(v2723, math.Float64bits(v2719), math.Float64bits(v2721))
+									v2725 := math.Float64frombits(v2724)
+									v2721 = v2725
+									v2726 := *(*float64)(unsafe.Add(v2701, 8*i2722))
+									v2719 = v2719 + v2726
+									v2717 = v2717 + v2713
 								}
-								v2666 := *(*float64)(unsafe.Add(v2626, 8*i2650))
-								v2667 := *(*int)(unsafe.Add(v2620, 8*i2650))
-								v2668 := *(*float64)(unsafe.Add(v2640, 8*v2667))
-								v2660 = math.FMA(v2666, v2668, v2660)
-								v2669 := *(*float64)(unsafe.Add(v2642, 8*i2650))
-								v2670 := v2660 / v2669
-								v2671 := float64(v2670 * v2654)
-								v2672 := math.Floor(v2671)
-								v2674 := v2654 - float64(1)
-								v2675 := smaller(v2672, v2674)
-								v2676 := v2671 - v2675
-								v2678 := smaller(v2676, float64(0.9999999999999999))
-								*(*float64)(unsafe.Add(v2626, 8*i2650)) = v2678
-								v2680 := v2675 + float64(4.503599627370496e+15)
-								v2682 := math.Float64bits(v2680) & uint64(0xffffffff)
-								v2683 := uint64(v2647)
-								v2684 := v2682 * v2683
-								v2685 := uint64(i2650)
-								v2686 := v2684 + v2685
-								*(*uint64)(unsafe.Add(v2638, 8*i2650)) = v2686
+								v2727 := *(*float64)(unsafe.Add(v2687, 8*i2711))
+								v2728 := *(*int)(unsafe.Add(v2681, 8*i2711))
+								v2729 := *(*float64)(unsafe.Add(v2701, 8*v2728))
+								v2721 = math.FMA(v2727, v2729, v2721)
+								v2730 := *(*float64)(unsafe.Add(v2703, 8*i2711))
+								v2731 := v2721 / v2730
+								v2732 := float64(v2731 * v2715)
+								v2733 := math.Floor(v2732)
+								v2735 := v2715 - float64(1)
+								v2736 := smaller(v2733, v2735)
+								v2737 := v2732 - v2736
+								v2739 := smaller(v2737, float64(0.9999999999999999))
+								*(*float64)(unsafe.Add(v2687, 8*i2711)) = v2739
+								v2741 := v2736 + float64(4.503599627370496e+15)
+								v2743 := math.Float64bits(v2741) & uint64(0xffffffff)
+								v2744 := uint64(v2708)
+								v2745 := v2743 * v2744
+								v2746 := uint64(i2711)
+								v2747 := v2745 + v2746
+								*(*uint64)(unsafe.Add(v2699, 8*i2711)) = v2747
 							}
 						} else {
-							if uint(v9) < 41 {
-								v2688 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2690 := *(*int)(unsafe.Add(v7, 8*6))
-								v2691 := v2690 * step
-								v2692 := unsafe.Add(v2688, 8*v2691)
-								v2694 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v2696 := *(*int)(unsafe.Add(v7, 8*9))
-								v2697 := v2696 * step
-								v2698 := unsafe.Add(v2694, 8*v2697)
-								v2700 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v2702 := *(*int)(unsafe.Add(v7, 8*12))
-								v2703 := v2702 * step
-								v2704 := unsafe.Add(v2700, 8*v2703)
-								v2706 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-								v2708 := *(*int)(unsafe.Add(v7, 8*15))
-								v2709 := v2708 * step
-								v2710 := unsafe.Add(v2706, 8*v2709)
-								v2712 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
-								v2714 := *(*int)(unsafe.Add(v7, 8*18))
-								v2715 := v2714 * step
-								v2716 := unsafe.Add(v2712, 8*v2715)
-								v2718 := *(*unsafe.Pointer)(unsafe.Add(v2692, 8*0))
-								v2720 := *(*unsafe.Pointer)(unsafe.Add(v2692, 8*6))
-								v2722 := *(*int)(unsafe.Add(v2692, 8*1))
-								v2724 := *(*int)(unsafe.Add(v2692, 8*7))
-								v2725 := v2724
-								v2727 := 0
-								v2729 := 0
-								for i2732 := 0; i2732 < v2725; i2732 += 1 {
-									v2733 := *(*float64)(unsafe.Add(v2698, 8*i2732))
-									v2734 := *(*float64)(unsafe.Add(v2720, 8*i2732))
-									v2735 := float64(v2733 * v2734)
-									v2737 := uint64(0x0)
-									v2738 := *(*float64)(unsafe.Add(v2718, 8*i2732))
-									v2739 := i2732 + v2725
-									for i2740 := v2739; i2740 < v2722; i2740 += v2725 {
-										v2741 := v2738 <= v2735
-										v2737 += oneIf(v2741)
-										v2742 := *(*float64)(unsafe.Add(v2718, 8*i2740))
-										v2738 = v2738 + v2742
+							if uint(v9) < 42 {
+								v2749 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2751 := *(*int)(unsafe.Add(v7, 8*6))
+								v2752 := v2751 * step
+								v2753 := unsafe.Add(v2749, 8*v2752)
+								v2755 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2757 := *(*int)(unsafe.Add(v7, 8*9))
+								v2758 := v2757 * step
+								v2759 := unsafe.Add(v2755, 8*v2758)
+								v2761 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2763 := *(*int)(unsafe.Add(v7, 8*12))
+								v2764 := v2763 * step
+								v2765 := unsafe.Add(v2761, 8*v2764)
+								v2767 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v2769 := *(*int)(unsafe.Add(v7, 8*15))
+								v2770 := v2769 * step
+								v2771 := unsafe.Add(v2767, 8*v2770)
+								v2773 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+								v2775 := *(*int)(unsafe.Add(v7, 8*18))
+								v2776 := v2775 * step
+								v2777 := unsafe.Add(v2773, 8*v2776)
+								v2779 := *(*unsafe.Pointer)(unsafe.Add(v2753, 8*0))
+								v2781 := *(*unsafe.Pointer)(unsafe.Add(v2753, 8*6))
+								v2783 := *(*int)(unsafe.Add(v2753, 8*1))
+								v2785 := *(*int)(unsafe.Add(v2753, 8*7))
+								v2786 := v2785
+								v2788 := 0
+								v2790 := 0
+								for i2793 := 0; i2793 < v2786; i2793 += 1 {
+									v2794 := *(*float64)(unsafe.Add(v2759, 8*i2793))
+									v2795 := *(*float64)(unsafe.Add(v2781, 8*i2793))
+									v2796 := float64(v2794 * v2795)
+									v2798 := uint64(0x0)
+									v2799 := *(*float64)(unsafe.Add(v2779, 8*i2793))
+									v2800 := i2793 + v2786
+									for i2801 := v2800; i2801 < v2783; i2801 += v2786 {
+										v2802 := v2799 <= v2796
+										v2798 += oneIf(v2802)
+										v2803 := *(*float64)(unsafe.Add(v2779, 8*i2801))
+										v2799 = v2799 + v2803
 									}
-									v2743 := *(*uint64)(unsafe.Add(v2716, 8*i2732))
-									v2744 := *(*uint64)(unsafe.Add(v2704, 8*i2732))
-									v2745 := *(*uint64)(unsafe.Add(v2710, 8*i2732))
-									v2746 := v2744 == v2745
-									v2747 := uint64(v2725)
-									v2748 := v2737 * v2747
-									v2749 := uint64(i2732)
-									v2750 := v2748 + v2749
-									v2751 := pick(v2746, v2743, v2750)
-									v2752 := v2751
-									*(*uint64)(unsafe.Add(v2716, 8*i2732)) = v2752
-									v2753 := v2743 == v2752
-									if v2753 {
-										v2727 = 1
+									v2804 := *(*uint64)(unsafe.Add(v2777, 8*i2793))
+									v2805 := *(*uint64)(unsafe.Add(v2765, 8*i2793))
+									v2806 := *(*uint64)(unsafe.Add(v2771, 8*i2793))
+									v2807 := v2805 == v2806
+									v2808 := uint64(v2786)
+									v2809 := v2798 * v2808
+									v2810 := uint64(i2793)
+									v2811 := v2809 + v2810
+									v2812 := pick(v2807, v2804, v2811)
+									v2813 := v2812
+									*(*uint64)(unsafe.Add(v2777, 8*i2793)) = v2813
+									v2814 := v2804 == v2813
+									if v2814 {
+										v2788 = 1
 									}
-									v2754 := !v2746 && v2753
-									if v2754 {
-										v2729 = 1
+									v2815 := !v2807 && v2814
+									if v2815 {
+										v2790 = 1
 									}
 								}
-								*(*int)(unsafe.Add(v2692, 8*16)) = v2727
-								*(*int)(unsafe.Add(v2692, 8*17)) = v2729
+								*(*int)(unsafe.Add(v2753, 8*16)) = v2788
+								*(*int)(unsafe.Add(v2753, 8*17)) = v2790
 							} else {
-								v2758 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2760 := *(*int)(unsafe.Add(v7, 8*6))
-								v2761 := v2760 * step
-								v2762 := unsafe.Add(v2758, 8*v2761)
-								v2764 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v2766 := *(*int)(unsafe.Add(v7, 8*9))
-								v2767 := v2766 * step
-								v2768 := unsafe.Add(v2764, 8*v2767)
-								v2770 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v2772 := *(*int)(unsafe.Add(v7, 8*12))
-								v2773 := v2772 * step
-								v2774 := unsafe.Add(v2770, 8*v2773)
-								v2776 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-								v2778 := *(*int)(unsafe.Add(v7, 8*15))
-								v2779 := v2778 * step
-								v2780 := unsafe.Add(v2776, 8*v2779)
-								v2782 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
-								v2784 := *(*int)(unsafe.Add(v7, 8*18))
-								v2785 := v2784 * step
-								v2786 := unsafe.Add(v2782, 8*v2785)
-								v2788 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*20))
-								v2790 := *(*int)(unsafe.Add(v7, 8*21))
-								v2791 := v2790 * step
-								v2792 := unsafe.Add(v2788, 8*v2791)
-								v2794 := *(*unsafe.Pointer)(unsafe.Add(v2762, 8*0))
-								v2796 := *(*int)(unsafe.Add(v2762, 8*1))
-								v2798 := *(*int)(unsafe.Add(v2762, 8*7))
-								v2799 := v2798
-								for i2802 := 0; i2802 < v2799; i2802 += 1 {
-									v2803 := *(*uint64)(unsafe.Add(v2768, 8*i2802))
-									v2804 := uint64(v2799)
-									v2805 := uint64(i2802)
-									v2807 := float64(0)
-									v2809 := float64(0)
-									v2810 := v2805
-									for i2811 := i2802; i2811 < v2796; i2811 += v2799 {
-										v2812 := v2810 == v2803
-										v2813 := *(*float64)(unsafe.Add(v2794, 8*i2811))
-										v2814 := pick(v2812, math.Float64bits(v2807), math.Float64bits(v2813))
-										v2815 := math.Float64frombits(v2814)
-										v2809 = v2809 + v2815
-										v2810 = v2810 + v2804
+								v2819 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2821 := *(*int)(unsafe.Add(v7, 8*6))
+								v2822 := v2821 * step
+								v2823 := unsafe.Add(v2819, 8*v2822)
+								v2825 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2827 := *(*int)(unsafe.Add(v7, 8*9))
+								v2828 := v2827 * step
+								v2829 := unsafe.Add(v2825, 8*v2828)
+								v2831 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2833 := *(*int)(unsafe.Add(v7, 8*12))
+								v2834 := v2833 * step
+								v2835 := unsafe.Add(v2831, 8*v2834)
+								v2837 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v2839 := *(*int)(unsafe.Add(v7, 8*15))
+								v2840 := v2839 * step
+								v2841 := unsafe.Add(v2837, 8*v2840)
+								v2843 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+								v2845 := *(*int)(unsafe.Add(v7, 8*18))
+								v2846 := v2845 * step
+								v2847 := unsafe.Add(v2843, 8*v2846)
+								v2849 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*20))
+								v2851 := *(*int)(unsafe.Add(v7, 8*21))
+								v2852 := v2851 * step
+								v2853 := unsafe.Add(v2849, 8*v2852)
+								v2855 := *(*unsafe.Pointer)(unsafe.Add(v2823, 8*0))
+								v2857 := *(*int)(unsafe.Add(v2823, 8*1))
+								v2859 := *(*int)(unsafe.Add(v2823, 8*7))
+								v2860 := v2859
+								for i2863 := 0; i2863 < v2860; i2863 += 1 {
+									v2864 := *(*uint64)(unsafe.Add(v2829, 8*i2863))
+									v2865 := uint64(v2860)
+									v2866 := uint64(i2863)
+									v2868 := float64(0)
+									v2870 := float64(0)
+									v2871 := v2866
+									for i2872 := i2863; i2872 < v2857; i2872 += v2860 {
+										v2873 := v2871 == v2864
+										v2874 := *(*float64)(unsafe.Add(v2855, 8*i2872))
+										v2875 := pick(v2873, math.Float64bits(v2868), math.Float64bits(v2874))
+										v2876 := math.Float64frombits(v2875)
+										v2870 = v2870 + v2876
+										v2871 = v2871 + v2865
 									}
-									v2816 := *(*float64)(unsafe.Add(v2774, 8*i2802))
-									v2817 := float64(v2816 * v2809)
-									v2819 := uint64(0xffffffffffffffff)
-									v2821 := float64(0)
-									v2823 := float64(0)
-									v2824 := v2805
-									for i2825 := i2802; i2825 < v2796; i2825 += v2799 {
-										v2826 := v2824 == v2803
-										v2827 := *(*float64)(unsafe.Add(v2794, 8*i2825))
-										v2828 := pick(v2826, math.Float64bits(v2807), math.Float64bits(v2827))
-										v2829 := math.Float64frombits(v2828)
-										v2830 := v2821 <= v2817
-										v2819 += oneIf(v2830)
-										v2831 := pick(v2830, math.Float64bits(v2829), math.Float64bits(v2823))
-										v2832 := math.Float64frombits(v2831)
-										v2823 = v2832
-										v2821 = v2821 + v2829
-										v2824 = v2824 + v2804
+									v2877 := *(*float64)(unsafe.Add(v2835, 8*i2863))
+									v2878 := float64(v2877 * v2870)
+									v2880 := uint64(0xffffffffffffffff)
+									v2882 := float64(0)
+									v2884 := float64(0)
+									v2885 := v2866
+									for i2886 := i2863; i2886 < v2857; i2886 += v2860 {
+										v2887 := v2885 == v2864
+										v2888 := *(*float64)(unsafe.Add(v2855, 8*i2886))
+										v2889 := pick(v2887, math.Float64bits(v2868), math.Float64bits(v2888))
+										v2890 := math.Float64frombits(v2889)
+										v2891 := v2882 <= v2878
+										v2880 += oneIf(v2891)
+										v2892 := pick(v2891, math.Float64bits(v2890), math.Float64bits(v2884))
+										v2893 := math.Float64frombits(v2892)
+										v2884 = v2893
+										v2882 = v2882 + v2890
+										v2885 = v2885 + v2865
 									}
-									v2833 := *(*int)(unsafe.Add(v2768, 8*i2802))
-									v2834 := *(*float64)(unsafe.Add(v2794, 8*v2833))
-									v2835 := v2834 - v2823
-									v2836 := v2809 + v2835
-									v2837 := i2802 + v2799
-									v2838 := *(*float64)(unsafe.Add(v2774, 8*v2837))
-									v2839 := float64(v2838 * v2836)
-									v2840 := v2839 < v2809
-									v2841 := v2817 < v2809
-									v2842 := v2840 && v2841
-									v2843 := v2819 * v2804
-									v2844 := v2843 + v2805
-									v2845 := pick(v2842, v2844, v2803)
-									v2846 := v2845
-									v2847 := *(*uint64)(unsafe.Add(v2780, 8*i2802))
-									v2848 := *(*uint64)(unsafe.Add(v2786, 8*i2802))
-									v2849 := v2847 == v2848
-									v2850 := *(*uint64)(unsafe.Add(v2792, 8*i2802))
-									v2851 := pick(v2849, v2846, v2850)
-									v2852 := v2851
-									*(*uint64)(unsafe.Add(v2792, 8*i2802)) = v2852
+									v2894 := *(*int)(unsafe.Add(v2829, 8*i2863))
+									v2895 := *(*float64)(unsafe.Add(v2855, 8*v2894))
+									v2896 := v2895 - v2884
+									v2897 := v2870 + v2896
+									v2898 := i2863 + v2860
+									v2899 := *(*float64)(unsafe.Add(v2835, 8*v2898))
+									v2900 := float64(v2899 * v2897)
+									v2901 := v2900 < v2870
+									v2902 := v2878 < v2870
+									v2903 := v2901 && v2902
+									v2904 := v2880 * v2865
+									v2905 := v2904 + v2866
+									v2906 := pick(v2903, v2905, v2864)
+									v2907 := v2906
+									v2908 := *(*uint64)(unsafe.Add(v2841, 8*i2863))
+									v2909 := *(*uint64)(unsafe.Add(v2847, 8*i2863))
+									v2910 := v2908 == v2909
+									v2911 := *(*uint64)(unsafe.Add(v2853, 8*i2863))
+									v2912 := pick(v2910, v2907, v2911)
+									v2913 := v2912
+									*(*uint64)(unsafe.Add(v2853, 8*i2863)) = v2913
 								}
 							}
 						}
 					} else {
-						if uint(v9) < 44 {
-							if uint(v9) < 43 {
-								v2854 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2856 := *(*int)(unsafe.Add(v7, 8*6))
-								v2857 := v2856 * step
-								v2858 := unsafe.Add(v2854, 8*v2857)
-								v2860 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v2862 := *(*int)(unsafe.Add(v7, 8*9))
-								v2863 := v2862 * step
-								v2864 := unsafe.Add(v2860, 8*v2863)
-								v2866 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v2868 := *(*int)(unsafe.Add(v7, 8*12))
-								v2869 := v2868 * step
-								v2870 := unsafe.Add(v2866, 8*v2869)
-								v2872 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-								v2874 := *(*int)(unsafe.Add(v7, 8*15))
-								v2875 := v2874 * step
-								v2876 := unsafe.Add(v2872, 8*v2875)
-								v2878 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
-								v2880 := *(*int)(unsafe.Add(v7, 8*18))
-								v2881 := v2880 * step
-								v2882 := unsafe.Add(v2878, 8*v2881)
-								v2884 := *(*int)(unsafe.Add(v2858, 8*1))
-								v2886 := *(*int)(unsafe.Add(v2858, 8*7))
-								v2887 := v2886
-								for i2890 := 0; i2890 < v2887; i2890 += 1 {
-									v2891 := *(*uint64)(unsafe.Add(v2876, 8*i2890))
-									v2892 := *(*uint64)(unsafe.Add(v2882, 8*i2890))
-									v2893 := v2891 == v2892
-									for i2894 := i2890; i2894 < v2884; i2894 += v2887 {
-										v2895 := *(*float64)(unsafe.Add(v2864, 8*i2894))
-										v2896 := *(*float64)(unsafe.Add(v2870, 8*i2894))
-										v2897 := v2895 + v2896
-										v2898 := pick(v2893, math.Float64bits(v2895), math.Float64bits(v2897))
-										v2899 := math.Float64frombits(v2898)
-										*(*float64)(unsafe.Add(v2864, 8*i2894)) = v2899
+						if uint(v9) < 45 {
+							if uint(v9) < 44 {
+								v2915 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2917 := *(*int)(unsafe.Add(v7, 8*6))
+								v2918 := v2917 * step
+								v2919 := unsafe.Add(v2915, 8*v2918)
+								v2921 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2923 := *(*int)(unsafe.Add(v7, 8*9))
+								v2924 := v2923 * step
+								v2925 := unsafe.Add(v2921, 8*v2924)
+								v2927 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2929 := *(*int)(unsafe.Add(v7, 8*12))
+								v2930 := v2929 * step
+								v2931 := unsafe.Add(v2927, 8*v2930)
+								v2933 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v2935 := *(*int)(unsafe.Add(v7, 8*15))
+								v2936 := v2935 * step
+								v2937 := unsafe.Add(v2933, 8*v2936)
+								v2939 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*17))
+								v2941 := *(*int)(unsafe.Add(v7, 8*18))
+								v2942 := v2941 * step
+								v2943 := unsafe.Add(v2939, 8*v2942)
+								v2945 := *(*int)(unsafe.Add(v2919, 8*1))
+								v2947 := *(*int)(unsafe.Add(v2919, 8*7))
+								v2948 := v2947
+								for i2951 := 0; i2951 < v2948; i2951 += 1 {
+									v2952 := *(*uint64)(unsafe.Add(v2937, 8*i2951))
+									v2953 := *(*uint64)(unsafe.Add(v2943, 8*i2951))
+									v2954 := v2952 == v2953
+									for i2955 := i2951; i2955 < v2945; i2955 += v2948 {
+										v2956 := *(*float64)(unsafe.Add(v2925, 8*i2955))
+										v2957 := *(*float64)(unsafe.Add(v2931, 8*i2955))
+										v2958 := v2956 + v2957
+										v2959 := pick(v2954, math.Float64bits(v2956), math.Float64bits(v2958))
+										v2960 := math.Float64frombits(v2959)
+										*(*float64)(unsafe.Add(v2925, 8*i2955)) = v2960
 									}
 								}
 							} else {
-								v2901 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2903 := *(*int)(unsafe.Add(v7, 8*6))
-								v2904 := v2903 * step
-								v2905 := unsafe.Add(v2901, 8*v2904)
-								v2907 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v2909 := *(*int)(unsafe.Add(v7, 8*9))
-								v2910 := v2909 * step
-								v2911 := unsafe.Add(v2907, 8*v2910)
-								v2913 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v2915 := *(*int)(unsafe.Add(v7, 8*12))
-								v2916 := v2915 * step
-								v2917 := unsafe.Add(v2913, 8*v2916)
-								v2919 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
-								v2921 := *(*int)(unsafe.Add(v7, 8*15))
-								v2922 := v2921 * step
-								v2923 := unsafe.Add(v2919, 8*v2922)
-								v2925 := *(*int)(unsafe.Add(v7, 8*1))
-								v2927 := *(*int)(unsafe.Add(v7, 8*2))
-								v2928 := v2925
-								for i2931 := 0; i2931 < v2927; i2931 += 1 {
-									v2932 := *(*float64)(unsafe.Add(v2905, 8*(v2928+-1)))
-									v2934 := v2932 - float64(4.503599627370497e+15)
-									v2935 := *(*float64)(unsafe.Add(v2911, 8*i2931))
-									v2937 := v2935
-									v2937 = math.FMA(v2937, v2934, float64(4.503599627370496e+15))
-									*(*float64)(unsafe.Add(v2917, 8*i2931)) = v2937
-									v2939 := uint64(0x0)
-									for i2942 := 0; i2942 < v2928; i2942 += 8 {
-										v2939 += uint64(rank((*[8]int)(unsafe.Add(v2905, 8*i2942)), int(math.Float64bits(v2937))))
+								v2962 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v2964 := *(*int)(unsafe.Add(v7, 8*6))
+								v2965 := v2964 * step
+								v2966 := unsafe.Add(v2962, 8*v2965)
+								v2968 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v2970 := *(*int)(unsafe.Add(v7, 8*9))
+								v2971 := v2970 * step
+								v2972 := unsafe.Add(v2968, 8*v2971)
+								v2974 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v2976 := *(*int)(unsafe.Add(v7, 8*12))
+								v2977 := v2976 * step
+								v2978 := unsafe.Add(v2974, 8*v2977)
+								v2980 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*14))
+								v2982 := *(*int)(unsafe.Add(v7, 8*15))
+								v2983 := v2982 * step
+								v2984 := unsafe.Add(v2980, 8*v2983)
+								v2986 := *(*int)(unsafe.Add(v7, 8*1))
+								v2988 := *(*int)(unsafe.Add(v7, 8*2))
+								v2989 := v2986
+								for i2992 := 0; i2992 < v2988; i2992 += 1 {
+									v2993 := *(*float64)(unsafe.Add(v2966, 8*(v2989+-1)))
+									v2995 := v2993 - float64(4.503599627370497e+15)
+									v2996 := *(*float64)(unsafe.Add(v2972, 8*i2992))
+									v2998 := v2996
+									v2998 = math.FMA(v2998, v2995, float64(4.503599627370496e+15))
+									*(*float64)(unsafe.Add(v2978, 8*i2992)) = v2998
+									v3000 := uint64(0x0)
+									for i3003 := 0; i3003 < v2989; i3003 += 8 {
+										v3000 += uint64(rank((*[8]int)(unsafe.Add(v2966, 8*i3003)), int(math.Float64bits(v2998))))
 									}
-									*(*uint64)(unsafe.Add(v2923, 8*i2931)) = v2939
+									*(*uint64)(unsafe.Add(v2984, 8*i2992)) = v3000
 								}
 							}
 						} else {
-							if uint(v9) < 45 {
-								v2944 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2946 := *(*int)(unsafe.Add(v7, 8*6))
-								v2947 := v2946 * step
-								v2948 := unsafe.Add(v2944, 8*v2947)
-								v2950 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v2952 := *(*int)(unsafe.Add(v7, 8*9))
-								v2953 := v2952 * step
-								v2954 := unsafe.Add(v2950, 8*v2953)
-								v2956 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v2958 := *(*int)(unsafe.Add(v7, 8*12))
-								v2959 := v2958 * step
-								v2960 := unsafe.Add(v2956, 8*v2959)
-								v2962 := *(*int)(unsafe.Add(v7, 8*1))
-								v2964 := v2962
-								for i2966 := 0; i2966 < v2964; i2966 += 1 {
-									v2967 := *(*int)(unsafe.Add(v2960, 8*i2966))
-									v2968 := 8 * v2967
-									v2969 := rank((*[8]int)(unsafe.Add(v2948, 8*v2968)), *(*int)(unsafe.Add(v2954, 8*i2966)))
-									v2970 := v2969 + v2968
-									*(*int)(unsafe.Add(v2960, 8*i2966)) = v2970
+							if uint(v9) < 46 {
+								v3005 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v3007 := *(*int)(unsafe.Add(v7, 8*6))
+								v3008 := v3007 * step
+								v3009 := unsafe.Add(v3005, 8*v3008)
+								v3011 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v3013 := *(*int)(unsafe.Add(v7, 8*9))
+								v3014 := v3013 * step
+								v3015 := unsafe.Add(v3011, 8*v3014)
+								v3017 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v3019 := *(*int)(unsafe.Add(v7, 8*12))
+								v3020 := v3019 * step
+								v3021 := unsafe.Add(v3017, 8*v3020)
+								v3023 := *(*int)(unsafe.Add(v7, 8*1))
+								v3025 := v3023
+								for i3027 := 0; i3027 < v3025; i3027 += 1 {
+									v3028 := *(*int)(unsafe.Add(v3021, 8*i3027))
+									v3029 := 8 * v3028
+									v3030 := rank((*[8]int)(unsafe.Add(v3009, 8*v3029)), *(*int)(unsafe.Add(v3015, 8*i3027)))
+									v3031 := v3030 + v3029
+									*(*int)(unsafe.Add(v3021, 8*i3027)) = v3031
 								}
 							} else {
-								v2972 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v2974 := *(*int)(unsafe.Add(v7, 8*6))
-								v2975 := v2974 * step
-								v2976 := unsafe.Add(v2972, 8*v2975)
-								v2978 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v2980 := *(*int)(unsafe.Add(v7, 8*9))
-								v2981 := v2980 * step
-								v2982 := unsafe.Add(v2978, 8*v2981)
-								v2984 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v2986 := *(*int)(unsafe.Add(v7, 8*12))
-								v2987 := v2986 * step
-								v2988 := unsafe.Add(v2984, 8*v2987)
-								v2990 := *(*int)(unsafe.Add(v7, 8*1))
-								for i2993 := 0; i2993 < v2990; i2993 += 1 {
-									v2994 := *(*int)(unsafe.Add(v2982, 8*i2993))
-									v2995 := *(*float64)(unsafe.Add(v2976, 8*v2994))
-									*(*float64)(unsafe.Add(v2988, 8*i2993)) = v2995
+								v3033 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v3035 := *(*int)(unsafe.Add(v7, 8*6))
+								v3036 := v3035 * step
+								v3037 := unsafe.Add(v3033, 8*v3036)
+								v3039 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v3041 := *(*int)(unsafe.Add(v7, 8*9))
+								v3042 := v3041 * step
+								v3043 := unsafe.Add(v3039, 8*v3042)
+								v3045 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v3047 := *(*int)(unsafe.Add(v7, 8*12))
+								v3048 := v3047 * step
+								v3049 := unsafe.Add(v3045, 8*v3048)
+								v3051 := *(*int)(unsafe.Add(v7, 8*1))
+								for i3054 := 0; i3054 < v3051; i3054 += 1 {
+									v3055 := *(*int)(unsafe.Add(v3043, 8*i3054))
+									v3056 := *(*float64)(unsafe.Add(v3037, 8*v3055))
+									*(*float64)(unsafe.Add(v3049, 8*i3054)) = v3056
 								}
 							}
 						}
 					}
 				} else {
-					if uint(v9) < 49 {
-						if uint(v9) < 47 {
-							v2997 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v2999 := *(*int)(unsafe.Add(v7, 8*6))
-							v3000 := v2999 * step
-							v3001 := unsafe.Add(v2997, 8*v3000)
-							v3003 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v3005 := *(*int)(unsafe.Add(v7, 8*9))
-							v3006 := v3005 * step
-							v3007 := unsafe.Add(v3003, 8*v3006)
-							v3009 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v3011 := *(*int)(unsafe.Add(v7, 8*12))
-							v3012 := v3011 * step
-							v3013 := unsafe.Add(v3009, 8*v3012)
-							v3015 := *(*int)(unsafe.Add(v7, 8*1))
-							for i3018 := 0; i3018 < v3015; i3018 += 1 {
-								v3019 := *(*int)(unsafe.Add(v3007, 8*i3018))
-								v3020 := *(*int)(unsafe.Add(v3001, 8*v3019))
-								v3021 := v3020
-								*(*int)(unsafe.Add(v3013, 8*i3018)) = v3021
+					if uint(v9) < 50 {
+						if uint(v9) < 48 {
+							v3058 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v3060 := *(*int)(unsafe.Add(v7, 8*6))
+							v3061 := v3060 * step
+							v3062 := unsafe.Add(v3058, 8*v3061)
+							v3064 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v3066 := *(*int)(unsafe.Add(v7, 8*9))
+							v3067 := v3066 * step
+							v3068 := unsafe.Add(v3064, 8*v3067)
+							v3070 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v3072 := *(*int)(unsafe.Add(v7, 8*12))
+							v3073 := v3072 * step
+							v3074 := unsafe.Add(v3070, 8*v3073)
+							v3076 := *(*int)(unsafe.Add(v7, 8*1))
+							for i3079 := 0; i3079 < v3076; i3079 += 1 {
+								v3080 := *(*int)(unsafe.Add(v3068, 8*i3079))
+								v3081 := *(*int)(unsafe.Add(v3062, 8*v3080))
+								v3082 := v3081
+								*(*int)(unsafe.Add(v3074, 8*i3079)) = v3082
 							}
 						} else {
-							if uint(v9) < 48 {
-								v3023 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v3025 := *(*int)(unsafe.Add(v7, 8*6))
-								v3026 := v3025 * step
-								v3027 := unsafe.Add(v3023, 8*v3026)
-								v3029 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v3031 := *(*int)(unsafe.Add(v7, 8*9))
-								v3032 := v3031 * step
-								v3033 := unsafe.Add(v3029, 8*v3032)
-								v3035 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v3037 := *(*int)(unsafe.Add(v7, 8*12))
-								v3038 := v3037 * step
-								v3039 := unsafe.Add(v3035, 8*v3038)
-								v3041 := *(*int)(unsafe.Add(v7, 8*1))
-								for i3044 := 0; i3044 < v3041; i3044 += 1 {
-									v3045 := *(*int)(unsafe.Add(v3033, 8*i3044))
-									v3046 := *(*int)(unsafe.Add(v3027, 8*i3044))
-									*(*int)(unsafe.Add(v3039, 8*v3045)) = v3046
+							if uint(v9) < 49 {
+								v3084 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v3086 := *(*int)(unsafe.Add(v7, 8*6))
+								v3087 := v3086 * step
+								v3088 := unsafe.Add(v3084, 8*v3087)
+								v3090 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v3092 := *(*int)(unsafe.Add(v7, 8*9))
+								v3093 := v3092 * step
+								v3094 := unsafe.Add(v3090, 8*v3093)
+								v3096 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v3098 := *(*int)(unsafe.Add(v7, 8*12))
+								v3099 := v3098 * step
+								v3100 := unsafe.Add(v3096, 8*v3099)
+								v3102 := *(*int)(unsafe.Add(v7, 8*1))
+								for i3105 := 0; i3105 < v3102; i3105 += 1 {
+									v3106 := *(*int)(unsafe.Add(v3094, 8*i3105))
+									v3107 := *(*int)(unsafe.Add(v3088, 8*i3105))
+									*(*int)(unsafe.Add(v3100, 8*v3106)) = v3107
 								}
 							} else {
-								v3048 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v3050 := *(*int)(unsafe.Add(v7, 8*6))
-								v3051 := v3050 * step
-								v3052 := unsafe.Add(v3048, 8*v3051)
-								v3054 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v3056 := *(*int)(unsafe.Add(v7, 8*9))
-								v3057 := v3056 * step
-								v3058 := unsafe.Add(v3054, 8*v3057)
-								for i3062 := 0; i3062 < 8; i3062 += 1 {
-									v3063 := unsafe.Add(v3058, 8*i3062)
-									v3066 := *(*float64)(unsafe.Add(v3052, 8*0))
-									*(*float64)(unsafe.Add(v3063, 8*0)) = v3066
+								v3109 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v3111 := *(*int)(unsafe.Add(v7, 8*6))
+								v3112 := v3111 * step
+								v3113 := unsafe.Add(v3109, 8*v3112)
+								v3115 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v3117 := *(*int)(unsafe.Add(v7, 8*9))
+								v3118 := v3117 * step
+								v3119 := unsafe.Add(v3115, 8*v3118)
+								for i3123 := 0; i3123 < 8; i3123 += 1 {
+									v3124 := unsafe.Add(v3119, 8*i3123)
+									v3127 := *(*float64)(unsafe.Add(v3113, 8*0))
+									*(*float64)(unsafe.Add(v3124, 8*0)) = v3127
 								}
 							}
 						}
 					} else {
-						if uint(v9) < 51 {
-							if uint(v9) < 50 {
-								v3068 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v3070 := *(*int)(unsafe.Add(v7, 8*6))
-								v3071 := v3070 * step
-								v3072 := unsafe.Add(v3068, 8*v3071)
-								v3074 := *(*int)(unsafe.Add(v7, 8*1))
-								for i3077 := 0; i3077 < v3074; i3077 += 8 {
-									_ = v3072
+						if uint(v9) < 52 {
+							if uint(v9) < 51 {
+								v3129 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v3131 := *(*int)(unsafe.Add(v7, 8*6))
+								v3132 := v3131 * step
+								v3133 := unsafe.Add(v3129, 8*v3132)
+								v3135 := *(*int)(unsafe.Add(v7, 8*1))
+								for i3138 := 0; i3138 < v3135; i3138 += 8 {
+									_ = v3133
 								}
 							} else {
-								v3079 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v3081 := *(*int)(unsafe.Add(v7, 8*6))
-								v3082 := v3081 * step
-								v3083 := unsafe.Add(v3079, 8*v3082)
-								v3085 := *(*int)(unsafe.Add(v3083, 8*0))
-								if uint(v3085) < 1 {
-									v3087 := *(*int)(unsafe.Add(v7, 8*1))
-									i6 = v3087
+								v3140 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v3142 := *(*int)(unsafe.Add(v7, 8*6))
+								v3143 := v3142 * step
+								v3144 := unsafe.Add(v3140, 8*v3143)
+								v3146 := *(*int)(unsafe.Add(v3144, 8*0))
+								if uint(v3146) < 1 {
+									v3148 := *(*int)(unsafe.Add(v7, 8*1))
+									i6 = v3148
 								} else {
 								}
 							}
 						} else {
-							if uint(v9) < 52 {
-								v3089 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v3091 := *(*int)(unsafe.Add(v7, 8*6))
-								v3092 := v3091 * step
-								v3093 := unsafe.Add(v3089, 8*v3092)
-								*(*int)(unsafe.Add(v3093, 8*0)) = i6
-								v3096 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v3098 := *(*int)(unsafe.Add(v7, 8*6))
-								v3099 := v3098 * step
-								v3100 := unsafe.Add(v3096, 8*v3099)
-								v3102 := step
-								*(*int)(unsafe.Add(v3100, 8*1)) = v3102
+							if uint(v9) < 53 {
+								v3150 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v3152 := *(*int)(unsafe.Add(v7, 8*6))
+								v3153 := v3152 * step
+								v3154 := unsafe.Add(v3150, 8*v3153)
+								*(*int)(unsafe.Add(v3154, 8*0)) = i6
+								v3157 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v3159 := *(*int)(unsafe.Add(v7, 8*6))
+								v3160 := v3159 * step
+								v3161 := unsafe.Add(v3157, 8*v3160)
+								v3163 := step
+								*(*int)(unsafe.Add(v3161, 8*1)) = v3163
 								i6 = words
 							} else {
-								v3104 := step + 1
-								step = v3104
-								v3105 := ^step
-								v3106 := steps + v3105
-								v3108 := v3106 + 1
-								if uint(v3108) < 1 {
+								v3165 := step + 1
+								step = v3165
+								v3166 := ^step
+								v3167 := steps + v3166
+								v3169 := v3167 + 1
+								if uint(v3169) < 1 {
 								} else {
-									v3110 := *(*int)(unsafe.Add(v7, 8*1))
-									i6 = v3110
+									v3171 := *(*int)(unsafe.Add(v7, 8*1))
+									i6 = v3171
 								}
 							}
 						}

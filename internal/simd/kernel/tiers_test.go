@@ -186,7 +186,7 @@ func TestEveryTierGivesTheGoldenBits(t *testing.T) {
 		run    func(*trial, int)
 		golden uint64
 	}{
-		{"ops", (*trial).everyOp, 0x6d4179c48f39aa9c},
+		{"ops", (*trial).everyOp, 0xb3c523cb85fe5535},
 		{"counts", (*trial).counts, 0x9d98dd629fb4ec51},
 		{"draws", (*trial).draws, 0xd1ea78c0dec502b0},
 		{"weights", (*trial).weights, 0x140690d43e6459a7},

@@ -91,7 +91,7 @@ var opNames = [kernel.OpCount]string{
 	kernel.OpSin: "Sin", kernel.OpCos: "Cos", kernel.OpSqrt: "Sqrt", kernel.OpAbs: "Abs", kernel.OpFloor: "Floor", kernel.OpMin: "Min", kernel.OpMax: "Max",
 	kernel.OpLess: "Less", kernel.OpLessEqual: "LessEqual", kernel.OpEqual: "Equal", kernel.OpSelect: "Select",
 	kernel.OpSubMul: "SubMul", kernel.OpFinite: "Finite",
-	kernel.OpMulThenAdd: "MulThenAdd",
+	kernel.OpMulThenAdd: "MulThenAdd", kernel.OpTwoProducts: "TwoProducts",
 	kernel.OpCountTimes: "CountTimes", kernel.OpHazard: "Hazard", kernel.OpTarget: "Target", kernel.OpQuantile: "Quantile",
 	kernel.OpRarer: "Rarer", kernel.OpFlip: "Flip", kernel.OpGamma: "Gamma",
 }

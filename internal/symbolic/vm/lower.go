@@ -146,14 +146,17 @@ func (l *lowering) instruction(n *expr.Node) (op kernel.Op, operands []*expr.Nod
 	case n.Op == expr.Exp && l.fusable(args[0], expr.Neg):
 		return kernel.OpExpMul, []*expr.Node{args[0].Args[0], n.Const(-1)}, true
 	}
+	if n.Op == expr.Add && l.fusable(args[0], expr.Neg) {
+		n = args[1].Sub(args[0].Args[0])
+	}
 	if operands := l.mulThenAdd(n); operands != nil {
+		if addend := operands[2]; l.fusable(addend, expr.Mul) {
+			return kernel.OpTwoProducts, append(operands[:2], addend.Args...), true
+		}
 		return kernel.OpMulThenAdd, operands, true
 	}
-	if n.Op == expr.Add && l.fusable(args[0], expr.Neg) {
-		return kernel.OpSub, []*expr.Node{args[1], args[0].Args[0]}, true
-	}
 	op, ok = n.Kernel()
-	return op, args, ok
+	return op, n.Args, ok
 }
 
 // mulThenAdd covers a*b + c and c - constant*b with the bits of two instructions.

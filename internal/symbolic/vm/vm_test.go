@@ -168,6 +168,7 @@ func TestDisassembly(t *testing.T) {
 		{y.Add(p.Mul(x)), "col4+0 = MulAdd row3+0 col0+0 col1+0\n"},
 		{x.Sub(p).Square().Times(-0.5).Add(y), "col4+0 = SquareDiff col0+0 row3+0 -0.5 col1+0\n"},
 		{y.Sub(x.Times(3)).Floor(), "r0 = MulThenAdd -3 col0+0 col1+0\ncol4+0 = Floor r0\n"},
+		{x.Times(3).Neg().Add(y.Mul(p)).Floor(), "r0 = TwoProducts -3 col0+0 col1+0 row3+0\ncol4+0 = Floor r0\n"},
 		{x.Mul(p).Exp(), "col4+0 = ExpMul col0+0 row3+0\n"},
 		{product.Exp().Add(product), "r0 = Mul col0+0 col1+0\nr1 = Exp r0\ncol4+0 = Add r1 r0\n"},
 	} {

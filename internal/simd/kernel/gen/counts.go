@@ -14,6 +14,8 @@ import (
 // searchBelow is the mean from which the expansion takes over.
 const searchBelow = 6
 
+const tiniest = 0x1p-1022
+
 var (
 	// atanh(s) / s as a function of s^2, for |s| <= 1/3.
 	atanhRatio = economize(func(k int) *big.Rat { return big.NewRat(1, int64(2*k+1)) }, 9, 0, 1.0/9)
@@ -100,7 +102,7 @@ func countQuantile(t target, in []value) value {
 	first, mean, p := in[0], in[1], in[2]
 	isSmall := t.apply(onlySecond, isLarge(t, mean), t.compare(lessEqual, lit(t, 0), mean))
 	result := t.choose(isSmall, lit(t, 0), lit(t, math.NaN()))
-	open := t.apply(both, isSmall, t.compare(less, lit(t, 0), first))
+	open := t.apply(both, isSmall, t.compare(atLeast, first, lit(t, tiniest)))
 	t.ifSome(open, func() {
 		// The other lanes have nothing to use up.
 		left, count := t.choose(open, first, lit(t, -1)), t.apply(or, result, litInt(t, math.Float64bits(origin)))
@@ -115,8 +117,6 @@ func countQuantile(t target, in []value) value {
 	})
 	return result
 }
-
-const tiniest = 0x1p-1022
 
 // countTerms counts the terms w(k) = w(k-1) (factor - (k-1) odds) / k, from w(1) = factor, after
 // which some of left remains. Both are kept times k!, which spares a division.

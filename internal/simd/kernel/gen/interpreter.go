@@ -72,6 +72,9 @@ var ops = []op{
 	{name: "MulThenAdd", doc: "a*b + c, rounded twice", operands: 3, readsOnce: true, body: func(t target, in []value) value {
 		return t.apply(add, t.apply(mul, in[0], in[1]), in[2])
 	}},
+	{name: "TwoProducts", doc: "a*b + c*d, rounded three times", operands: 4, readsOnce: true, body: func(t target, in []value) value {
+		return t.apply(add, t.apply(mul, in[0], in[1]), t.apply(mul, in[2], in[3]))
+	}},
 	{name: "CountTimes", doc: "a * b if a is a count, else NaN", operands: 2, body: countTimes},
 	{name: "Hazard", doc: "-log(1-a) / a, for a from 0 to 1/2", operands: 1, body: unary(hazard)},
 	{name: "Target", doc: "what OpQuantile needs of the uniform a, for a count with mean b and hazard c", operands: 3, reloads: true, body: countTarget},
