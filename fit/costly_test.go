@@ -98,6 +98,18 @@ func TestACostlyFitHasTheExactPosteriorAndEvidence(t *testing.T) {
 	near.Check(t, "log evidence", float64(got.Evidence.Log), float64(want.Evidence.Log), 4*math.Hypot(float64(got.Evidence.SE), float64(want.Evidence.SE)))
 }
 
+// The data tell only the product, so the posterior is a banana.
+func TestACostlyFitFollowsACurvedRidge(t *testing.T) {
+	model := fromText(t, ballast+`param a ~ normal(1, 2)
+param b ~ normal(0, 1)
+x[t] ~ normal(a * exp(b), 1)
+observe y[t] ~ normal(x[t], 1)`, noise(25, 2)...)
+	got := fitBy(t, model, fit.Options{Method: fit.PMMH, Evidence: true}, "the proposals' weights")
+	want := fitBy(t, model, fit.Options{Method: fit.Exact, Evidence: true}, "")
+	samePosterior(t, got, want)
+	near.Check(t, "log evidence", float64(got.Evidence.Log), float64(want.Evidence.Log), 4*math.Hypot(float64(got.Evidence.SE), float64(want.Evidence.SE)))
+}
+
 // The rate meets the data at m = -2, and three times as steeply at m = 0.7.
 func TestACostlyFitWeighsASecondModeOfAnotherWidth(t *testing.T) {
 	y := noise(25, 4)

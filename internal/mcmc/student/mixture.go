@@ -85,7 +85,7 @@ func (m *Mixture) Widened(factor float64) *Mixture {
 	return wide
 }
 
-// With returns the mixture of m and, for that share, another of the same Freedom.
+// With returns the mixture of m and, for that share, another. All components take m's Freedom.
 func (m *Mixture) With(other *Mixture, share float64) *Mixture {
 	both := &Mixture{Freedom: m.Freedom}
 	for k, part := range []*Mixture{m, other} {

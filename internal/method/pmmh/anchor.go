@@ -57,7 +57,7 @@ func FindAnchor[S any](l *ledger.Ledger, model ssm.Bayesian[S], options Options,
 	if len(found.Read) < p.Dimension {
 		return nil, errors.New("the posterior is flat in some parameter")
 	}
-	peaks, err := p.Peaks(l, found, student.Room/2) // each has a guard too
+	peaks, err := p.Peaks(l, found, student.Room-student.MostComponents) // which leaves room for their guards
 	if err != nil {
 		return nil, err
 	}
@@ -102,9 +102,8 @@ func (a *Anchor[S]) adapt(l *ledger.Ledger, o ascent.Objective) (suits bool, _ e
 	const mostRounds, good, passable = 5, 0.12, 0.04
 	p, d := a.proposal, len(a.centre)
 	count := (64 + 16*d) * min(len(p.parts), 4)
-	mixture := p.core()
 	for round := 1; round <= mostRounds; round++ {
-		points, logWeights, err := weigh(l, o, mixture, d, count)
+		points, logWeights, err := weigh(l, o, p.mixture, d, count)
 		if err != nil {
 			return false, err
 		}
@@ -114,7 +113,6 @@ func (a *Anchor[S]) adapt(l *ledger.Ledger, o ascent.Objective) (suits bool, _ e
 		if efficiency := p.refit(points, logWeights); round > 1 && efficiency > good {
 			break
 		}
-		mixture = p.guarded()
 	}
 	return a.Pilot.Size > passable*float64(count), nil
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/mote/mote/internal/mcmc/importance"
 	"github.com/mote/mote/internal/mcmc/marginal"
 	"github.com/mote/mote/internal/mcmc/move"
-	"github.com/mote/mote/internal/mcmc/student"
 	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
@@ -64,7 +63,6 @@ type anchored[S any] struct {
 	points     [][]float64
 	fitted     int
 	proposal   *proposal
-	mixture    *student.Mixture
 
 	anchor *Anchor[S]
 	rng    *random.Stream
@@ -95,18 +93,18 @@ func (a *Anchor[S]) newSampler(filter smc.Options, lanes, threads int) (*anchore
 func (s *anchored[S]) Start(context.Context, random.Key) error { return nil }
 
 // The mixture is refitted whenever the proposals have doubled, between these numbers.
-const firstRefit, lastRefit = 8 * Row, 256 * Row
+const firstRefit, lastRefit = 8 * Row, 512 * Row
 
 // forget goes back to the pilot's mixture.
 func (s *anchored[S]) forget() {
-	s.proposal, s.mixture, s.fitted = s.anchor.proposal.clone(), s.anchor.proposal.guarded(), 0
+	s.proposal, s.fitted = s.anchor.proposal.clone(), 0
 }
 
 // refit makes the refits that are due.
 func (s *anchored[S]) refit() {
 	for end := max(2*s.fitted, firstRefit); end <= len(s.points); end *= 2 {
 		s.proposal.refit(s.points[s.fitted:end], s.logWeights[s.fitted:end])
-		s.mixture, s.fitted = s.proposal.guarded(), end
+		s.fitted = end
 	}
 }
 
@@ -114,7 +112,7 @@ func (s *anchored[S]) refit() {
 func (s *anchored[S]) propose(ctx context.Context, key random.Key) error {
 	const longestStay = 1 << 50
 	s.refit()
-	mixture, proposed := s.mixture, s.row.State.Current
+	mixture, proposed := s.proposal.mixture, s.row.State.Current
 	point, scratch := slices.Clone(s.anchor.centre), slices.Clone(s.anchor.centre)
 	var logQ [Row]float64
 	s.rng.Reset(key)

@@ -1,6 +1,7 @@
 package pmmh
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -16,7 +17,10 @@ import (
 // A proposal has a Student's t for each of the posterior's peaks, which it refits to rounds of importance
 // sampling by steps of expectation-maximisation (Cappé, Douc, Guillin, Marin and Robert, 2008).
 type proposal struct {
-	parts  []part
+	mixture *student.Mixture
+	parts   []part
+	// halves share the draws of all rounds, with partly tempered weights. One judges what is fitted to the other.
+	halves [2]student.Sample
 	fitter student.Fitter
 }
 
@@ -40,6 +44,7 @@ func newProposal(peaks []maximum.Peak) *proposal {
 		shape.Add(1, peak.Centre, axes)
 		p.parts = append(p.parts, part{shape: shape, mass: 1 / float64(len(peaks))})
 	}
+	p.mixture = p.core()
 	return p
 }
 
@@ -55,40 +60,73 @@ func (p *proposal) core() *student.Mixture {
 	return mixture
 }
 
-// guarded adds a wide copy of the core, which bounds the weights in tails that the pilot did not see.
-// In many dimensions a much wider one would spread too thin to cover any.
-func (p *proposal) guarded() *student.Mixture {
-	const share, widening = 0.2, 3
-	core := p.core()
-	d := float64(len(core.Components[0].Centre))
-	return core.With(core.Widened(kernel.Exp(kernel.Log(widening)/math.Sqrt(d))), share)
+// widening is by how much a guard is wider than the posterior. In many dimensions a much wider one would spread too thin to cover any.
+func (p *proposal) widening() float64 {
+	const inOne = 3
+	return kernel.Exp(kernel.Log(inOne) / math.Sqrt(float64(len(p.mixture.Components[0].Centre))))
+}
+
+// remix makes the mixture. It splits the core where the posterior is skewed or curved, and
+// adds a wide copy of it, which bounds the weights in tails that no draw has shown.
+func (p *proposal) remix() {
+	const guard, drawsEach, heavyFreedom = 0.2, 10, 3
+	p.mixture = p.core()
+	wide := p.mixture.Widened(p.widening())
+	least := float64(drawsEach * len(wide.Components[0].Centre))
+	if fitted, unseen := p.halves[0], p.halves[1]; fitted.Size() > least && unseen.Size() > least {
+		p.mixture = p.fitter.Refine(context.Background(), p.mixture, fitted, unseen)
+	}
+	if len(p.mixture.Components) > len(p.parts) { // the tails of such a posterior are seldom normal either
+		p.mixture = &student.Mixture{Freedom: heavyFreedom, Components: p.mixture.Components}
+	}
+	p.mixture = p.mixture.With(wide, guard)
 }
 
 // clone returns a proposal whose refits leave this one alone.
 func (p *proposal) clone() *proposal {
+	clip := func(s student.Sample) student.Sample {
+		return student.Sample{Points: slices.Clip(s.Points), Weights: slices.Clip(s.Weights)}
+	}
 	parts := slices.Clone(p.parts)
 	for k, part := range parts {
-		parts[k].sample = student.Sample{Points: slices.Clip(part.sample.Points), Weights: slices.Clip(part.sample.Weights)}
+		parts[k].sample = clip(part.sample)
 	}
-	return &proposal{parts: parts}
+	return &proposal{mixture: p.mixture, parts: parts, halves: [2]student.Sample{clip(p.halves[0]), clip(p.halves[1])}}
 }
 
-// refit adds a round of draws, which counts for the effective size of its weights.
+// add leaves out a weight whose square is near underflow.
+func add(s *student.Sample, point []float64, weight float64) {
+	if weight > 1e-100 {
+		s.Points, s.Weights = append(s.Points, point), append(s.Weights, weight)
+	}
+}
+
+// tempered returns the weights of the mixture's draws for a power of the posterior that is as wide as a guard.
+// That reaches along the posterior's own arms, which the plain weights would seldom find.
+func (p *proposal) tempered(points [][]float64, logWeights []float64) []float64 {
+	power, scratch := 1/(p.widening()*p.widening()), slices.Clone(points[0])
+	logs := make([]float64, len(points))
+	for i, point := range points {
+		logs[i] = float64(power*logWeights[i]) - float64((1-power)*p.mixture.LogDensity(point, scratch))
+	}
+	return importance.Smoothed(logs)
+}
+
+// refit adds a round of the mixture's draws, which counts for the effective size of its weights.
 // It returns the round's efficiency, or that of a part with some mass if that is less.
 func (p *proposal) refit(points [][]float64, logWeights []float64) (efficiency float64) {
-	const someMass = 0.02
-	const negligible = 1e-100 // whose square is still far from underflow
+	const someMass, temperedShare = 0.02, 0.35
 	size := importance.Summarise(logWeights).Size
 	if size == 0 {
 		return 0
 	}
 	core, d := p.core(), len(points[0])
 	round, scratch := make([]student.Sample, len(p.parts)), make([]float64, d)
+	tempered := p.tempered(points, logWeights)
 	for i, weight := range importance.Smoothed(logWeights) {
+		add(&p.halves[i%2], points[i], size*(float64((1-temperedShare)*weight)+float64(temperedShare*tempered[i])))
 		for k, share := range core.Shares(points[i], scratch) {
-			if own := weight * size * share; own > negligible {
-				round[k].Points, round[k].Weights = append(round[k].Points, points[i]), append(round[k].Weights, own)
-			}
+			add(&round[k], points[i], weight*size*share)
 		}
 	}
 	total := 0.
@@ -107,5 +145,6 @@ func (p *proposal) refit(points [][]float64, logWeights []float64) (efficiency f
 			efficiency = min(efficiency, round[k].Size()/(core.Components[k].Weight*float64(len(points))))
 		}
 	}
+	p.remix()
 	return efficiency
 }
