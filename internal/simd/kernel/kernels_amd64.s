@@ -14049,15 +14049,15 @@ TEXT ·rowsWithNaNAVX512(SB), NOSPLIT, $0-32
 	JGE  l2
 
 l1:
-	MOVQ    $0x00000000, SI
-	LEAQ    (AX)(BX*8), DI
-	VMOVUPD (DI), Z0
-	VCMPPD  $0x03, Z0, Z0, K1
-	KMOVB   K1, DI
-	ORQ     DI, SI
-	CMPQ    SI, $0x00000001
-	JCC     l3
-	JMP     l4
+	MOVQ        $0x00000000, SI
+	LEAQ        (AX)(BX*8), DI
+	VMOVUPD     (DI), Z0
+	VCMPPD.BCST $0x03, constants<>+1280(SB), Z0, K1
+	KMOVB       K1, DI
+	ORQ         DI, SI
+	CMPQ        SI, $0x00000001
+	JCC         l3
+	JMP         l4
 
 l3:
 	MOVQ (DX), SI
@@ -14089,8 +14089,8 @@ l1:
 	LEAQ      (AX)(BX*8), DI
 	VMOVUPD   (DI), Y0
 	VMOVUPD   32(DI), Y1
-	VCMPPD    $0x03, Y0, Y0, Y0
-	VCMPPD    $0x03, Y1, Y1, Y1
+	VCMPPD    $0x03, constants<>+1280(SB), Y0, Y0
+	VCMPPD    $0x03, constants<>+1280(SB), Y1, Y1
 	VPOR      Y0, Y1, Y0
 	VMOVMSKPD Y0, DI
 	ORQ       DI, SI

@@ -13020,10 +13020,6 @@ l1:
 	ADD R4<<3, R0, R6
 	FLDPQ 0(R6), (F0, F1)
 	FLDPQ 32(R6), (F2, F3)
-	WORD $0x4e60f400 // fmax v0.2d, v0.2d, v0.2d
-	WORD $0x4e61f421 // fmax v1.2d, v1.2d, v1.2d
-	WORD $0x4e62f442 // fmax v2.2d, v2.2d, v2.2d
-	WORD $0x4e63f463 // fmax v3.2d, v3.2d, v3.2d
 	WORD $0x4e60e400 // fcmeq v0.2d, v0.2d, v0.2d
 	WORD $0x4e61e421 // fcmeq v1.2d, v1.2d, v1.2d
 	WORD $0x4e62e442 // fcmeq v2.2d, v2.2d, v2.2d

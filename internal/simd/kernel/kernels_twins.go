@@ -4852,18 +4852,18 @@ func rowsWithNaNGeneric(values, rows, count unsafe.Pointer, n int) {
 		for i14 := 0; i14 < 8; i14 += 1 {
 			v15 := unsafe.Add(v10, 8*i14)
 			v17 := *(*float64)(unsafe.Add(v15, 8*0))
-			v18 := math.IsNaN(v17) || math.IsNaN(v17)
-			if v18 {
+			v19 := math.IsNaN(v17) || math.IsNaN(float64(0))
+			if v19 {
 				v9 = 1
 			}
 		}
 		if uint(v9) < 1 {
 		} else {
-			v19 := *(*int)(unsafe.Add(count, 8*0))
-			*(*int)(unsafe.Add(rows, 8*v19)) = i7
 			v20 := *(*int)(unsafe.Add(count, 8*0))
-			v22 := v20 + 1
-			*(*int)(unsafe.Add(count, 8*0)) = v22
+			*(*int)(unsafe.Add(rows, 8*v20)) = i7
+			v21 := *(*int)(unsafe.Add(count, 8*0))
+			v23 := v21 + 1
+			*(*int)(unsafe.Add(count, 8*0)) = v23
 		}
 	}
 }

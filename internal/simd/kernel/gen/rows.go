@@ -41,7 +41,7 @@ var rowKernels = []kernel{
 			found := t.held(t.number(0))
 			t.row(t.advance(values, k), light, func(first pointer) {
 				row := t.load(at(first, t.number(0)), float)
-				t.anyInto(found, t.compare(unordered, row, row))
+				t.anyInto(found, t.compare(unordered, row, lit(t, 0)))
 			})
 			t.branch(found, 1, func() {}, func() {
 				t.storeScalar(at(rows, t.loadScalar(count)), k)
