@@ -56,7 +56,7 @@ func OfChains(ctx context.Context, method chains.Method, survey *modes.Survey, o
 			}
 			return err
 		})
-		if c = Confirm(groups[0].estimate, groups[1].estimate); err != nil || c.SE < 1.5/math.Sqrt(options.ESS) {
+		if c = Average(groups[0].estimate, groups[1].estimate); err != nil || c.SE < 1.5/math.Sqrt(options.ESS) {
 			return c, err
 		}
 	}

@@ -146,6 +146,15 @@ func Confirm(first, second Estimate) Confirmed {
 	return c
 }
 
+// Average is Confirm with equal weights, for estimates of like design. One that has met few large weights
+// is both low and seemingly precise, so weighing them by their precisions would bias the result.
+func Average(first, second Estimate) Confirmed {
+	se := math.Hypot(first.SE, second.SE) / math.Sqrt2
+	c := Confirm(Estimate{Log: first.Log, SE: se}, Estimate{Log: second.Log, SE: se})
+	c.First, c.Second = first, second
+	return c
+}
+
 // Distance returns how many standard errors apart the two are.
 func (c Confirmed) Distance() float64 {
 	return math.Abs(c.First.Log-c.Second.Log) / math.Sqrt(float64(c.First.SE*c.First.SE)+float64(c.Second.SE*c.Second.SE))

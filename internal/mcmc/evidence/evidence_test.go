@@ -59,3 +59,9 @@ func TestDisagreementEntersTheErrorAndTheVerdict(t *testing.T) {
 		t.Error("an estimate is confirmed by one that failed")
 	}
 }
+
+func TestAnAverageDoesNotFavourTheSteadierEstimate(t *testing.T) {
+	pooled := Average(Estimate{Log: 0, SE: 0.3}, Estimate{Log: 0.2, SE: 0.4})
+	near.Check(t, "log", pooled.Log, 0.1, 1e-12)
+	near.Check(t, "se", pooled.SE, 0.25, 1e-12)
+}
