@@ -2,6 +2,7 @@ package joint
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/mote/mote/internal/mcmc/modes"
@@ -43,16 +44,32 @@ func (p *pilot) findModes() {
 		Density: func(parameters, logDensity, slopes []float64) {
 			if copy(x, parameters); slopes == nil {
 				p.density.Evaluate(x, logDensity, nil)
-				return
+			} else {
+				p.density.Evaluate(x, logDensity, gradient)
+				copy(slopes, gradient)
 			}
-			p.density.Evaluate(x, logDensity, gradient)
-			copy(slopes, gradient)
+			if p.Effects > 0 {
+				p.ruleOutRounded(x, logDensity)
+			}
 		},
 		Free: func(parameters []float64) []float64 {
 			copy(x, parameters)
 			return p.density.Free(x)
 		},
 	}, p.key.Seed)
+}
+
+// ruleOutRounded gives no density to points that their free parameters do not lead back to. Where a scale is so small
+// that its effects round to their mean, the density is flat in them, and would pass for a peak of vast mass.
+func (p *pilot) ruleOutRounded(x, logDensity []float64) {
+	const harmless = 1e-3
+	back := bylane.Table(p.Parameters, Lanes)
+	p.density.Place(back, p.density.Free(x))
+	for k, value := range back {
+		if !(math.Abs(value-x[k]) < harmless*(1+math.Abs(x[k]))) {
+			logDensity[k%Lanes] = math.Inf(-1)
+		}
+	}
 }
 
 // startInHeaviest finds the modes and, if there are several peaks, has the pilot tuned in the heaviest.
