@@ -116,10 +116,40 @@ func placeCycle(cycle []*vertex) {
 			}
 		}
 	}
+	own := earliest.next(kind)
+	if len(cycle) < largeCycle && own > kindsOfStage && bringForward(cycle, own-kindsOfStage) {
+		own -= kindsOfStage
+	}
 	for _, v := range cycle {
-		v.stage, v.inLarge = earliest.next(kind), len(cycle) >= largeCycle
+		v.stage, v.inLarge = own, len(cycle) >= largeCycle
 		v.from, v.cycle = v.stage, cycle[0]
 	}
+}
+
+// bringForward moves what a cycle waits for into an earlier loop, if that is a little plain arithmetic.
+// A small loop mostly waits for its own last results, so two in one take the time of the slower.
+func bringForward(cycle []*vertex, to stage) bool {
+	const mostMoved = 12
+	var moved []*vertex
+	var reaches func(v *vertex) bool
+	reaches = func(v *vertex) bool {
+		if v.open || v.from <= to || slices.Contains(moved, v) {
+			return true
+		}
+		moved = append(moved, v)
+		return len(moved) <= mostMoved && v.cycle == nil && isPlain(v.node.Op) && all(v.operands, reaches)
+	}
+	if !all(cycle, func(v *vertex) bool { return all(v.operands, reaches) }) {
+		return false
+	}
+	for _, v := range moved {
+		v.stage, v.from = to, to
+	}
+	return true
+}
+
+func all(vertices []*vertex, holds func(*vertex) bool) bool {
+	return !slices.ContainsFunc(vertices, func(v *vertex) bool { return !holds(v) })
 }
 
 func placeAlone(v *vertex) {

@@ -99,7 +99,11 @@ func (s *skip) applies(condition view) bool {
 		return !slices.Contains(condition.values, 0)
 	}
 	var bits uint64 // of which -0 has one, and then the steps run for nothing
-	for _, c := range condition.values {
+	rest := condition.values
+	for ; len(rest) >= 4 && bits == 0; rest = rest[4:] {
+		bits = math.Float64bits(rest[0]) | math.Float64bits(rest[1]) | math.Float64bits(rest[2]) | math.Float64bits(rest[3])
+	}
+	for _, c := range rest[:min(len(rest), 3)] {
 		bits |= math.Float64bits(c)
 	}
 	return bits == 0
