@@ -156,3 +156,15 @@ func TestModesAreWeighedAmongManyParameters(t *testing.T) {
 	result := fitText(t, text, y, fit.Options{Method: fit.Joint, Evidence: true, Init: map[string]float64{"a": -1.4}, Sampling: fit.Sampling{ESS: 300}})
 	want.check(t, modeltest.NewChecks(t), "joint", result)
 }
+
+func TestTheNeckOfAFunnelIsNoMode(t *testing.T) {
+	const text = "param mu ~ normal(0, 5)\nparam tau ~ half_normal(5)\nparam theta[8] ~ normal(mu, tau)\n" +
+		"s = [15, 10, 16, 11, 9, 11, 10, 18]\nobserve y[t] ~ normal(theta[t], s[t])"
+	for seed := range uint64(4) {
+		options := fit.Options{Method: fit.PGibbs, Sampling: fit.Sampling{Seed: seed, Draws: 10, Chains: 8}}
+		result, err := fit.Run(t.Context(), fromText(t, text, 28, 8, -3, 7, -1, 1, 18, 12), options)
+		if modeltest.OK(t, err); has(result.Warnings, summary.SeveralModes) {
+			t.Errorf("seed %d warns of %v", seed, result.Warnings)
+		}
+	}
+}

@@ -40,7 +40,7 @@ const leastMass = 1e-6
 
 func (s *search) describe() *Survey {
 	const mostShaped, gap, margin = 3 * student.MostComponents, 50, 5
-	const fewestWeights, grossError, hundredth = 16, 100, 0.01
+	const fewestWeights, grossError, localError, hundredth = 16, 100, 1000, 0.01
 	var bumps []bump
 	for _, p := range s.peaks[:min(len(s.peaks), mostShaped)] {
 		if s.peaks[0].height-p.height < gap {
@@ -50,6 +50,10 @@ func (s *search) describe() *Survey {
 	doubt := 1.0
 	if bumps = heaviest(bumps, kernel.Log(leastMass)-margin); len(bumps) > 1 && s.weigh(bumps) < fewestWeights {
 		doubt = grossError
+	}
+	slight := 1.0
+	if s.Local {
+		slight = localError
 	}
 	bumps = heaviest(bumps, kernel.Log(leastMass))
 	masses := massesOf(bumps)
@@ -69,7 +73,7 @@ func (s *search) describe() *Survey {
 	for pool, k := range heads {
 		const ofVariance = 0.05
 		survey.mention(pooled[pool], initial.Describe(s.Prior, s.values(bumps[k].point), 0, Lanes))
-		if mass := doubt * pooled[pool]; mass > noticeable || mass*bumps[0].farthest(bumps[k].point) > ofVariance {
+		if mass := max(doubt, slight) * pooled[pool]; mass > noticeable || mass*bumps[0].farthest(bumps[k].point) > ofVariance {
 			survey.telling = k + 1
 		}
 	}

@@ -37,6 +37,8 @@ type Problem struct {
 	// Density writes each lane's log density. It is asked for a gradient only if it is Smooth.
 	Density func(free, logDensity, gradient []float64)
 	Smooth  bool
+	// Local says that the Density is an approximation which was fitted in one mode, and so may slight the others.
+	Local bool
 	// Starts, if set, is a table of further points to climb from.
 	Starts []float64
 	// Free, if set, says that the Density has coordinates of its own, and turns a table of them into free parameters.

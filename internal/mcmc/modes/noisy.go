@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mote/mote/internal/mcmc/importance"
+	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/simd/kernel"
 )
 
@@ -28,6 +29,9 @@ func FindNoisy(ctx context.Context, problem Problem, refine func() bool, seed ui
 	for try := 0; try < retrials && s.isBlurred(); try++ { // noise alone seldom makes the same peak again
 		s.crawlFrom(s.forgetPeaks())
 	}
+	if s.reachesNeck() {
+		return nil
+	}
 	refinements := 0
 	better := func() bool {
 		refinements++
@@ -45,6 +49,26 @@ func FindNoisy(ctx context.Context, problem Problem, refine func() bool, seed ui
 		s.explore(s.forgetPeaks())
 	}
 	return s.survey()
+}
+
+// reachesNeck reports whether a peak has a far higher prior density than any draw of the prior. It is then
+// in the neck of a hierarchy's funnel, where the density has no top and heights say nothing of mass.
+func (s *search) reachesNeck() bool {
+	const draws, margin = 8 * Lanes, 5
+	highest := func(points []point) float64 {
+		top, values := math.Inf(-1), bylane.Table(s.d, Lanes)
+		for chunk := range slices.Chunk(points, Lanes) {
+			s.load(chunk)
+			s.Prior.Constrain(values, s.heights, s.table)
+			top = max(top, slices.Max(s.heights))
+		}
+		return top
+	}
+	var peaks []point
+	for _, p := range s.peaks {
+		peaks = append(peaks, p.point)
+	}
+	return len(peaks) > 1 && highest(peaks) > highest(s.draw(draws))+float64(s.d)/2+margin
 }
 
 // forgetPeaks returns where they were.

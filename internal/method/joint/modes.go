@@ -40,7 +40,7 @@ func (p *pilot) findModes() {
 	}
 	x, gradient := bylane.Table(len(p.x)/Lanes, Lanes), bylane.Table(len(p.x)/Lanes, Lanes)
 	p.survey = modes.Find(p.ctx, modes.Problem{
-		Prior: p.prior, Smooth: true, Starts: p.parameters(),
+		Prior: p.prior, Smooth: true, Local: p.Innovations > 0 && !p.Gaussian, Starts: p.parameters(),
 		Density: func(parameters, logDensity, slopes []float64) {
 			if copy(x, parameters); slopes == nil {
 				p.density.Evaluate(x, logDensity, nil)
