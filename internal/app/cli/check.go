@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"github.com/mote/mote/internal/app/runfolder"
+	"github.com/mote/mote/internal/exact/grid"
 	"github.com/mote/mote/internal/lang/ir"
+	"github.com/mote/mote/internal/mcmc/whiten"
 	"github.com/mote/mote/internal/symbolic/expr"
 	"github.com/mote/mote/internal/sys/phrase"
 	"github.com/mote/mote/lang"
@@ -200,4 +202,13 @@ func (u understanding) show(w io.Writer) {
 		fmt.Fprintln(w)
 		section("mote "+planned.Command, append([]string{"Method: " + planned.Method + "."}, planned.Reasons...))
 	}
+}
+
+// gridNotes tells of a method that only a run can settle on.
+func gridNotes(model *lang.Model) []string {
+	posterior, err := whiten.Of(model)
+	if err != nil || posterior.Shape != whiten.HeavyTailed || !grid.Takes(model) {
+		return nil
+	}
+	return []string{"The model has one state and heavy tails, so a run first tries to integrate that on a grid."}
 }

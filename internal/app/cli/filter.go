@@ -227,5 +227,5 @@ func planFilter(p *problem, model *lang.Model) (plan, error) {
 	if reasons := filtering.Plan(model, filtering.Options{}); reasons != nil {
 		return plan{"filter", "a mixture Kalman filter", slices.Concat(reasons, p.fixingNotes())}, nil
 	}
-	return plan{"filter", fmt.Sprintf("a particle filter with the %v proposal", model.Proposal()), p.fixingNotes()}, nil
+	return plan{"filter", fmt.Sprintf("a particle filter with the %v proposal", model.Proposal()), slices.Concat(gridNotes(model), p.fixingNotes())}, nil
 }

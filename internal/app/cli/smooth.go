@@ -116,7 +116,7 @@ func planSmooth(p *problem, model *lang.Model) (plan, error) {
 		return plan{}, err
 	}
 	if planned.Method == smooth.Joint {
-		return plan{"smooth", string(smooth.Joint), slices.Concat(planned.Reasons, p.fixingNotes())}, nil
+		return plan{"smooth", string(smooth.Joint), slices.Concat(planned.Reasons, gridNotes(model), p.fixingNotes())}, nil
 	}
 	return plan{
 		"smooth", fmt.Sprintf("conditional SMC with the rule %v and the %v proposal",

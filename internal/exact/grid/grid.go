@@ -50,10 +50,10 @@ const (
 // Solve returns the filter of a model with no unknown parameters, or nil if it does not suit a grid, or
 // none is fine enough. Unless it is to smooth, the filtered laws are checked as well as the smoothed.
 func Solve[S any](ctx context.Context, given ssm.Model[S], smooth bool, effort Effort) *exact.Solver {
-	model, ok := given.(Model)
-	if !ok || 2*usualPoints*usualPoints*Effort(model.Steps()) > effort || model.Kernel() == nil {
+	if 2*usualPoints*usualPoints*Effort(given.Steps()) > effort || !Takes(given) {
 		return nil
 	}
+	model := given.(Model)
 	core, ok := explore(ctx, model)
 	var coarser *solution
 	for points, work := fewestPoints, 0.0; ok && points <= mostPoints; {
@@ -176,4 +176,10 @@ func (s *solution) agrees(coarser *solution) bool {
 		agrees = agrees && max(math.Abs(m.mean-coarser.moments[k].mean), math.Abs(m.sd-coarser.moments[k].sd)) < tolerance*m.sd
 	}
 	return agrees
+}
+
+// Takes reports whether a model is of the form that Solve needs.
+func Takes[S any](given ssm.Model[S]) bool {
+	model, ok := given.(Model)
+	return ok && model.Kernel() != nil
 }
