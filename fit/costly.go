@@ -164,16 +164,19 @@ func judgeWeights(weights importance.Summary, particles int, result *Result) {
 	}
 }
 
+// forRHat is about the number of effective draws that R-hat asks of each chain.
+const forRHat = 100
+
 // expectation turns the time of one filter into that of the run.
 func (o Options) expectation() func(filter time.Duration) {
-	// These count filters whose sd is 1. A short run takes more for each effective draw, to satisfy R-hat.
-	const pilot, perDraw, perEffectiveDraw, fewestEffective = 800, 1.7, 9, 170
+	// These count filters. The least ESS of a short run lags, as one heavy weight decides it.
+	const pilot, perEffectiveDraw, fewestEffective = 300, 5, 300
 	if o.Expect == nil {
 		return nil
 	}
-	filters := perDraw * float64(o.Draws*o.Chains/max(o.Shard.Count, 1))
+	filters := float64(o.Draws * o.Chains / max(o.Shard.Count, 1))
 	if o.Draws == 0 {
-		filters = min(perEffectiveDraw*max(o.ESS, float64(fewestEffective*o.Chains)), perDraw*float64(o.MaxDraws))
+		filters = min(perEffectiveDraw*max(o.ESS, fewestEffective, float64(forRHat*o.Chains)), float64(o.MaxDraws))
 	}
 	threads := parallel.Threads(o.Threads)
 	drawing := min(threads, pmmh.Row*o.groups())
@@ -185,13 +188,12 @@ func (o Options) expectation() func(filter time.Duration) {
 // expectFromWarmup times the first iterations of a panel's warm-up, and from that tells Expect about how long the run will take.
 func (o *Options) expectFromWarmup() {
 	const iterationsPerDraw, timed = 20, 8
-	const perChain = 100 // effective draws, for R-hat
 	if o.Expect == nil {
 		return
 	}
 	draws := float64(o.Draws)
 	if o.Draws == 0 {
-		draws = min(iterationsPerDraw*max(o.ESS, float64(perChain*o.Chains)), float64(o.MaxDraws)) / float64(o.Chains)
+		draws = min(iterationsPerDraw*max(o.ESS, float64(forRHat*o.Chains)), float64(o.MaxDraws)) / float64(o.Chains)
 	}
 	progress, expect := o.Progress, o.Expect
 	var began time.Time

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"time"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -120,11 +119,6 @@ func (p *Problem[S]) rank(l *ledger.Ledger, f *Found) (Start, error) {
 	f.X = slices.MaxFunc(f.Starts, func(a, b Start) int { return cmp.Compare(a.lately(), b.lately()) }).X
 	if err := p.tune(l, f); err != nil {
 		return Start{}, err
-	}
-	if p.options.Expect != nil {
-		began := time.Now()
-		_, _ = f.objective.Evaluate(l.Context(), [][]float64{f.X}, random.Key{}) // any error comes again
-		p.options.Expect(time.Duration(float64(time.Since(began)) * max(f.noise*f.noise, 0.1)))
 	}
 	var ends [][]float64
 	replicates := p.replicates(f, 2, 3)

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -45,8 +44,6 @@ type Options struct {
 	Local int
 	// Split lets shards share out the starts.
 	Split bool
-	// Expect, if set, is told about how long a filter takes whose log-likelihood has an sd of 1.
-	Expect func(time.Duration)
 }
 
 // A Problem is a model that is ready to be searched.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/mote/mote/internal/mcmc/importance"
@@ -45,7 +46,7 @@ const wantedVariance = 0.6
 func FindAnchor[S any](l *ledger.Ledger, model ssm.Bayesian[S], options Options, expect func(time.Duration)) (*Anchor[S], error) {
 	const starts, local = 20, 17
 	p, err := maximum.New(model, maximum.Options{
-		Posterior: true, Rough: true, Starts: starts, Local: local, Particles: options.Filter.Particles, Init: options.Init, Expect: expect,
+		Posterior: true, Rough: true, Starts: starts, Local: local, Particles: options.Filter.Particles, Init: options.Init,
 	})
 	if err != nil {
 		return nil, err
@@ -69,8 +70,17 @@ func FindAnchor[S any](l *ledger.Ledger, model ssm.Bayesian[S], options Options,
 			a.filtered, a.Steered = steered, true
 		}
 	}
+	objective := p.Filtered(a.filtered, a.Particles)
+	if expect != nil {
+		const timed = 8 // as one alone says little on a busy machine
+		began := time.Now()
+		if _, err := objective.Evaluate(l.Context(), slices.Repeat([][]float64{found.X}, timed), random.Key{}); err != nil {
+			return nil, err
+		}
+		expect(time.Since(began) / timed)
+	}
 	a.proposal = newProposal(peaks)
-	suits, err := a.adapt(l, p.Filtered(a.filtered, a.Particles))
+	suits, err := a.adapt(l, objective)
 	if err != nil {
 		return nil, err
 	}
