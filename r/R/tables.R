@@ -72,7 +72,7 @@ write_table <- function(frame, path) {
 
 write_text <- function(lines, path) writeLines(enc2utf8(lines), path, useBytes = TRUE)
 
-read_text <- function(path) paste0(readLines(path, encoding = "UTF-8", warn = FALSE), "\n", collapse = "")
+read_text <- function(path) `Encoding<-`(readChar(path, file.size(path), useBytes = TRUE), "UTF-8")
 
 # Reads a table, in which times and groups get the types that they had in the data.
 read_table <- function(path, types = NULL) {
