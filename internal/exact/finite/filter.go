@@ -34,6 +34,7 @@ type Filter struct {
 	history exact.History
 	// last and dropped are room to weigh the joint values, and the parents of one.
 	last, dropped kernel.Weights
+	chosen        [exact.Lanes]int
 	atoms         exact.Cloud
 }
 
@@ -135,7 +136,8 @@ func (f *Filter) weighParents(t int, children *[exact.Lanes]int) {
 
 // DrawPaths implements exact.Recursion.
 func (f *Filter) DrawPaths(path ssm.States[float64], rng *random.Stream) {
-	var joint, chosen [exact.Lanes]int
+	var joint [exact.Lanes]int
+	chosen := &f.chosen
 	for t := f.steps - 1; t >= 0; t-- {
 		if t == f.steps-1 || f.memoryless() {
 			f.last.Exponentiate(f.filteredAt(t))
