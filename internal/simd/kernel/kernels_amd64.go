@@ -14,13 +14,13 @@ func runAVX512(program, bases unsafe.Pointer, words, n int)
 func runAVX2(program, bases unsafe.Pointer, words, n int)
 
 //go:noescape
-func recur(memory, operands, runs, moves unsafe.Pointer, runWords, moveWords, steps int)
+func recur(memory, operands, runs, strides unsafe.Pointer, runWords, words, steps int)
 
 //go:noescape
-func recurAVX512(memory, operands, runs, moves unsafe.Pointer, runWords, moveWords, steps int)
+func recurAVX512(memory, operands, runs, strides unsafe.Pointer, runWords, words, steps int)
 
 //go:noescape
-func recurAVX2(memory, operands, runs, moves unsafe.Pointer, runWords, moveWords, steps int)
+func recurAVX2(memory, operands, runs, strides unsafe.Pointer, runWords, words, steps int)
 
 //go:noescape
 func uniforms(state, out unsafe.Pointer, n, lanes int)

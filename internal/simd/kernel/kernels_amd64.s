@@ -5084,7 +5084,7 @@ l2:
 	VZEROUPPER
 	RET
 
-// func recurAVX512(memory *byte, operands *byte, runs *byte, moves *byte, runWords int, moveWords int, steps int)
+// func recurAVX512(memory *byte, operands *byte, runs *byte, strides *byte, runWords int, words int, steps int)
 TEXT ·recurAVX512(SB), NOSPLIT, $0-56
 	MOVQ memory+0(FP), AX
 	MOVQ operands+8(FP), CX
@@ -6797,19 +6797,17 @@ l6:
 
 l4:
 	MOVQ $0x00000000, BX
-	CMPQ BX, moveWords+40(FP)
+	CMPQ BX, words+40(FP)
 	JGE  l168
 
 l167:
-	MOVQ moves+24(FP), SI
-	LEAQ (SI)(BX*8), SI
-	MOVQ (SI), DI
-	MOVQ (CX)(DI*8), R8
-	ADDQ 8(SI), R8
-	MOVQ R8, (CX)(DI*8)
-	ADDQ $0x00000002, BX
-	CMPQ BX, moveWords+40(FP)
-	JLT  l167
+	VMOVUPD (CX)(BX*8), Z0
+	MOVQ    strides+24(FP), SI
+	VPADDQ  (SI)(BX*8), Z0, Z0
+	VMOVUPD Z0, (CX)(BX*8)
+	ADDQ    $0x00000008, BX
+	CMPQ    BX, words+40(FP)
+	JLT     l167
 
 l168:
 	ADDQ $0x00000001, DX
@@ -6820,7 +6818,7 @@ l2:
 	VZEROUPPER
 	RET
 
-// func recurAVX2(memory *byte, operands *byte, runs *byte, moves *byte, runWords int, moveWords int, steps int)
+// func recurAVX2(memory *byte, operands *byte, runs *byte, strides *byte, runWords int, words int, steps int)
 TEXT ·recurAVX2(SB), NOSPLIT, $0-56
 	MOVQ memory+0(FP), AX
 	MOVQ operands+8(FP), CX
@@ -9383,19 +9381,20 @@ l6:
 
 l4:
 	MOVQ $0x00000000, BX
-	CMPQ BX, moveWords+40(FP)
+	CMPQ BX, words+40(FP)
 	JGE  l171
 
 l170:
-	MOVQ moves+24(FP), SI
-	LEAQ (SI)(BX*8), SI
-	MOVQ (SI), DI
-	MOVQ (CX)(DI*8), R8
-	ADDQ 8(SI), R8
-	MOVQ R8, (CX)(DI*8)
-	ADDQ $0x00000002, BX
-	CMPQ BX, moveWords+40(FP)
-	JLT  l170
+	VMOVUPD (CX)(BX*8), Y0
+	VMOVUPD 32(CX)(BX*8), Y1
+	MOVQ    strides+24(FP), SI
+	VPADDQ  (SI)(BX*8), Y0, Y0
+	VPADDQ  32(SI)(BX*8), Y1, Y1
+	VMOVUPD Y0, (CX)(BX*8)
+	VMOVUPD Y1, 32(CX)(BX*8)
+	ADDQ    $0x00000008, BX
+	CMPQ    BX, words+40(FP)
+	JLT     l170
 
 l171:
 	ADDQ $0x00000001, DX

@@ -8,7 +8,7 @@ import "unsafe"
 func run(program, bases unsafe.Pointer, words, n int)
 
 //go:noescape
-func recur(memory, operands, runs, moves unsafe.Pointer, runWords, moveWords, steps int)
+func recur(memory, operands, runs, strides unsafe.Pointer, runWords, words, steps int)
 
 //go:noescape
 func uniforms(state, out unsafe.Pointer, n, lanes int)

@@ -5219,7 +5219,7 @@ l2:
 generic:
 	JMP ·runGeneric(SB)
 
-// func recur(memory, operands, runs, moves unsafe.Pointer, runWords, moveWords, steps int)
+// func recur(memory, operands, runs, strides unsafe.Pointer, runWords, words, steps int)
 TEXT ·recur(SB), NOSPLIT, $0-56
 	MOVD ·tier(SB), R0
 	CBZ R0, generic
@@ -5227,9 +5227,9 @@ TEXT ·recur(SB), NOSPLIT, $0-56
 	MOVD memory+0(FP), R1
 	MOVD operands+8(FP), R2
 	MOVD runs+16(FP), R3
-	MOVD moves+24(FP), R4
+	MOVD strides+24(FP), R4
 	MOVD runWords+32(FP), R5
-	MOVD moveWords+40(FP), R6
+	MOVD words+40(FP), R6
 	MOVD steps+48(FP), R7
 	MOVD $0, R8
 	CMP R7, R8
@@ -10189,13 +10189,19 @@ l4:
 	BGE l175
 
 l174:
-	ADD R9<<3, R4, R10
-	MOVD 0(R10), R11
-	MOVD (R2)(R11<<3), R12
-	MOVD 8(R10), R10
-	ADD R10, R12, R10
-	MOVD R10, (R2)(R11<<3)
-	ADD $2, R9, R9
+	ADD R9<<3, R2, R10
+	FLDPQ 0(R10), (F0, F1)
+	FLDPQ 32(R10), (F2, F3)
+	ADD R9<<3, R4, R11
+	FLDPQ 0(R11), (F4, F5)
+	FLDPQ 32(R11), (F6, F7)
+	WORD $0x4ee48400 // add v0.2d, v0.2d, v4.2d
+	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
+	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
+	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
+	FSTPQ (F0, F1), 0(R10)
+	FSTPQ (F2, F3), 32(R10)
+	ADD $8, R9, R9
 	CMP R6, R9
 	BLT l174
 

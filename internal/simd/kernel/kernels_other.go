@@ -10,8 +10,8 @@ func run(program, bases unsafe.Pointer, words, n int) {
 	runGeneric(program, bases, words, n)
 }
 
-func recur(memory, operands, runs, moves unsafe.Pointer, runWords, moveWords, steps int) {
-	recurGeneric(memory, operands, runs, moves, runWords, moveWords, steps)
+func recur(memory, operands, runs, strides unsafe.Pointer, runWords, words, steps int) {
+	recurGeneric(memory, operands, runs, strides, runWords, words, steps)
 }
 
 func uniforms(state, out unsafe.Pointer, n, lanes int) {

@@ -2421,7 +2421,7 @@ func runGeneric(program, bases unsafe.Pointer, words, n int) {
 	}
 }
 
-func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWords, steps int) {
+func recurGeneric(memory, operands, runs, strides unsafe.Pointer, runWords, words, steps int) {
 	for i9 := 0; i9 < steps; i9 += 1 {
 		for i12 := 0; i12 < runWords; i12 += 3 {
 			v13 := unsafe.Add(runs, 8*i12)
@@ -4040,14 +4040,11 @@ func recurGeneric(memory, operands, runs, moves unsafe.Pointer, runWords, moveWo
 				}
 			}
 		}
-		for i1774 := 0; i1774 < moveWords; i1774 += 2 {
-			v1775 := unsafe.Add(moves, 8*i1774)
-			v1777 := *(*int)(unsafe.Add(v1775, 8*0))
-			v1778 := v1777
-			v1779 := *(*int)(unsafe.Add(operands, 8*v1778))
-			v1781 := *(*int)(unsafe.Add(v1775, 8*1))
-			v1782 := v1779 + v1781
-			*(*int)(unsafe.Add(operands, 8*v1778)) = v1782
+		for i1774 := 0; i1774 < words; i1774 += 1 {
+			v1775 := *(*uint64)(unsafe.Add(operands, 8*i1774))
+			v1776 := *(*uint64)(unsafe.Add(strides, 8*i1774))
+			v1777 := v1775 + v1776
+			*(*uint64)(unsafe.Add(operands, 8*i1774)) = v1777
 		}
 	}
 }

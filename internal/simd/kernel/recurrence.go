@@ -5,11 +5,11 @@ package kernel
 // an instruction, this finds an Op once for each run of instructions that share
 // it, and takes plain offsets into one table.
 type Recurrence struct {
-	// operands holds two offsets to a word, and starts what those that move are at step 0.
-	operands, starts []int
-	// runs has an Op and a range of operands for each run; moves has the index of
-	// a word of operands and what each step adds to it.
-	runs, moves []int
+	// operands holds two offsets to a word, as they are at step, and strides what each step adds to them.
+	operands, strides []int
+	step              int
+	// runs has an Op and a range of operands for each run.
+	runs []int
 }
 
 // A Track is the row at Offset + step*Stride, which must lie from 0 to 2^31.
@@ -25,18 +25,21 @@ func (r *Recurrence) Append(op Op, tracks ...Track) {
 		if k+1 < len(tracks) {
 			word = Track{word.Offset + tracks[k+1].Offset<<32, word.Stride + tracks[k+1].Stride<<32}
 		}
-		if word.Stride != 0 {
-			r.moves, r.starts = append(r.moves, len(r.operands), word.Stride), append(r.starts, word.Offset)
-		}
-		r.operands = append(r.operands, word.Offset)
+		r.operands, r.strides = append(r.operands, word.Offset), append(r.strides, word.Stride)
 	}
 	r.runs[len(r.runs)-1] = len(r.operands)
 }
 
-// Run makes the steps from to to-1. It checks no bounds.
+// Run makes the steps from to to-1, and ends the appending. It checks no bounds.
 func (r *Recurrence) Run(memory []float64, from, to int) {
-	for k, word := range r.starts {
-		r.operands[r.moves[2*k]] = word + from*r.moves[2*k+1]
+	if words := Padded(len(r.operands)); words > len(r.operands) {
+		r.operands, r.strides = append(Aligned[int](words)[:0], r.operands...)[:words], append(Aligned[int](words)[:0], r.strides...)[:words]
 	}
-	recur(start(memory), start(r.operands), start(r.runs), start(r.moves), len(r.runs), len(r.moves), to-from)
+	if by := from - r.step; by != 0 {
+		for k, stride := range r.strides {
+			r.operands[k] += by * stride
+		}
+	}
+	r.step = max(from, to)
+	recur(start(memory), start(r.operands), start(r.runs), start(r.strides), len(r.runs), len(r.strides), to-from)
 }

@@ -144,8 +144,8 @@ var interpreter = kernel{"run", "program bases", "words n", func(t target, p []p
 }}
 
 // recurrence runs a program on single rows, once for each of many steps. See kernel.Recurrence.
-var recurrence = kernel{"recur", "memory operands runs moves", "runWords moveWords steps", func(t target, p []pointer, ints []scalar) {
-	memory, operands, runs, moves := p[0], p[1], t.spilled(p[2]), t.spilled(p[3])
+var recurrence = kernel{"recur", "memory operands runs strides", "runWords words steps", func(t target, p []pointer, ints []scalar) {
+	memory, operands, runs, strides := p[0], p[1], t.spilled(p[2]), t.spilled(p[3])
 	t.loop(t.number(0), ints[2], t.number(1), func(scalar) {
 		t.loop(t.number(0), ints[0], t.number(3), func(start scalar) {
 			run := t.advance(runs, start)
@@ -162,10 +162,8 @@ var recurrence = kernel{"recur", "memory operands runs moves", "runWords moveWor
 				})
 			})
 		})
-		t.loop(t.number(0), ints[1], t.number(2), func(start scalar) {
-			move := t.advance(moves, start)
-			word := at(operands, t.held(t.loadScalar(at(move, t.number(0)))))
-			t.storeScalar(word, t.sum(t.loadScalar(word), t.loadScalar(at(move, t.number(1)))))
+		t.lanes(ints[1], light, func(k scalar) {
+			t.store(at(operands, k), t.apply(addInt, t.load(at(operands, k), integer), t.operand(at(strides, k), integer)))
 		})
 	})
 }}
