@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/mcmc/chains"
+	"github.com/mote/mote/internal/mcmc/importance"
 	"github.com/mote/mote/internal/mcmc/modes"
 	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/sys/parallel"
@@ -49,14 +50,18 @@ func OfChains(ctx context.Context, method chains.Method, survey *modes.Survey, o
 		err := each(func(g, other *group) error {
 			proposal := Fit(ctx, g.sample, survey)
 			logWeights, err := g.propose(ctx, proposal, proposalsPerDraw*iterations)
-			if g == &groups[0] {
+			if g.heavy = err == nil && importance.Summarise(logWeights).Tail >= mostTail; g == &groups[0] {
 				g.estimate = proposal.Weigh(logWeights, other.sample)
 			} else {
 				g.estimate = proposal.Bridge(logWeights, other.sample)
 			}
 			return err
 		})
-		if c = Average(groups[0].estimate, groups[1].estimate); err != nil || c.SE < 1.5/math.Sqrt(options.ESS) {
+		if c = Average(groups[0].estimate, groups[1].estimate); groups[0].heavy || groups[1].heavy {
+			// Only the chains then know the mass that proposals seldom reach, and an ESS promises a probability no better than this.
+			c.SE = math.Hypot(c.SE, 0.5/math.Sqrt(options.ESS))
+		}
+		if err != nil || c.SE < 1.5/math.Sqrt(options.ESS) {
 			return c, err
 		}
 	}
@@ -70,6 +75,8 @@ type group struct {
 	byChain  [lanes]Sample
 	sample   Sample
 	estimate Estimate
+	// heavy says that the weights of its last proposals have no finite variance.
+	heavy bool
 }
 
 func (g *group) keyOf(use uint64, block int) random.Key {

@@ -72,10 +72,11 @@ type Estimate struct {
 	Method string
 }
 
+// mostTail is the limit of a finite variance of weights. Beyond it their standard error is too small more often than not.
+const mostTail = 0.5
+
 // Weigh returns the estimate from the log weights of a proposal's draws, or if their tail is too heavy, that of Bridge.
 func (p Proposal) Weigh(logWeights []float64, unseen Sample) Estimate {
-	// The limit of a finite variance. Beyond it the standard error is too small more often than not.
-	const mostTail = 0.5
 	// Weights that were chosen for their light tail would be too low, so others make the choice.
 	trial, rest := logWeights[:len(logWeights)/4], logWeights[len(logWeights)/4:]
 	if importance.Summarise(trial).Tail < mostTail {
