@@ -146,7 +146,7 @@ func (m maker) foldedState() puzzle {
 		formula, fold = "x[t]^2 / 2", func(x float64) float64 { return x * x / 2 }
 	}
 	text := fmt.Sprintf("x[1] ~ normal(a, 0.3)\nx[t] ~ normal(a + 0.5 * (x[t-1] - a), 0.3)\nobserve y[t] ~ normal(%s + %v * x[t], 0.6)", formula, tilt)
-	state := reverting(0.5, 0.3, 3, 0.06)
+	state := reverting(0.5, 0.3, 3, 0.025) // an outlier draws the state to the kink, where the error falls only as the spacing's square
 	return puzzle{text, y, []axis{m.location(6, 240)}, func(a, _ float64) float64 {
 		return state.logLikelihood(y, func(y, x float64) float64 { return logNormal(y, fold(a+x)+tilt*(a+x), 0.6) })
 	}}

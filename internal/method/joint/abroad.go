@@ -11,31 +11,24 @@ import (
 // A mode may have mass, or exist at all, only at other parameters: a path that follows
 // every row needs a noisier state than one that takes some for outliers.
 
-// goAbroad adds the detours that change the parameters too. Each scout takes turns at finding the parameters that suit its
-// sites, and the mode there. The first begins at the heaviest mode, two follow every row, and the rest take the farthest-reaching detours.
+// goAbroad adds the detours that change the parameters too. Each scout takes turns at finding
+// the parameters that suit its sites or regimes, and the mode there. The first begins at the heaviest mode.
 func (s *scouting) goAbroad() {
-	const turns, followers, closely, ofScale = 3, 2, 100, 0.2
-	sites := cloneSites(s.heaviest.approximation.sites)
-	for site, residuals := range s.heaviest.residuals {
-		for t, residual := range residuals {
-			if precisions := sites[site].Precision[t*Lanes:]; residual != 0 && !s.ofInnovation[site] {
-				precisions[1], precisions[2] = 1, closely
-			} else if residual != 0 {
-				precisions[1], precisions[2] = 1, 1
-			}
-		}
-	}
-	light := slices.DeleteFunc(slices.Clone(s.detours), func(d *detour) bool { return d.distance < far || d.matters(0) })
-	for k, d := range light[:min(len(light), Lanes-1-followers)] {
-		d.hop.lead(sites, 1+followers+k)
-	}
-	s.approximate(approximation{sites, s.heaviest.approximation.reference})
-	clear(s.innovations())
+	const turns, ofScale = 3, 0.2
 	steps := make([]float64, len(s.parameters()))
 	for k := range steps {
 		if steps[k] = min(s.spread[k], 1) / 2; k/Lanes < len(s.Bounds) && s.Bounds[k/Lanes] > 0 {
 			steps[k] = ofScale
 		}
+	}
+	if s.Switches {
+		// A regime changes at one stroke, so the parameters go all their way first.
+		s.setOutByRegimes()
+		for range turns {
+			s.suitParameters(steps)
+		}
+	} else {
+		s.setOutBySites()
 	}
 	var modes []mode
 	for range turns {
@@ -54,6 +47,51 @@ func (s *scouting) goAbroad() {
 		}
 		s.recall(d)
 	}
+}
+
+// setOutBySites has two scouts follow every row, and the rest take the farthest-reaching detours.
+func (s *scouting) setOutBySites() {
+	const followers, closely = 2, 100
+	sites := cloneSites(s.heaviest.approximation.sites)
+	for site, residuals := range s.heaviest.residuals {
+		for t, residual := range residuals {
+			if precisions := sites[site].Precision[t*Lanes:]; residual != 0 && !s.ofInnovation[site] {
+				precisions[1], precisions[2] = 1, closely
+			} else if residual != 0 {
+				precisions[1], precisions[2] = 1, 1
+			}
+		}
+	}
+	light := slices.DeleteFunc(slices.Clone(s.detours), func(d *detour) bool { return d.distance < far || d.matters(0) })
+	for k, d := range light[:min(len(light), Lanes-1-followers)] {
+		d.hop.lead(sites, 1+followers+k)
+	}
+	s.approximate(approximation{sites, s.heaviest.approximation.reference})
+	clear(s.innovations())
+}
+
+// setOutByRegimes has the second scout do without all rare values of the regimes, and each later one without one stretch of them.
+func (s *scouting) setOutByRegimes() {
+	for lane := range Lanes {
+		s.put(lane, s.heaviest, nil)
+	}
+	lane := 1
+	for k := s.firstRegime(); k < len(s.path); k++ {
+		values := s.heaviest.choices[k]
+		usual := median(values)
+		for t, value := range values {
+			if value == usual {
+				continue
+			}
+			if t == 0 || values[t-1] == usual {
+				lane++
+			}
+			if s.path[k][t*Lanes+1] = usual; lane < Lanes {
+				s.path[k][t*Lanes+lane] = usual
+			}
+		}
+	}
+	s.place(nil)
 }
 
 // suitParameters climbs the parameters' density under the sites in hand, with innovations of 0. Each follows the sign

@@ -120,10 +120,11 @@ func (p *pilot) explore(abroad bool) {
 	if p.scouting = s; s == nil {
 		return
 	}
-	if abroad && p.Hops && p.Effects == 0 && p.Parameters <= modes.MostParameters {
-		s.goAbroad()
-		p.approximate(p.approximation)
-		if len(s.detours) > 0 && s.detours[0].logOdds > heavier {
+	if abroad && (p.Hops || p.Switches) && p.Effects == 0 && p.Parameters <= modes.MostParameters {
+		if s.goAbroad(); !p.Switches {
+			p.approximate(p.approximation)
+		}
+		if !p.Switches && len(s.detours) > 0 && s.detours[0].logOdds > heavier {
 			back := s.detours[0].reversed()
 			p.take(s, slices.Repeat(s.detours[:1], Lanes))
 			p.climb()

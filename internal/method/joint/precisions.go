@@ -160,9 +160,7 @@ func (g *group) hop(rng *random.Stream) {
 		hops[lane], offset = g.timetable.choose(uniform)
 		directions[lane] = hops[lane].direction(g.given, lane)
 		hops[lane].move(g.given, lane, directions[lane])
-		for k, step := range offset {
-			g.x[k*Lanes+lane] += float64(directions[lane] * step)
-		}
+		g.displace(lane, directions[lane], offset)
 	}
 	g.impose()
 	g.density.Evaluate(g.x, logDensity[:], nil)
@@ -174,6 +172,13 @@ func (g *group) hop(rng *random.Stream) {
 			hops[lane].move(g.given, lane, -directions[lane])
 			bylane.Copy(g.parameters(), before, lane, Lanes)
 		}
+	}
+}
+
+// displace moves a chain's parameters by a detour's offset, forwards or back.
+func (g *group) displace(lane int, direction float64, offset []float64) {
+	for k, step := range offset {
+		g.x[k*Lanes+lane] += float64(direction * step)
 	}
 }
 

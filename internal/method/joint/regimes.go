@@ -88,20 +88,26 @@ func (s *scouting) plantRegimes(seeds []seed) {
 }
 
 // swap takes a chain whose regimes are those at one end of the hop to the other, and leaves any other chain alone.
-func (h hop) swap(path whiten.Path, lane int) (swapped bool) {
+// It returns 1 if that went forwards, -1 if back, and else 0.
+func (h hop) swap(path whiten.Path, lane int) (direction float64) {
 	atFrom, atTo := true, true
 	for _, f := range h {
 		value := path[f.site][f.time*Lanes+lane]
 		atFrom, atTo = atFrom && value == f.from, atTo && value == f.to
 	}
-	if !atFrom && !atTo {
-		return false
+	switch {
+	case atFrom:
+		direction = 1
+	case atTo:
+		direction = -1
+	default:
+		return 0
 	}
 	for _, f := range h {
 		value := &path[f.site][f.time*Lanes+lane]
 		*value = f.from + f.to - *value
 	}
-	return true
+	return direction
 }
 
 // hopRegimes makes steps of Metropolis, whose proposals are their own inverses.
@@ -110,9 +116,12 @@ func (g *group) hopRegimes(rng *random.Stream) {
 	for range int(math.Ceil(g.timetable.total())) {
 		var hops [Lanes]hop
 		var logDensity [Lanes]float64
+		before := slices.Clone(g.parameters())
 		for lane, uniform := range rng.Uniforms(Lanes) {
-			if h, _ := g.timetable.choose(uniform); h.swap(g.path, lane) {
+			h, offset := g.timetable.choose(uniform)
+			if direction := h.swap(g.path, lane); direction != 0 {
 				hops[lane] = h
+				g.displace(lane, direction, offset)
 			}
 		}
 		g.density.Evaluate(g.x, logDensity[:], nil)
@@ -121,6 +130,7 @@ func (g *group) hopRegimes(rng *random.Stream) {
 				g.logDensity[lane] = logDensity[lane]
 			} else {
 				hops[lane].swap(g.path, lane)
+				bylane.Copy(g.parameters(), before, lane, Lanes)
 			}
 		}
 	}

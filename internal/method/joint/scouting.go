@@ -63,7 +63,7 @@ type detour struct {
 // negligibleMass is the log of a ratio of masses that Laplace's formula is trusted to tell from 1.
 const negligibleMass = 8
 
-// scout looks for the path's modes at the first chain's parameters, beginning from its path. It changes nothing.
+// scout looks for the path's modes at one chain's parameters, beginning from its path. It changes nothing.
 func (p *pilot) scout() *scouting {
 	// The bounds on the groups of climbs: in all, and times the steps.
 	const fewest, most, mostWork = 16, 1000, 4e6
@@ -72,8 +72,12 @@ func (p *pilot) scout() *scouting {
 	scouts.key.Part++
 	copy(scouts.x, p.x)
 	scouts.path = clone(p.path)
+	leader := 0
+	if p.Switches && p.Parameters > 0 { // regimes may hold some chains in a minor mode of the parameters
+		leader = highest(p.logDensity)
+	}
 	for lane := range Lanes {
-		scouts.follow(lane, 0)
+		scouts.follow(lane, leader)
 	}
 	s := &scouting{pilot: &scouts, free: slices.Clone(p.density.Free(scouts.x)), pieces: map[string]bool{}}
 	if p.approximation.reference != nil {
