@@ -49,7 +49,9 @@ func (s *search) scan(through point, axis int) (starts []point) {
 		}
 	}
 	if fits := risesOf(s.withoutPrior(line)); len(fits) > 1 {
-		// Far in the prior's tail, its slope hides the foot of a hill.
+		// Far in the prior's tail, its slope hides the foot of a hill, which is lower than the top of the peak's own.
+		home := slices.MinFunc(fits, func(a, b point) int { return cmp.Compare(math.Abs(a.free[axis]-own), math.Abs(b.free[axis]-own)) })
+		fits = slices.DeleteFunc(fits, func(p point) bool { return p.free[axis] == home.free[axis] })
 		best := s.measure([]point{slices.MinFunc(fits, higherFirst)})[0]
 		if !slices.ContainsFunc(starts, func(p point) bool { return p.free[axis] == best.free[axis] }) && unknown(best) {
 			starts = append(starts, best)
