@@ -228,7 +228,7 @@ func (h hunt) run(kind string, seed int) {
 
 // These have, in turn: twice a mode that few draws of the prior lead to; a long, thin arm; a switch that
 // one particle in ten thousand makes; two funnels under vague priors; twice regimes that hold the chains in one mode;
-// a jump that large noise could stand for; and a narrow mode nine sds out in the prior.
+// a jump that large noise could stand for; a narrow mode nine sds out in the prior; and a mirror image beyond a valley that noise blurs.
 func TestHardRandomModels(t *testing.T) {
 	h := hunt{t, map[string]*score{}}
 	h.run("cycle", 20675)
@@ -241,6 +241,7 @@ func TestHardRandomModels(t *testing.T) {
 	h.run("switching", 60488)
 	h.run("jumps", 70860)
 	h.run("clusters", 81242)
+	h.run("folded state", 91619)
 	for heading, s := range h.scores {
 		if s.declined > 0 {
 			t.Errorf("%s: %+v", heading, *s)

@@ -73,6 +73,8 @@ type search struct {
 	d   int
 	// noisy says that the Density is an estimate, and refined that it has been made better.
 	noisy, refined bool
+	// blurredRival says that a valley may part a point with some mass from the peaks, but the noise leaves that open.
+	blurredRival bool
 	// whole marks the parameters that are whole numbers. Each value has a cell of the free
 	// scale, and every point lies in the middle of one.
 	whole []bool

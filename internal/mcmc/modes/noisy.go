@@ -37,7 +37,7 @@ func FindNoisy(ctx context.Context, problem Problem, refine func() bool, seed ui
 		refinements++
 		return refinements <= mostRefinements && ctx.Err() == nil && refine()
 	}
-	for s.isBlurred() && better() {
+	for (s.isBlurred() || s.blurredRival) && better() {
 		top := s.settle(s.peaks[0].point)
 		for top.noise > forWeights && better() {
 			top = s.settle(top)
@@ -45,7 +45,7 @@ func FindNoisy(ctx context.Context, problem Problem, refine func() bool, seed ui
 		if top.noise > useless {
 			return nil
 		}
-		s.climbs, s.scans, s.refined = 0, 0, true
+		s.climbs, s.scans, s.refined, s.blurredRival = 0, 0, true, false
 		s.explore(s.forgetPeaks())
 	}
 	return s.survey()
@@ -103,7 +103,26 @@ func (s *search) crawlFrom(starts []point) {
 	for _, start := range s.measureOnce(starts) {
 		if end := s.crawl(start); kernel.IsFinite(end.height) {
 			s.record(end)
+			s.lookBack(start, end)
 		}
+	}
+}
+
+// lookBack keeps a start that may have some mass, if its climb strode over a valley to a higher hill.
+func (s *search) lookBack(start, end point) {
+	const gap, seen = 5, 1
+	if start.height < s.peaks[0].height-2*gap {
+		return
+	}
+	if start = s.settle(start); start.height < s.peaks[0].height-gap || start.noise > forWeights {
+		return
+	}
+	rough := float64(2 * max(start.noise, end.noise))
+	switch depth := s.valley(start, end); {
+	case depth > seen:
+		s.record(start)
+	case depth+rough > seen && rough > seen && end.noise < forWeights:
+		s.blurredRival = true
 	}
 }
 
