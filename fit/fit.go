@@ -117,6 +117,12 @@ func Run[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (*R
 		cutPrior(ctx, model, options.Seed, result)
 		err = ctx.Err()
 	}
+	return result, conclude(ctx, model, options, result, err)
+}
+
+// conclude makes the checks that follow any method, scores a panel's groups, and gives advice.
+// After an error of the method it gives only the advice, and returns that error.
+func conclude[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result, err error) error {
 	if err == nil {
 		checkBounded(model, result)
 	}
@@ -131,7 +137,7 @@ func Run[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (*R
 	if !result.Verdict.Converged {
 		result.Advice = append(result.Advice, advice(model, options, result)...)
 	}
-	return result, err
+	return err
 }
 
 // fewChains returns the number of chains for a method that runs no more than it needs, or Chains as it is. R-hat asks

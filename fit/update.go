@@ -30,7 +30,8 @@ type Earlier struct {
 // earlier Joint draws, if enough of them then count. Otherwise its chains start from those draws and take their
 // proposals from them. Where neither would be quicker and safe, it is Run. Reasons say which.
 func Update(ctx context.Context, model ssm.Bayesian[float64], earlier Earlier, options Options) (*Result, error) {
-	choice, err := Plan(model, options)
+	defended := defend(ctx, model, &options)
+	_, choice, err := choose(defended, options)
 	if err != nil {
 		return nil, err
 	}
@@ -69,13 +70,7 @@ func update(ctx context.Context, model ssm.Bayesian[float64], earlier Earlier, p
 	if result.Draws == 0 {
 		return nil, err
 	}
-	if err == nil && result.Verdict.Converged {
-		checkUnexplored(ctx, model, options, result)
-	}
-	if !result.Verdict.Converged {
-		result.Advice = append(result.Advice, advice(model, options, result)...)
-	}
-	return result, err
+	return result, conclude(ctx, model, options, result, err)
 }
 
 // reweigh leaves the result as it is, unless it converges.
@@ -155,6 +150,8 @@ func updatable(model ssm.Bayesian[float64], earlier *Result, options Options) er
 		return errors.New("an update cannot be split into shards or resumed")
 	case options.Evidence:
 		return errors.New("the evidence was asked for")
+	case options.defence != nil:
+		return errors.New("it has a rare event, which the filters of an update would not try")
 	case len(names) == 0:
 		return errors.New("it has no unknown parameters")
 	case !earlier.Verdict.Converged || len(earlier.Joint) == 0:

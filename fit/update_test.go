@@ -68,3 +68,40 @@ func TestAnUpdateWithOtherDataDoesNotKeepToTheEarlierDraws(t *testing.T) {
 		near.Check(t, "the sd", float64(got.Parameters[0].SD), 0.5, limit)
 	}
 }
+
+func TestAnUpdateTriesARareEvent(t *testing.T) {
+	const text = "param a ~ half_normal(1)\nx[1] ~ normal(0, 1)\nj[t] ~ poisson(1e-6 * exp(tanh(x[t-1])))\n" +
+		"x[t] ~ normal(x[t-1], j[t] > 0 ? 2 : 0.25)\nobserve y[t] ~ normal(x[t], 0.3 + a)"
+	y := []float64{0.1, -0.2, 0.2, -0.1, 2.9, 3.2, 3, 3.3}
+	got := fitAndUpdate(t, func(dropped int) (*lang.Model, error) {
+		return lang.Compile(text, lang.Data{"y": y[:len(y)-dropped]}, lang.Options{})
+	})
+	if !got.Verdict.Converged || !strings.Contains(got.Reasons[0], "rare event") {
+		t.Errorf("%v, as %q", got.Verdict, got.Reasons)
+	}
+}
+
+func TestAnUpdateScoresAPanelsGroups(t *testing.T) {
+	y, groups := []float64{0.1, -0.2, 0.4, 1.1, 0.7, 0.9}, []string{"a", "a", "a", "b", "b", "b"}
+	got := fitAndUpdate(t, func(dropped int) (*lang.Model, error) {
+		const text = "group site\nparam s ~ lognormal(-1, 0.3)\nx[1] ~ normal(0, 1)\nx[t] ~ normal(x[t-1], s)\nobserve y[t] ~ normal(x[t], 0.5)"
+		return lang.Compile(text, lang.Data{"y": y[:len(y)-dropped]}, lang.Options{Groups: groups[:len(y)-dropped]})
+	})
+	if got.Method != fit.Updated || len(got.ByGroup) != 2 {
+		t.Errorf("the method %s gave the groups %v", got.Method, got.ByGroup)
+	}
+}
+
+// fitAndUpdate fits a model without its last row, and updates that fit with all of them.
+func fitAndUpdate(t *testing.T, compile func(dropped int) (*lang.Model, error)) *fit.Result {
+	shorter, err := compile(1)
+	modeltest.OK(t, err)
+	longer, err := compile(0)
+	modeltest.OK(t, err)
+	options := fit.Options{Sampling: fit.Sampling{ESS: 200}}
+	earlier, err := fit.Run(t.Context(), shorter, options)
+	modeltest.OK(t, err)
+	updated, err := fit.Update(t.Context(), longer, fit.Earlier{Model: shorter, Result: earlier}, options)
+	modeltest.OK(t, err)
+	return updated
+}
