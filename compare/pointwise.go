@@ -14,7 +14,6 @@ import (
 	"github.com/mote/mote/internal/mcmc/importance"
 	"github.com/mote/mote/internal/method/bank"
 	"github.com/mote/mote/internal/method/collapsed"
-	"github.com/mote/mote/internal/method/reuse"
 	"github.com/mote/mote/internal/sys/parallel"
 	"github.com/mote/mote/internal/sys/purpose"
 	"github.com/mote/mote/internal/sys/resources"
@@ -47,7 +46,7 @@ var errNoDraws = errors.New("the posterior has no joint draws")
 
 // chooseDraws returns those that are to be weighed, if the model allows it.
 func chooseDraws(model *lang.Model, posterior *summary.Posterior, seed uint64) ([]summary.Draw, error) {
-	if _, err := exact.Of(model); err != nil {
+	if !exact.Has(model) {
 		return nil, errors.New("the model has no exact filter")
 	}
 	draws := make([]summary.Draw, pointwiseDraws)
@@ -80,7 +79,7 @@ func Predictive(ctx context.Context, model *lang.Model, posterior *summary.Poste
 		floats.Sub(logWeights, increment)
 		weights := importance.Summarise(logWeights)
 		const fewest = pointwiseDraws / 8
-		if d.K[row] = weights.Tail; !reuse.Trusted(weights) || weights.Size < fewest {
+		if d.K[row] = weights.Tail; !weights.Trusted() || weights.Size < fewest {
 			break
 		}
 		if scored[row] {
@@ -140,7 +139,7 @@ func (d Densities) leaveOut(row int, logs []float64) {
 	}
 	logWeights := floats.ScaleTo(make([]float64, len(logs)), -1, logs)
 	weights := importance.Summarise(logWeights)
-	if d.K[row] = weights.Tail; !reuse.Trusted(weights) {
+	if d.K[row] = weights.Tail; !weights.Trusted() {
 		return
 	}
 	if d.Log[row] = -weights.LogMean; weights.Tail != 0 { // or else there is no tail to smooth

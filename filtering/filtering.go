@@ -9,6 +9,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/mote/mote/internal/mcmc/diagnose"
 	"github.com/mote/mote/internal/particle/health"
 	"github.com/mote/mote/internal/particle/propagate"
 	"github.com/mote/mote/smc"
@@ -145,7 +146,7 @@ func describe[S any](ctx context.Context, model ssm.Model[S], options Options) (
 		Method: Particle, Particles: options.Particles, Resampling: options.Resampling,
 		StateNames: run.names, FinalTimes: ssm.LastTimes(model),
 	}
-	result.States, result.Predictions = newSeries(len(run.names), model.Steps(), options.Quantiles != nil), run.predictor.newPredictions()
+	result.States, result.Predictions = diagnose.NewSeries(len(run.names), model.Steps(), options.Quantiles != nil), run.predictor.newPredictions()
 	filter, estimate := run.filter, run.newEstimate()
 	// Progress is told about once in this many particle-steps.
 	const workPerReport = 1 << 14
@@ -174,18 +175,6 @@ func describe[S any](ctx context.Context, model ssm.Model[S], options Options) (
 		result.Final, err = drawFinal(ctx, model, filter, options)
 	}
 	return result, err
-}
-
-func newSeries(states, steps int, quantiles bool) []summary.Series {
-	series := make([]summary.Series, states)
-	column := func() summary.Numbers { return make(summary.Numbers, steps) }
-	for k := range series {
-		series[k] = summary.Series{Mean: column(), SD: column()}
-		if quantiles {
-			series[k].Q05, series[k].Q50, series[k].Q95 = column(), column(), column()
-		}
-	}
-	return series
 }
 
 func (r *Result) record(e *Estimate) {

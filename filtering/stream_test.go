@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mote/mote/internal/mcmc/diagnose"
 	"github.com/mote/mote/internal/testutil/modeltest"
 	"github.com/mote/mote/lang"
 	"github.com/mote/mote/random"
@@ -82,7 +83,7 @@ func TestAStreamGivesTheFiguresOfRunAcrossRestorations(t *testing.T) {
 			whole, err := Run(t.Context(), model, options)
 			modeltest.OK(t, err)
 			stream := newStream(t, text, options)
-			pieces := &Result{States: newSeries(len(whole.States), times, true), Predictions: []Predictions{{Name: "y"}}}
+			pieces := &Result{States: diagnose.NewSeries(len(whole.States), times, true), Predictions: []Predictions{{Name: "y"}}}
 			for time := range times {
 				if time%19 < 2 {
 					saved, err := stream.MarshalBinary()

@@ -143,7 +143,6 @@ func reuseDraws(ctx context.Context, model ssm.Bayesian[float64], from *Result, 
 
 func updatable(model ssm.Bayesian[float64], earlier *Result, options Options) error {
 	names := model.Prior(1).Names()
-	_, noSolver := exact.Of(model)
 	byFilters := earlier.Method == PMMH || earlier.Method == SMC2 || earlier.Method == Updated
 	switch {
 	case options.Shard.Count > 0 || options.Resume != nil:
@@ -160,7 +159,7 @@ func updatable(model ssm.Bayesian[float64], earlier *Result, options Options) er
 		return errors.New("its parameters are not the earlier run's")
 	case ssm.ObservationsUsed(model) > 2*earlier.ObservationsUsed:
 		return errors.New("its observations have more than doubled, which may favour a mode that the earlier draws never saw")
-	case noSolver != nil && !byFilters:
+	case !exact.Has(model) && !byFilters:
 		return fmt.Errorf("it has no exact filter, and an update by particle filters would be slower than the method %s", earlier.Method)
 	}
 	return nil

@@ -29,6 +29,12 @@ func Of[S any](model ssm.Model[S]) (*Solver, error) {
 	return nil, errors.New("exact filters are found only for models in the language")
 }
 
+// Has reports whether a model has an exact filter.
+func Has[S any](model ssm.Model[S]) bool {
+	_, err := Of(model)
+	return err == nil
+}
+
 // A Solver is a model's exact filter. It is shared between goroutines.
 type Solver struct {
 	Model ssm.Model[float64]

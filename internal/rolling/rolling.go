@@ -114,7 +114,7 @@ func (f *follower) startAt(ctx context.Context, rows int) (err error) {
 		}
 	}
 	options := bank.Options{Tables: f.model.Tables(f.members), Seed: f.Fit.Seed + uint64(rows)<<32, Threads: f.Fit.Threads}
-	if _, noSolver := exact.Of(f.model); noSolver != nil && f.unknown {
+	if f.unknown && !exact.Has(f.model) {
 		options.From, options.Starts = end, f.members
 	}
 	if options.Particles, err = bank.Tune(ctx, f.model, options); err != nil {

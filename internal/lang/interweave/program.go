@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/lang/scan"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/symbolic/expr"
 )
 
@@ -104,7 +105,7 @@ func (p *program) setBlock(parameters []int, block []float64) {
 // addDensity adds the last run's log density and gradient to those given.
 func (p *program) addDensity(logDensity, gradient []float64) {
 	for lane, logPrior := range p.values[0] {
-		if math.Abs(logPrior) < math.Inf(1) {
+		if kernel.IsFinite(logPrior) {
 			logDensity[lane] += p.values[1][lane]
 		} else {
 			logDensity[lane] = math.Inf(-1)

@@ -62,3 +62,12 @@ func PathTables[S any](path ssm.States[S], columns, lanes int) Tables[S] {
 	}
 	return t
 }
+
+// Unsaved is the Saver of a sampler that has nothing to keep, or is never resumed.
+type Unsaved struct{}
+
+// Save implements Saver.
+func (Unsaved) Save(int, *gob.Encoder) error { return nil }
+
+// Load implements Saver.
+func (Unsaved) Load(int, *gob.Decoder) error { return nil }

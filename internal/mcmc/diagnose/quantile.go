@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/mote/mote/internal/simd/kernel"
 )
 
 // quantileRanks places quantile p between two ranks, counted from 0, as R does by default.
@@ -83,14 +85,11 @@ func (s sample) weight(i int) float64 {
 	return s.weights[i]
 }
 
-func (s sample) total() (sum float64) {
+func (s sample) total() float64 {
 	if s.weights == nil {
 		return float64(len(s.values))
 	}
-	for _, weight := range s.weights[:len(s.values)] {
-		sum += weight
-	}
-	return sum
+	return kernel.Sum(s.weights[:len(s.values)])
 }
 
 // bounds returns the range of the values that have weight.

@@ -33,14 +33,9 @@ func Fit(ctx context.Context, sample Sample, survey *modes.Survey) Proposal {
 	if len(sample.Points[0]) == 0 {
 		return nil
 	}
-	part := func(points [][]float64) student.Sample {
-		weights := make([]float64, len(points))
-		kernel.Fill(weights, 1)
-		return student.Sample{Points: points, Weights: weights}
-	}
 	var fitter student.Fitter
-	all, half := part(sample.Points), len(sample.Points)/2
-	fitted := fitter.Refine(ctx, fitter.Single(all), part(sample.Points[:half]), part(sample.Points[half:]))
+	all, half := student.Unweighted(sample.Points), len(sample.Points)/2
+	fitted := fitter.Refine(ctx, fitter.Single(all), student.Unweighted(sample.Points[:half]), student.Unweighted(sample.Points[half:]))
 	if fitted = fitter.Guarded(fitted, all); survey == nil {
 		return Proposal{fitted}
 	}

@@ -56,15 +56,12 @@ func tailOf(shares []float64) tail {
 func fitPareto(values []float64) (shape, scale float64) {
 	const priorCount = 10
 	n, logs := float64(len(values)), make([]float64, len(values))
-	shapeAt := func(theta float64) (mean float64) {
+	shapeAt := func(theta float64) float64 {
 		for k, value := range values {
 			logs[k] = 1 - float64(theta*value)
 		}
 		vec.Log(logs, logs)
-		for _, log := range logs {
-			mean += log
-		}
-		return mean / n
+		return kernel.Sum(logs) / n
 	}
 	quartile, largest := values[int(n/4+0.5)-1], values[len(values)-1]
 	thetas := make([]float64, 30+int(math.Sqrt(n)))
@@ -92,14 +89,12 @@ func Smoothed(logWeights []float64) []float64 {
 	if math.IsInf(logSum, 0) || t.members == nil || t.shape == 0 {
 		return shares
 	}
-	largest, sum := slices.Max(shares), 0.0
+	largest := slices.Max(shares)
 	for k, member := range t.members {
 		beyond := 1 - (float64(k)+0.5)/float64(len(t.members))
 		shares[member] = min(t.threshold+t.scale*(kernel.Exp(-t.shape*kernel.Log(beyond))-1)/t.shape, largest)
 	}
-	for _, share := range shares {
-		sum += share
-	}
+	sum := kernel.Sum(shares)
 	for k := range shares {
 		shares[k] /= sum
 	}

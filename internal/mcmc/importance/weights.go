@@ -27,10 +27,7 @@ func Summarise(logWeights []float64) Summary {
 	if math.IsInf(logSum, 0) {
 		return Summary{Count: len(shares), LogMean: logSum, SE: math.Inf(1), Tail: math.Inf(1)}
 	}
-	count, squares := float64(len(shares)), 0.0
-	for _, share := range shares {
-		squares += float64(share * share)
-	}
+	count, squares := float64(len(shares)), kernel.Dot(shares, shares)
 	return Summary{
 		Count: len(shares), LogMean: logSum - kernel.Log(count), Size: 1 / squares,
 		SE: math.Sqrt(max(float64(count*squares)-1, 0) / (count - 1)), Tail: tailOf(shares).shape,
@@ -42,6 +39,9 @@ func MostTail(count int) float64 { return min(1-math.Ln10/kernel.Log(float64(cou
 
 // Reliable reports whether the Tail is within MostTail.
 func (s Summary) Reliable() bool { return s.Tail <= MostTail(s.Count) }
+
+// Trusted is Reliable, but passes weights that are all but even, whose tail is noise.
+func (s Summary) Trusted() bool { return s.Reliable() || s.Size > 0.9*float64(s.Count) }
 
 // Normalise returns weights that sum to 1, and the logarithm of their sum as given.
 // If that is infinite, the weights are all 0.

@@ -2,8 +2,8 @@ package initial
 
 import (
 	"context"
-	"errors"
 
+	"github.com/mote/mote/internal/particle/propagate"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -45,7 +45,7 @@ func (f *filtered[S]) Refine() bool {
 func Estimate[S any](ctx context.Context, filter *smc.Filter[S], out, values []float64, key random.Key, visit func() error) error {
 	SetParameters(filter.Batch(), values)
 	filter.Restart(key)
-	if err := filter.Each(ctx, visit); err != nil && !errors.Is(err, ssm.ErrZeroWeights) && !errors.Is(err, ssm.ErrNotANumber) {
+	if err := filter.Each(ctx, visit); err != nil && !propagate.IsFailure(err) {
 		return err
 	}
 	for lane := range out {

@@ -163,6 +163,13 @@ func (s *search) failure() error {
 	return errors.New("no starting values were found: the prior's density was zero or not a number at every try")
 }
 
+// Constrain returns the values of free parameters, under a prior of one lane.
+func Constrain(prior ssm.Prior, free []float64) []float64 {
+	values := bylane.Table(len(free), 1)
+	prior.Constrain(values, bylane.Table(1, 1), free)
+	return values
+}
+
 // Describe names the values of one lane's parameters, or of the first of many.
 func Describe(prior ssm.Prior, values []float64, lane, lanes int) string {
 	const most = 12

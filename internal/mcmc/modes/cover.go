@@ -35,12 +35,13 @@ func (s *search) cover(m *student.Mixture) *student.Mixture {
 			logRatios[k], logWeights[k] = p.height-own, p.height-kernel.LogSum(own, wide)+math.Ln2
 		}
 		weights, logSum := importance.Normalise(logWeights)
-		missed, mass := student.Sample{}, 0.0
+		var missed student.Sample
 		for k, p := range draws {
-			if weights[k] > 0 && logRatios[k] > logSum+kernel.Log(neglected/float64(count)) {
-				missed, mass = student.Sample{Points: append(missed.Points, p.free), Weights: append(missed.Weights, weights[k])}, mass+weights[k]
+			if logRatios[k] > logSum+kernel.Log(neglected/float64(count)) {
+				missed.Add(p.free, weights[k])
 			}
 		}
+		mass := kernel.Sum(missed.Weights)
 		if mass < harmless {
 			break
 		}

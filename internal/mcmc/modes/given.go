@@ -6,7 +6,6 @@ import (
 
 	"github.com/mote/mote/internal/mcmc/initial"
 	"github.com/mote/mote/internal/mcmc/student"
-	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/ssm"
 )
 
@@ -18,8 +17,7 @@ const noticeable = 0.005
 func Given(peaks *student.Mixture, masses []float64, prior ssm.Prior) *Survey {
 	survey := &Survey{Mixture: peaks, heavy: len(masses), telling: len(masses)}
 	for k, mass := range masses {
-		values := bylane.Table(prior.Dimension(), 1)
-		prior.Constrain(values, bylane.Table(1, 1), slices.Clone(peaks.Components[k].Centre))
+		values := initial.Constrain(prior, slices.Clone(peaks.Components[k].Centre))
 		survey.mention(mass, initial.Describe(prior, values, 0, 1))
 	}
 	return survey

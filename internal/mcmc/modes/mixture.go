@@ -90,8 +90,6 @@ func heaviest(bumps []bump, least float64) []bump {
 	return bumps[:count]
 }
 
-func freedom(d int) float64 { return float64(4 + d) }
-
 // generous returns a mixture in which light bumps have more than their share.
 func generous(bumps []bump, masses []float64) *student.Mixture {
 	const evenShare = 0.2
@@ -108,7 +106,7 @@ func massesOf(bumps []bump) []float64 {
 }
 
 func mixtureOf(bumps []bump, weight func(k int) float64) *student.Mixture {
-	m := &student.Mixture{Freedom: freedom(len(bumps[0].free))}
+	m := &student.Mixture{Freedom: float64(4 + len(bumps[0].free))}
 	for k, b := range bumps {
 		m.Add(weight(k), b.free, b.axes)
 	}

@@ -244,6 +244,25 @@ func (s *search) measureOnce(points []point) []point {
 	return points
 }
 
+// logPriors returns the prior's log density at each point.
+func (s *search) logPriors(points []point) (logs []float64) {
+	values := bylane.Table(s.d, Lanes)
+	for chunk := range slices.Chunk(points, Lanes) {
+		s.load(chunk)
+		s.Prior.Constrain(values, s.heights, s.table)
+		logs = append(logs, s.heights[:len(chunk)]...)
+	}
+	return logs
+}
+
+// tops returns where the peaks are.
+func (s *search) tops() (points []point) {
+	for _, p := range s.peaks {
+		points = append(points, p.point)
+	}
+	return points
+}
+
 // record takes in the end of a climb, unless it is on the hill of a higher peak.
 func (s *search) record(end point) {
 	if same := s.hillOf(end); same == nil {

@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mote/mote/internal/mcmc/importance"
-	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/simd/kernel"
 )
 
@@ -55,27 +54,12 @@ func FindNoisy(ctx context.Context, problem Problem, refine func() bool, seed ui
 // in the neck of a hierarchy's funnel, where the density has no top and heights say nothing of mass.
 func (s *search) reachesNeck() bool {
 	const draws, margin = 8 * Lanes, 5
-	highest := func(points []point) float64 {
-		top, values := math.Inf(-1), bylane.Table(s.d, Lanes)
-		for chunk := range slices.Chunk(points, Lanes) {
-			s.load(chunk)
-			s.Prior.Constrain(values, s.heights, s.table)
-			top = max(top, slices.Max(s.heights))
-		}
-		return top
-	}
-	var peaks []point
-	for _, p := range s.peaks {
-		peaks = append(peaks, p.point)
-	}
-	return len(peaks) > 1 && highest(peaks) > highest(s.draw(draws))+float64(s.d)/2+margin
+	return len(s.peaks) > 1 && slices.Max(s.logPriors(s.tops())) > slices.Max(s.logPriors(s.draw(draws)))+float64(s.d)/2+margin
 }
 
 // forgetPeaks returns where they were.
-func (s *search) forgetPeaks() (points []point) {
-	for _, p := range s.peaks {
-		points = append(points, p.point)
-	}
+func (s *search) forgetPeaks() []point {
+	points := s.tops()
 	s.peaks = nil
 	return points
 }

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/simd/kernel"
 )
 
@@ -122,14 +121,9 @@ func crowded(line []point) []bool {
 
 // withoutPrior turns heights into log-likelihoods.
 func (s *search) withoutPrior(points []point) []point {
-	values := bylane.Table(s.d, Lanes)
-	for chunk := range slices.Chunk(points, Lanes) {
-		s.load(chunk)
-		s.Prior.Constrain(values, s.heights, s.table)
-		for lane := range chunk {
-			if kernel.IsFinite(s.heights[lane]) {
-				chunk[lane].height -= s.heights[lane]
-			}
+	for k, logPrior := range s.logPriors(points) {
+		if kernel.IsFinite(logPrior) {
+			points[k].height -= logPrior
 		}
 	}
 	return points

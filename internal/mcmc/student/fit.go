@@ -10,31 +10,6 @@ import (
 	"github.com/mote/mote/internal/simd/kernel"
 )
 
-// A Sample is points of one dimension, with positive weights on any scale.
-type Sample struct {
-	Points  [][]float64
-	Weights []float64
-}
-
-// Size returns the effective number of points.
-func (s Sample) Size() float64 {
-	sum := kernel.Sum(s.Weights)
-	return sum * sum / floats.Dot(s.Weights, s.Weights)
-}
-
-// thinned returns count points, evenly spaced by weight.
-func (s Sample) thinned(count int) (points [][]float64) {
-	spacing := kernel.Sum(s.Weights) / float64(count)
-	ahead := spacing / 2
-	for i, weight := range s.Weights {
-		ahead -= weight
-		for ; ahead < 0; ahead += spacing {
-			points = append(points, s.Points[i])
-		}
-	}
-	return points
-}
-
 // A Fitter holds the room for fits. The zero value is ready, and serves one goroutine.
 type Fitter struct{ columns, roots []float64 }
 

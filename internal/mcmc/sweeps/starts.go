@@ -2,7 +2,6 @@ package sweeps
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/mote/mote/internal/exact/grid"
 	"github.com/mote/mote/internal/mcmc/chains"
@@ -56,7 +55,7 @@ func (s *Sweeper[S]) place(key random.Key) {
 	logs := kernel.Aligned[float64](lanes)
 	density.LogDensity(logs, offered)
 	for k := range path.Len() {
-		if math.Abs(logs[k%lanes]) < math.Inf(1) {
+		if kernel.IsFinite(logs[k%lanes]) {
 			path.Copy(k, offered, k, s.columns)
 		}
 	}

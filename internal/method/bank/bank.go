@@ -4,7 +4,6 @@ package bank
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/mcmc/initial"
 	"github.com/mote/mote/internal/method/collapsed"
+	"github.com/mote/mote/internal/particle/propagate"
 	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/sys/parallel"
 	"github.com/mote/mote/internal/sys/purpose"
@@ -204,7 +204,7 @@ func (p *particles) restart(options Options, g int) {
 func (p *particles) step(_ int, sums []float64) error {
 	if !p.ended {
 		err := p.Step()
-		p.ended = errors.Is(err, ssm.ErrZeroWeights) || errors.Is(err, ssm.ErrNotANumber)
+		p.ended = propagate.IsFailure(err)
 		if err != nil && !p.ended {
 			return err
 		}

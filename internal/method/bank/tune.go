@@ -15,11 +15,10 @@ import (
 
 // Size returns the number of filters that serve a posterior.
 func Size(model ssm.Bayesian[float64]) int {
-	_, noSolver := exact.Of(model)
 	switch {
 	case model.Prior(1).Dimension() == 0:
 		return lanes
-	case noSolver != nil:
+	case !exact.Has(model):
 		return 512
 	}
 	return 1024
@@ -106,7 +105,7 @@ type tuning struct {
 }
 
 func (u tuning) run(ctx context.Context, model ssm.Model[float64], options Options) (int, error) {
-	if _, err := exact.Of(model); err == nil {
+	if exact.Has(model) {
 		return 0, nil
 	}
 	limit := options.affordable(u.ends[len(u.ends)-1])

@@ -111,17 +111,12 @@ func newDescriber(solver *exact.Solver, options Options, times int) *describer {
 	// As many draws as a filter has particles, within what is worth holding.
 	const drawsPerESS, mostDraws = 10, 1 << 20
 	f := NewFilter(solver, exact.Lanes)
-	d := &describer{
-		Description: &Description{Names: f.names}, filter: f,
+	return &describer{
+		Description: &Description{Names: f.names, States: diagnose.NewSeries(len(f.names), times, true)},
+		filter:      f, drawn: make([]bool, len(f.names)),
 		rng:   random.NewLanes(1, random.Key{Seed: options.Seed, Purpose: purpose.ExactDraws}),
 		draws: int(min(math.Ceil(drawsPerESS*cmp.Or(options.ESS, summary.DefaultESS)), mostDraws)),
 	}
-	figures := func() summary.Numbers { return make(summary.Numbers, times) }
-	for range d.Names {
-		d.States = append(d.States, summary.Series{Mean: figures(), SD: figures(), Q05: figures(), Q50: figures(), Q95: figures()})
-		d.drawn = append(d.drawn, false)
-	}
-	return d
 }
 
 func (d *describer) record(t int, law exact.Law) {

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/mote/mote/internal/exact"
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/random"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -46,7 +47,7 @@ func Reason(solver *exact.Solver) string {
 }
 
 // A Filter is an exact.Recursion with its batch, for 1 or exact.Lanes chains. A
-// single chain runs in every lane. It is a marginal.Filter and a initial.Likelihood.
+// single chain runs in every lane. It is a marginal.Filter and an initial.Likelihood.
 type Filter struct {
 	exact.Recursion
 	Batch    ssm.Batch[float64]
@@ -121,7 +122,7 @@ func (f *Filter) Err(lane int) error {
 	failure, logs := &ssm.Failure{Cause: ssm.ErrNotANumber}, exact.Rows(1)
 	for f.Remember(exact.Likelihood); failure.Time < f.model.Steps()-1; failure.Time++ {
 		f.Step(failure.Time, logs)
-		if math.IsNaN(logs[lane]) || math.IsInf(logs[lane], 0) {
+		if !kernel.IsFinite(logs[lane]) {
 			break
 		}
 	}

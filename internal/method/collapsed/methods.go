@@ -2,7 +2,6 @@ package collapsed
 
 import (
 	"context"
-	"encoding/gob"
 
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/mcmc/chains"
@@ -70,6 +69,7 @@ func Independent(solver *exact.Solver) chains.Method {
 
 // independent is a chains.Sampler whose iterations share nothing.
 type independent struct {
+	chains.Unsaved
 	filter *Filter
 	path   [][]float64
 }
@@ -83,5 +83,3 @@ func (s *independent) Path() [][]float64                     { return s.path }
 func (*independent) Start(context.Context, random.Key) error { return nil }
 func (*independent) Warm(context.Context, random.Key) error  { return nil }
 func (*independent) Parameters() []float64                   { return nil }
-func (*independent) Save(int, *gob.Encoder) error            { return nil }
-func (*independent) Load(int, *gob.Decoder) error            { return nil }

@@ -78,9 +78,7 @@ func (r *run[S]) moments(at int) (mean, sd, ess, rHat float64) {
 func (r *run[S]) judgeDegeneracy(result *Result) {
 	thinnest := slices.MinFunc(r.replicates, func(a, b replicate) int { return cmp.Compare(a.lowest, b.lowest) })
 	if limit := smc.CollapsedBelow(result.Particles); thinnest.lowest < limit {
-		v := &result.Verdict
-		v.Converged = false
-		v.Problems = slices.Insert(v.Problems, 0, summary.Problem{
+		result.Verdict.Fail(summary.Problem{
 			Name: "the filter", Time: thinnest.thinnest + 1, Figure: summary.ESS,
 			Value: summary.Number(thinnest.lowest), Limit: summary.Number(math.Ceil(limit)),
 		})

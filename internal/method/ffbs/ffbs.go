@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"sync"
 
 	"github.com/mote/mote/internal/particle/health"
@@ -172,10 +171,7 @@ func (r *run[S]) sample(ctx context.Context) error {
 
 // judgeSighting faults a run whose filters lost the data, as they may all have lost it alike.
 func (r *run[S]) judgeSighting() {
-	if r.sighting.Lost == 0 {
-		return
+	if r.sighting.Lost > 0 {
+		r.result.Verdict.Fail(summary.Problem{Figure: summary.Population, Name: "the particles lost the data", Time: r.sighting.Lost})
 	}
-	verdict := &r.result.Verdict
-	problem := summary.Problem{Figure: summary.Population, Name: "the particles lost the data", Time: r.sighting.Lost}
-	verdict.Converged, verdict.Problems = false, slices.Insert(verdict.Problems, 0, problem)
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/mote/mote/internal/mcmc/initial"
 	"github.com/mote/mote/internal/mcmc/modes"
 	"github.com/mote/mote/internal/mcmc/sweeps"
-	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/sampling"
 	"github.com/mote/mote/ssm"
 )
@@ -123,13 +122,6 @@ func (d *Design[S]) bytes(particles, lanes int) float64 {
 	// The updates hold about as many columns as this many particles.
 	const forUpdates = 6
 	return d.records * csmc.Bytes(d.swept, particles+forUpdates, lanes)
-}
-
-// constrain returns the values of one chain's free parameters.
-func (d *Design[S]) constrain(free []float64) []float64 {
-	values := bylane.Table(len(free), 1)
-	d.model.Prior(1).Constrain(values, bylane.Table(1, 1), free)
-	return values
 }
 
 // Run tunes the design, and samples.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/mcmc/cycle"
+	"github.com/mote/mote/internal/mcmc/initial"
 	"github.com/mote/mote/internal/mcmc/sweeps"
 	"github.com/mote/mote/internal/method/joint"
 	"github.com/mote/mote/internal/simd/kernel"
@@ -81,7 +82,7 @@ func (d *Design[S]) pilot(ctx context.Context, options sampling.Options) error {
 // restart moves the chains to a steered copy of the model, if it has one, and to the path's modes, if it may have several.
 func (p *pilot[S]) restart(ctx context.Context) error {
 	d, old := p.design, p.chain.sweeper.Chain
-	steered := sweeps.Steer(d.model, d.constrain(p.Centre()), &d.asked.Sweep.Resampling)
+	steered := sweeps.Steer(d.model, initial.Constrain(d.model.Prior(1), p.Centre()), &d.asked.Sweep.Resampling)
 	d.plan.Starts = joint.Starts(ctx, d.model, p.Centre(), p.Key.Seed)
 	if d.Steered = steered != nil; d.Steered {
 		if err := d.sweepOn(steered); err != nil {

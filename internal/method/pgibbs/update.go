@@ -161,7 +161,7 @@ func (b *block[S]) Explain(lane int) string {
 	d, lanes := b.chain.design, b.state.Lanes
 	free := bylane.Append(bylane.Table(len(b.chain.Free)/lanes, 1)[:0], b.chain.Free, lane, lanes)
 	bylane.Scatter(free, bylane.Append(nil, b.last, lane, lanes), b.about.Parameters, 1)
-	if err := initial.Explain(b.ctx, d.model, d.constrain(free)); errors.Is(err, ssm.ErrNotANumber) {
+	if err := initial.Explain(b.ctx, d.model, initial.Constrain(d.model.Prior(1), free)); errors.Is(err, ssm.ErrNotANumber) {
 		return err.Error()
 	}
 	return "in the density of its chain's path."

@@ -1,6 +1,10 @@
 package population
 
-import "math"
+import (
+	"math"
+
+	"github.com/mote/mote/internal/simd/kernel"
+)
 
 // families groups the chains by the earlier chain that they descend from. Errors
 // are shared within a family, for as long as its chains remember their starts, and
@@ -35,12 +39,7 @@ func (f *families) breakUp() {
 	f.apart = 1 - 1/float64(len(f.of))
 }
 
-func sumOfSquares(values []float64) (sum float64) {
-	for _, value := range values {
-		sum += float64(value * value)
-	}
-	return sum
-}
+func sumOfSquares(values []float64) float64 { return kernel.Dot(values, values) }
 
 // descend gives each chain its parent's family. Once there are too few families to
 // tell a variance, their founders are long forgotten, and new ones are started.

@@ -3,7 +3,6 @@ package population
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/internal/mcmc/student"
@@ -17,22 +16,15 @@ import (
 // not keep the target, and the evidence would come out too high.
 func (s *sampler[S]) fitProposals(weights []float64) {
 	m := &s.moves
-	var halves [2]student.Sample
+	var halves student.Halves
 	for i, weight := range weights {
-		if weight > 0 {
-			half := &halves[i/chainLength%2]
-			half.Points, half.Weights = append(half.Points, s.particles[i].free), append(half.Weights, weight)
-		}
+		halves[i/chainLength%2].Add(s.particles[i].free, weight)
 	}
 	filters := s.StateParticles > 0 // beside which any fit is cheap
 	m.mixes = m.mixes || filters
-	fewest := float64(2*len(s.particles[0].free) + 2)
-	if !(halves[0].Size() >= fewest && halves[1].Size() >= fewest) {
-		all := student.Sample{
-			Points:  slices.Concat(halves[0].Points, halves[1].Points),
-			Weights: slices.Concat(halves[0].Weights, halves[1].Weights),
-		}
-		halves, m.mixes = [2]student.Sample{all, all}, false
+	if !halves.Suffice(len(s.particles[0].free)) {
+		all := halves.Whole()
+		halves, m.mixes = student.Halves{all, all}, false
 	}
 	_ = parallel.Each(len(s.workers), len(halves), func(_, half int) error {
 		fitter, sample := &m.fitters[half], halves[1-half]

@@ -2,7 +2,6 @@ package reuse
 
 import (
 	"context"
-	"encoding/gob"
 
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/mcmc/chains"
@@ -49,13 +48,15 @@ func (s *Sampler) Chains() (chains.Method, error) {
 			return nil, err
 		}
 		posterior := marginal.NewPosterior(s.model.Prior(lanes), filter, lanes)
-		return &group{posterior, move.NewStudent(posterior.State, new(move.NewMix())), s.mixture, starts, proposals}, nil
+		return &group{chains.Unsaved{}, posterior, move.NewStudent(posterior.State, new(move.NewMix())), s.mixture, starts, proposals}, nil
 	}
 	return method, nil
 }
 
 // A group is the chains.Sampler of some of the chains.
 type group struct {
+	// The chains mean nothing without the mixture, so they are never resumed.
+	chains.Unsaved
 	*marginal.Posterior
 	mover   *move.Student
 	mixture *student.Mixture
@@ -79,7 +80,3 @@ func (g *group) moves(rng *random.Stream) {
 
 func (g *group) Warm(ctx context.Context, key random.Key) error { return g.Iterate(ctx, key, g.moves) }
 func (g *group) Draw(ctx context.Context, key random.Key) error { return g.Record(ctx, key, g.moves) }
-
-// Save and Load do nothing: the chains mean nothing without the mixture, so they are never resumed.
-func (*group) Save(int, *gob.Encoder) error { return nil }
-func (*group) Load(int, *gob.Decoder) error { return nil }

@@ -28,12 +28,12 @@ func (s *Sampler) Evidence(ctx context.Context, ess float64) (importance.Summary
 func (s *Sampler) weighEnough(ctx context.Context, ess float64) (weights importance.Summary, err error) {
 	const fewestRounds, usualRounds, mostGrowth, mostSE = 4, 16, 16, 0.15
 	mostRounds := int(usualRounds * min(max(ess/summary.DefaultESS, 1), mostGrowth))
-	for round := 1; round <= fewestRounds || round <= mostRounds && !(weights.SE <= 1/math.Sqrt(ess) && Trusted(weights)); round++ {
+	for round := 1; round <= fewestRounds || round <= mostRounds && !(weights.SE <= 1/math.Sqrt(ess) && weights.Trusted()); round++ {
 		if weights, err = s.Weigh(ctx); err != nil {
 			return weights, err
 		}
 	}
-	if !(weights.SE <= mostSE) || !Trusted(weights) {
+	if !(weights.SE <= mostSE) || !weights.Trusted() {
 		return weights, fmt.Errorf("importance weights from its draws are too uneven (%d are worth %.0f, with a Pareto k of %.2f)",
 			weights.Count, weights.Size, weights.Tail)
 	}

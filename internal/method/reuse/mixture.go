@@ -64,8 +64,7 @@ func New(ctx context.Context, model ssm.Bayesian[float64], tables [][]float64, s
 
 // tune sets the filters' particles. It tries a steered model first, and keeps that if it needs few.
 func (s *Sampler) tune(ctx context.Context) (err error) {
-	steerable, ok := s.model.(ssm.Steerable[float64])
-	if _, noSolver := exact.Of(s.model); ok && noSolver != nil {
+	if steerable, ok := s.model.(ssm.Steerable[float64]); ok && !exact.Has(s.model) {
 		if steered, ok := steerable.Steered(bylane.Append(nil, s.Filters.Tables[0], 0, lanes)).(ssm.Bayesian[float64]); ok {
 			const few = 256
 			if s.Filters.Particles, err = bank.TuneLikelihood(ctx, steered, s.Filters); err == nil && s.Filters.Particles <= few {
@@ -80,16 +79,14 @@ func (s *Sampler) tune(ctx context.Context) (err error) {
 
 // Refit fits the mixture to the weighted points, and forgets them.
 func (s *Sampler) Refit(ctx context.Context) error {
-	var halves [2]student.Sample
+	var halves student.Halves
 	for k, share := range importance.Smoothed(s.LogWeights) {
-		if half := &halves[k%2]; share > 0 {
-			half.Points, half.Weights = append(half.Points, s.points[k]), append(half.Weights, share)
-		}
+		halves[k%2].Add(s.points[k], share)
 	}
-	if fewest := float64(2*s.model.Prior(1).Dimension() + 2); !(halves[0].Size() >= fewest && halves[1].Size() >= fewest) {
+	if !halves.Suffice(s.model.Prior(1).Dimension()) {
 		return errors.New("the draws are too few for the number of parameters")
 	}
-	all := student.Sample{Points: slices.Concat(halves[0].Points, halves[1].Points), Weights: slices.Concat(halves[0].Weights, halves[1].Weights)}
+	all := halves.Whole()
 	var fitter student.Fitter
 	mixture := fitter.Refine(ctx, fitter.Single(halves[0]), halves[0], halves[1])
 	if len(mixture.Components) == 1 {

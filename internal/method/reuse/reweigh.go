@@ -2,7 +2,6 @@ package reuse
 
 import (
 	"context"
-	"encoding/gob"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -37,7 +36,7 @@ type Revision struct {
 func (r Revision) Reweigh(ctx context.Context, options sampling.Options) (*chains.Result, importance.Summary, error) {
 	var weights importance.Summary
 	solver, err := exact.Of(r.After)
-	if _, before := exact.Of(r.Before); err != nil || before != nil || r.Chains < 2 || len(r.Draws)%r.Chains != 0 {
+	if err != nil || !exact.Has(r.Before) || r.Chains < 2 || len(r.Draws)%r.Chains != 0 {
 		return nil, weights, nil
 	}
 	draws := r.thinned(options.ESS)
@@ -54,7 +53,7 @@ func (r Revision) Reweigh(ctx context.Context, options sampling.Options) (*chain
 	if logWeights, err = r.logRatios(ctx, draws, options.Threads); err != nil {
 		return nil, weights, err
 	}
-	if weights = importance.Summarise(logWeights); !Trusted(weights) {
+	if weights = importance.Summarise(logWeights); !weights.Trusted() {
 		return nil, weights, nil
 	}
 	if draws = resampled(draws, logWeights, options.Seed); !r.judge(draws, options.ESS).Converged {
@@ -142,6 +141,7 @@ func (r Revision) replay(solver *exact.Solver, draws []summary.Draw) chains.Meth
 
 // replayed is the chains.Sampler of some of those chains.
 type replayed struct {
+	chains.Unsaved
 	// tables has the parameters of each group of chains, at each iteration.
 	tables [][][]float64
 	lanes  int
@@ -165,10 +165,3 @@ func (s *replayed) Parameters() []float64                 { return s.shown }
 func (s *replayed) Path() [][]float64                     { return s.path }
 func (*replayed) Start(context.Context, random.Key) error { return nil }
 func (*replayed) Warm(context.Context, random.Key) error  { return nil }
-func (*replayed) Save(int, *gob.Encoder) error            { return nil }
-func (*replayed) Load(int, *gob.Decoder) error            { return nil }
-
-// Trusted is Reliable, but passes weights that are all but even, whose tail is noise.
-func Trusted(weights importance.Summary) bool {
-	return weights.Reliable() || weights.Size > 0.9*float64(weights.Count)
-}

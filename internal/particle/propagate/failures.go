@@ -1,6 +1,7 @@
 package propagate
 
 import (
+	"errors"
 	"math"
 
 	"github.com/mote/mote/ssm"
@@ -115,4 +116,9 @@ func Level(logs []float64, lane, lanes int) {
 	for k := lane; k < len(logs); k += lanes {
 		logs[k] = 0
 	}
+}
+
+// IsFailure reports whether a step ended because its particles died or were not valid, which an estimate of a likelihood survives.
+func IsFailure(err error) bool {
+	return errors.Is(err, ssm.ErrZeroWeights) || errors.Is(err, ssm.ErrNotANumber)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/internal/symbolic/expr"
 )
 
@@ -36,7 +37,7 @@ const rounding = 1e-12
 func (d Domain) Contains(v float64) bool {
 	switch d {
 	case Real:
-		return math.Abs(v) <= math.MaxFloat64
+		return kernel.IsFinite(v)
 	case Positive:
 		return v > 0 && v <= math.MaxFloat64
 	case NonNegative:

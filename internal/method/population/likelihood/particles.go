@@ -2,11 +2,11 @@ package likelihood
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 
 	"github.com/mote/mote/internal/mcmc/initial"
+	"github.com/mote/mote/internal/particle/propagate"
 	"github.com/mote/mote/internal/simd/kernel"
 	"github.com/mote/mote/smc"
 	"github.com/mote/mote/ssm"
@@ -118,7 +118,7 @@ func (e *estimated[S]) advance(ctx context.Context, out []float64, doublings, fr
 		if alive {
 			err := filter.Step()
 			alive = err == nil
-			if !alive && !errors.Is(err, ssm.ErrZeroWeights) && !errors.Is(err, ssm.ErrNotANumber) {
+			if !alive && !propagate.IsFailure(err) {
 				return err
 			}
 		}
@@ -152,5 +152,5 @@ func LogMean(a, b float64) float64 {
 	case !(b > math.Inf(-1)):
 		return a - math.Ln2
 	}
-	return a + kernel.Log1p(kernel.Exp(b-a)) - math.Ln2
+	return kernel.LogSum(a, b) - math.Ln2
 }
