@@ -18,6 +18,7 @@ import (
 	"github.com/mote/mote/summary"
 )
 
+// runMethod prefers an exact filter. Without one it may try a grid, before the particles if the path has modes, and after them if they fall short.
 func runMethod[S any](ctx context.Context, model ssm.Model[S], options Options) (*Result, error) {
 	solver, err := findSolver(model, options)
 	if err != nil {
@@ -45,7 +46,7 @@ func runMethod[S any](ctx context.Context, model ssm.Model[S], options Options) 
 			return runExact(ctx, solver, options)
 		}
 	}
-	result, filtered, err := first(ctx, model, &options, modes)
+	result, filtered, err := runFirst(ctx, model, &options, modes)
 	if err != nil {
 		return nil, err
 	}
@@ -99,10 +100,10 @@ func defend[S any](widened *health.Widened[S], options *Options) ssm.Model[S] {
 	return widened.Model
 }
 
-// first runs the first filter, and returns the model that it ran. That is a mixture, where there is one, and a defensive
+// runFirst runs the first filter, and returns the model that it ran. That is a mixture, where there is one, and a defensive
 // filter if the path may have modes, which changes the options. If their weights are not numbers, the model's own filter either
 // does without the precision or the range that they lack, or explains the fault.
-func first[S any](ctx context.Context, model ssm.Model[S], options *Options, modes *sweeps.Starts[S]) (*Result, ssm.Model[S], error) {
+func runFirst[S any](ctx context.Context, model ssm.Model[S], options *Options, modes *sweeps.Starts[S]) (*Result, ssm.Model[S], error) {
 	run := describe[S]
 	if options.Particles == 0 {
 		run = describeEnough[S]

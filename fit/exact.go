@@ -14,8 +14,8 @@ import (
 )
 
 // Exact is Metropolis-Hastings on the likelihood of an exact filter, which is
-// found for models from package lang that are linear-Gaussian, that have one
-// state of few values, or that have no random state.
+// found for models from package lang that are linear-Gaussian, whose states
+// are finite, or that have no random state.
 const Exact Method = "exact"
 
 func findSolver[S any](model ssm.Bayesian[S], options Options) (*exact.Solver, error) {

@@ -93,3 +93,10 @@ func chooseAutomatically[S any](table []method[S], model ssm.Bayesian[S], option
 	}
 	return method[S]{}, Choice{}, &ssm.MethodError{Cause: errors.New(strings.Join(refusals, " "))}
 }
+
+// handToPMMH returns the Choice of a run that began with another method.
+func handToPMMH[S any](model ssm.Bayesian[S], options Options, reason string) Choice {
+	choice, _ := planPMMH(model, options) // which refuses only a rule
+	choice.Method, choice.Reasons = PMMH, []string{reason}
+	return choice
+}

@@ -55,12 +55,6 @@ func planGibbs[S any](model ssm.Bayesian[S], options Options) (Choice, error) {
 	}, nil
 }
 
-func handToPMMH[S any](model ssm.Bayesian[S], options Options, reason string) Choice {
-	choice, _ := planPMMH(model, options) // which refuses only a rule
-	choice.Method, choice.Reasons = PMMH, []string{reason}
-	return choice
-}
-
 // runGibbs hands over to PMMH, where the choice was left to it, if the pilot loses patience or the parameters have separate
 // modes, as a path holds them in one. Otherwise its chains start in the modes, so that they disagree unless they cross.
 func runGibbs[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) error {

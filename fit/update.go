@@ -10,9 +10,7 @@ import (
 	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/mcmc/importance"
-	"github.com/mote/mote/internal/method/bank"
 	"github.com/mote/mote/internal/method/reuse"
-	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/ssm"
 	"github.com/mote/mote/summary"
 )
@@ -134,13 +132,6 @@ func carryOver(ctx context.Context, model ssm.Bayesian[float64], earlier *Result
 	return nil, weights, err
 }
 
-// reuseDraws returns a sampler that is fitted to some of a result's draws.
-func reuseDraws(ctx context.Context, model ssm.Bayesian[float64], from *Result, options Options) (*reuse.Sampler, error) {
-	const draws = 2048
-	tables := tablesOf(model, bank.Choose(from.Joint, min(draws, len(from.Joint)), options.Seed))
-	return reuse.New(ctx, model, tables, options.Seed, options.Threads)
-}
-
 func updatable(model ssm.Bayesian[float64], earlier *Result, options Options) error {
 	names := model.Prior(1).Names()
 	byFilters := earlier.Method == PMMH || earlier.Method == SMC2 || earlier.Method == Updated
@@ -163,22 +154,4 @@ func updatable(model ssm.Bayesian[float64], earlier *Result, options Options) er
 		return fmt.Errorf("it has no exact filter, and an update by particle filters would be slower than the method %s", earlier.Method)
 	}
 	return nil
-}
-
-// tablesOf returns what SetParameters takes for each exact.Lanes of the draws.
-func tablesOf[S any](model ssm.Bayesian[S], draws []summary.Draw) (tables [][]float64) {
-	if compiled, ok := model.(interface {
-		Tables([]summary.Draw) [][]float64
-	}); ok {
-		return compiled.Tables(draws)
-	}
-	d := model.Prior(1).Dimension()
-	for from := 0; from < len(draws); from += exact.Lanes {
-		table := bylane.Table(d, exact.Lanes)
-		for lane := range exact.Lanes {
-			bylane.Set(table, lane, exact.Lanes, draws[(from+lane)%len(draws)].Parameters[:d])
-		}
-		tables = append(tables, table)
-	}
-	return tables
 }

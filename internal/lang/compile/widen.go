@@ -101,10 +101,10 @@ func onlyLinked(law *ir.Law, states analysis.Choice) bool {
 		}
 	}
 	lower, upper := law.Support()
-	return law.Lower == nil && law.Upper == nil && !slices.ContainsFunc([]*expr.Node{lower, upper}, func(end *expr.Node) bool { return end != nil && readStates(end) })
+	return law.Lower == nil && law.Upper == nil && !slices.ContainsFunc([]*expr.Node{lower, upper}, func(end *expr.Node) bool { return end != nil && readsStates(end) })
 }
 
-func readStates(nodes ...*expr.Node) bool { return analysis.AnyState.Leaves(nodes...) != nil }
+func readsStates(nodes ...*expr.Node) bool { return analysis.AnyState.Leaves(nodes...) != nil }
 
 // heavyTailed reports whether a law lets a state jump, or lets an observation be far from the states.
 func heavyTailed(s *ir.Statement, ofState bool) bool {
@@ -113,9 +113,9 @@ func heavyTailed(s *ir.Statement, ofState bool) bool {
 	}
 	name := s.Law.Family.Name
 	if at := s.Law.Family.LocationScale; name == "student_t" || name == "cauchy" {
-		return ofState || readStates(s.Law.Args[at.Location])
+		return ofState || readsStates(s.Law.Args[at.Location])
 	}
-	return strings.HasPrefix(name, "mixture") && (ofState || readStates(s.Roots()...))
+	return strings.HasPrefix(name, "mixture") && (ofState || readsStates(s.Roots()...))
 }
 
 // onlyShifted reports whether some states enter a statement by an affine value or location, if at all.

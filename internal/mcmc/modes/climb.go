@@ -28,7 +28,7 @@ func newClimber(start point, scale []float64) *climber {
 // climb takes each start to the top of its hill, and records the peaks.
 func (s *search) climb(starts []point) {
 	if s.climbs += len(starts); s.noisy {
-		s.crawlFrom(starts)
+		s.climbNoisy(starts)
 		return
 	}
 	var climbers []*climber

@@ -2,8 +2,8 @@
 //
 // It climbs from draws of the prior (climb.go), and from whatever rises along a line through a high
 // peak (scan.go). A posterior whose first climbs all end on one hill costs no more than those. Otherwise
-// the search goes on for as long as it finds new peaks, and describes them by a mixture (mixture.go)
-// from which a sampler can jump. With few parameters, that also covers arms (ridge.go) and shoulders (cover.go).
+// the search goes on for as long as it finds new peaks, and fits a normal law to each (bump.go).
+// A sampler can jump by their mixture (survey.go). With few parameters, that also covers arms (ridge.go) and shoulders (cover.go).
 // The density may be an estimate (noisy.go).
 package modes
 
@@ -145,6 +145,7 @@ func (s *search) afforded(work int) int {
 	return work
 }
 
+// survey returns nil for one plain peak.
 func (s *search) survey() *Survey {
 	if len(s.peaks) == 0 || len(s.peaks) == 1 && !s.covers() || s.ctx.Err() != nil {
 		return nil
@@ -165,6 +166,7 @@ func (s *search) draw(count int) []point {
 	return points
 }
 
+// centred puts each whole number in the middle of its cell.
 func (s *search) centred(free []float64) []float64 {
 	for i, whole := range s.whole {
 		if whole {
@@ -215,6 +217,7 @@ func (s *search) fromPrior(count int) (starts []point) {
 	return starts
 }
 
+// load writes up to Lanes points to the table, and repeats them to fill it.
 func (s *search) load(points []point) {
 	for lane := range Lanes {
 		bylane.Set(s.table, lane, Lanes, points[lane%len(points)].free)

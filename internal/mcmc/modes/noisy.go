@@ -26,7 +26,7 @@ func FindNoisy(ctx context.Context, problem Problem, refine func() bool, seed ui
 	s.noisy = true
 	s.explore(append(s.given()[:Lanes/2], s.fromPrior(Lanes)...))
 	for try := 0; try < retrials && s.isBlurred(); try++ { // noise alone seldom makes the same peak again
-		s.crawlFrom(s.forgetPeaks())
+		s.climbNoisy(s.forgetPeaks())
 	}
 	if s.reachesNeck() {
 		return nil
@@ -82,10 +82,10 @@ func (s *search) measureAgain(points []point) {
 	}
 }
 
-// crawlFrom takes the starts one by one, as each needs all the lanes.
-func (s *search) crawlFrom(starts []point) {
+// climbNoisy is climb for an estimated density. It takes the starts one by one, as each needs all the lanes.
+func (s *search) climbNoisy(starts []point) {
 	for _, start := range s.measureOnce(starts) {
-		if end := s.crawl(start); kernel.IsFinite(end.height) {
+		if end := s.patternSearch(start); kernel.IsFinite(end.height) {
 			s.record(end)
 			s.lookBack(start, end)
 		}
@@ -110,9 +110,9 @@ func (s *search) lookBack(start, end point) {
 	}
 }
 
-// crawl climbs with no gradient: along each axis in turn, and then along the way that those led (Hooke and Jeeves, 1961).
+// patternSearch climbs with no gradient: along each axis in turn, and then along the way that those led (Hooke and Jeeves, 1961).
 // It stops once it is on a known hill.
-func (s *search) crawl(at point) point {
+func (s *search) patternSearch(at point) point {
 	const mostSweeps, firstStep, settled = 12, 0.1, 0.5
 	steps := make([]float64, s.d)
 	for i, scale := range s.scale {

@@ -37,7 +37,7 @@ func (s *search) withRidges(m *student.Mixture, peaks []bump) *student.Mixture {
 		return m
 	}
 	s.weigh(bumps)
-	return generous(bumps, massesOf(bumps))
+	return defensiveMixture(bumps, massesOf(bumps))
 }
 
 // stations lie on either side of a peak in each coordinate, at distances that double.

@@ -47,7 +47,7 @@ func (s *search) scan(through point, axis int) (starts []point) {
 			starts = append(starts, p)
 		}
 	}
-	if fits := risesOf(s.withoutPrior(line)); len(fits) > 1 {
+	if fits := risesOf(s.logLikelihoods(line)); len(fits) > 1 {
 		// Far in the prior's tail, its slope hides the foot of a hill, which is lower than the top of the peak's own.
 		home := slices.MinFunc(fits, func(a, b point) int { return cmp.Compare(math.Abs(a.free[axis]-own), math.Abs(b.free[axis]-own)) })
 		fits = slices.DeleteFunc(fits, func(p point) bool { return p.free[axis] == home.free[axis] })
@@ -119,8 +119,8 @@ func crowded(line []point) []bool {
 	return marks
 }
 
-// withoutPrior turns heights into log-likelihoods.
-func (s *search) withoutPrior(points []point) []point {
+// logLikelihoods takes the log prior from the points' heights, in place.
+func (s *search) logLikelihoods(points []point) []point {
 	for k, logPrior := range s.logPriors(points) {
 		if kernel.IsFinite(logPrior) {
 			points[k].height -= logPrior

@@ -1,5 +1,7 @@
 // Package health judges a particle filter from its one run, by what its effective sample
-// size does not show: the error of its likelihood, and whether it has lost the data.
+// size does not show: the error of its likelihood and states (precision.go), whether it has lost the
+// data (lookout.go), and whether its particles tried a discrete state's rare values (rare.go).
+// It also finds the defensive proposals that guard against the last two (defence.go).
 package health
 
 import (
@@ -63,7 +65,7 @@ const mostTails = 1 << 16
 
 // Follow takes in the filter's last step.
 func (p *Precision[S]) Follow() {
-	if len(p.Tails) < mostTails && p.filter.Report(0).ESS < min(fewestAveraged, float64(p.particles())/50) {
+	if len(p.Tails) < mostTails && p.filter.Report(0).ESS < min(leastSoundESS, float64(p.particles())/50) {
 		p.Tails = append(p.Tails, tailOf(p.filter.LogWeights()))
 	}
 	ancestors := p.filter.Ancestors()
@@ -149,8 +151,8 @@ func (tails Tails) Shortfall(filters int) (shortfall float64) {
 	return shortfall
 }
 
-// fewestAveraged is the ESS below which the weights may have no mean that the particles can find.
-const fewestAveraged = 15
+// leastSoundESS is the ESS below which the weights may have no mean that the particles can find.
+const leastSoundESS = 15
 
 // A tail gives the sd of normal log weights whose largest would lie as far apart as some particles' do.
 type tail struct{ sd, particles float64 }
