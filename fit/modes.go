@@ -3,6 +3,7 @@ package fit
 import (
 	"context"
 
+	"github.com/mote/mote/internal/exact"
 	"github.com/mote/mote/internal/mcmc/marginal"
 	"github.com/mote/mote/internal/mcmc/modes"
 	"github.com/mote/mote/internal/method/joint"
@@ -15,8 +16,22 @@ import (
 func findModes[S any](ctx context.Context, model ssm.Bayesian[S], options Options) *modes.Survey {
 	const mostCost, mostParameters = 1000, 12
 	survey, searched := joint.FindModes(ctx, model, joint.Options{Options: Sampling{Seed: options.Seed}, Init: options.Init})
-	if d := model.Prior(1).Dimension(); searched || d == 0 || d > mostParameters || maximum.Cost(model) >= mostCost {
+	if d := model.Prior(1).Dimension(); searched || d == 0 || d > mostParameters {
 		return survey
+	}
+	if mixture := exact.MixtureOf(model); mixture != nil { // which needs few particles, however long the series
+		return marginal.FindModes(ctx, withPrior[S]{mixture, model}, options.Init, options.Seed)
+	}
+	if maximum.Cost(model) >= mostCost {
+		return nil
 	}
 	return marginal.FindModes(ctx, model, options.Init, options.Seed)
 }
+
+// withPrior gives a model the prior of another.
+type withPrior[S any] struct {
+	ssm.Model[S]
+	other ssm.Bayesian[S]
+}
+
+func (m withPrior[S]) Prior(lanes int) ssm.Prior { return m.other.Prior(lanes) }

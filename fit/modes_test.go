@@ -3,6 +3,7 @@ package fit_test
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -165,6 +166,22 @@ func TestTheNeckOfAFunnelIsNoMode(t *testing.T) {
 		result, err := fit.Run(t.Context(), fromText(t, text, 28, 8, -3, 7, -1, 1, 18, 12), options)
 		if modeltest.OK(t, err); has(result.Warnings, summary.SeveralModes) {
 			t.Errorf("seed %d warns of %v", seed, result.Warnings)
+		}
+	}
+}
+
+// A Gaussian approximation of this path puts its peaks at p = 0.77, where the posterior has nothing.
+func TestChangePointsGiveNoFalseModes(t *testing.T) {
+	const text = "param p ~ beta(2, 80)\nparam sy ~ lognormal(0, 0.3)\nc[t] ~ bernoulli(p)\nm[1] ~ normal(0, 3)\n" +
+		"m[t] ~ normal(c[t] ? 0 : m[t-1], c[t] ? 3 : 0.01)\nobserve y[t] ~ normal(m[t], sy)"
+	rng, y := rand.New(rand.NewPCG(1, 1)), make([]float64, 300)
+	for k := range y {
+		y[k] = float64(k/60%3*2) + rng.NormFloat64()
+	}
+	for seed := range uint64(3) {
+		result, err := fit.Run(t.Context(), fromText(t, text, y...), fit.Options{Sampling: fit.Sampling{Seed: seed, Draws: 10, Chains: 8}})
+		if modeltest.OK(t, err); result.Method != fit.Joint || has(result.Warnings, summary.SeveralModes) {
+			t.Errorf("seed %d is fitted by %s, and warns of %v", seed, result.Method, result.Warnings)
 		}
 	}
 }

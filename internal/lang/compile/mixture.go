@@ -134,6 +134,11 @@ func (m *mixtureModel) Batch(lanes int) ssm.Batch[float64] {
 	return &mixtureBatch{Measurer: whole, Predictor: whole, model: m, whole: whole, rest: batchOf(m.rest.Batch(lanes))}
 }
 
+func (b *mixtureBatch) SetParameters(values []float64) {
+	b.whole.SetParameters(values)
+	b.rest.SetParameters(values)
+}
+
 func (b *mixtureBatch) Move(step *ssm.Step[float64], rng *random.Stream) {
 	b.rng = rng
 	b.rest.Move(step, rng)

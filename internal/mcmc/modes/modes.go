@@ -306,17 +306,19 @@ func (s *search) distance(a, b point) (squares float64) {
 	return squares
 }
 
-// valley returns how far the straight way between two points falls below the lower, by more than noise explains.
-func (s *search) valley(a, b point) float64 {
+// way returns points on the straight way between two, without their heights.
+func (s *search) way(a, b point) []point {
 	way := make([]point, Lanes)
 	for k, share := range [Lanes]float64{0.03, 0.12, 0.27, 0.43, 0.57, 0.73, 0.88, 0.97} {
-		way[k].free = make([]float64, s.d)
-		for i := range s.d {
-			way[k].free[i] = a.free[i] + float64(share*(b.free[i]-a.free[i]))
-		}
+		way[k].free = along(a.free, share, along(b.free, -1, a.free))
 	}
+	return way
+}
+
+// valley returns how far that way falls below the lower of its ends, by more than noise explains.
+func (s *search) valley(a, b point) float64 {
 	bottom := math.Inf(1)
-	for _, p := range s.measure(way) {
+	for _, p := range s.measure(s.way(a, b)) {
 		bottom = min(bottom, p.height+p.noise)
 	}
 	return min(a.height-float64(2*a.noise), b.height-float64(2*b.noise)) - bottom

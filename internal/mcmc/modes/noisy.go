@@ -14,8 +14,8 @@ import (
 // This file has what a search needs where the density is an estimate, such as a particle filter's. Each point then
 // has its noise beside its height, and only what stands out from that counts as a hill or a valley.
 
-// FindNoisy is Find for an estimated density. It begins with rough estimates. Only if those show several peaks
-// does it call refine, which makes later ones better and reports whether it could. It returns nil if
+// FindNoisy is Find for an estimated density. It begins with rough estimates. Only if those show nothing, or several
+// peaks, does it call refine, which makes later ones better and reports whether it could. It returns nil if
 // the best are too noisy for any sampler to jump by them, as their peaks then mean nothing.
 func FindNoisy(ctx context.Context, problem Problem, refine func() bool, seed uint64) *Survey {
 	const retrials, mostRefinements, useless = 2, 2, 5
@@ -24,24 +24,35 @@ func FindNoisy(ctx context.Context, problem Problem, refine func() bool, seed ui
 		return nil
 	}
 	s.noisy = true
-	s.explore(append(s.given()[:Lanes/2], s.fromPrior(Lanes)...))
+	refinements := 0
+	better := func() bool {
+		refinements++
+		return refinements <= mostRefinements && ctx.Err() == nil && refine()
+	}
+	// usable refines the estimates until those at the highest peak have at most some noise, or it can no more.
+	usable := func(most float64) bool {
+		top := s.settle(s.peaks[0].point)
+		for top.noise > most && better() {
+			top = s.settle(top)
+		}
+		return top.noise <= useless
+	}
+	// Among useless estimates, every climb would end on a peak of its own, and each of those call for more climbs.
+	if s.climb(s.given()[:Lanes/2]); len(s.peaks) > 0 && s.peaks[0].noise > useless {
+		if !usable(useless) {
+			return nil
+		}
+		s.climbNoisy(s.forgetPeaks())
+	}
+	s.explore(s.fromPrior(Lanes))
 	for try := 0; try < retrials && s.isBlurred(); try++ { // noise alone seldom makes the same peak again
 		s.climbNoisy(s.forgetPeaks())
 	}
 	if s.reachesNeck() {
 		return nil
 	}
-	refinements := 0
-	better := func() bool {
-		refinements++
-		return refinements <= mostRefinements && ctx.Err() == nil && refine()
-	}
 	for (s.isBlurred() || s.blurredRival) && better() {
-		top := s.settle(s.peaks[0].point)
-		for top.noise > forWeights && better() {
-			top = s.settle(top)
-		}
-		if top.noise > useless {
+		if !usable(forWeights) {
 			return nil
 		}
 		s.climbs, s.scans, s.refined, s.blurredRival = 0, 0, true, false
@@ -105,8 +116,11 @@ func (s *search) lookBack(start, end point) {
 	switch depth := s.valley(start, end); {
 	case depth > seen:
 		s.record(start)
-	case depth+rough > seen && rough > seen && end.noise < forWeights:
-		s.blurredRival = true
+	case depth+rough > seen && rough > seen && end.noise < forWeights && !s.blurredRival:
+		// Two points on one hill pass that test too, so the way between them is settled before all is searched again.
+		s.blurredRival = slices.ContainsFunc(s.way(start, end), func(p point) bool {
+			return s.settle(p).height < min(start.height, end.height)-seen-rough/math.Sqrt(Lanes)
+		})
 	}
 }
 

@@ -17,8 +17,9 @@ import (
 // FindModes searches the parameters for a method that runs particles. The survey is nil if they have one
 // peak, and searched is false if the model has no smooth posterior in its free parameters.
 func FindModes[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (survey *modes.Survey, searched bool) {
-	posterior, err := Find(model, false)
-	if err != nil || posterior.Effects > 0 || posterior.Parameters == 0 || posterior.Parameters > modes.MostParameters {
+	// No Gaussian approximation fits the path of a switching model, whose regimes may scale its noise a hundredfold.
+	posterior, err := FindSwitching(model, false)
+	if err != nil || posterior.Switches || posterior.Effects > 0 || posterior.Parameters == 0 || posterior.Parameters > modes.MostParameters {
 		return nil, false
 	}
 	// Where a fold gives the path modes, an approximation at one of them shows peaks that the parameters do not have.
