@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"encoding/gob"
 	"reflect"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/mote/mote/fit"
@@ -150,6 +153,31 @@ func TestOnlyAFoldThatTheDataCannotUndoCallsForParticles(t *testing.T) {
 		choice, err := fit.Plan(fromText(t, growth+"observe y[t] ~ normal("+observed+", 0.1)", 0.5, 0.8, 0.9), fit.Options{})
 		if err != nil || choice.Method != want {
 			t.Errorf("with %s observed, the method is %v, and the error %v", observed, choice.Method, err)
+		}
+	}
+}
+
+// A poor approximation leaves the posterior exact, but takes many times the gradients.
+func TestJointWhitensSharesAndCutStates(t *testing.T) {
+	const walk = "param s ~ lognormal(-2.5, 0.3)\nx[1, 1:K] ~ normal(0, 1)\nx[t] ~ normal(x[t-1], s)\nobserve y[t] ~ "
+	for _, text := range []string{
+		"K = 2\n" + walk + "multinomial(1000, softmax(append_row(x[t], 0)))",
+		"K = 5\n" + walk + "multinomial(1000, softmax(append_row(x[t], 0)))",
+		"K = 3\n" + walk + "dirichlet(300 * softmax(append_row(x[t], 0)))",
+		"K = 3\n" + walk + "dirichlet_multinomial(1000, 300 * softmax(append_row(x[t], 0)))",
+		"K = 1\n" + walk + "ordered_logistic(x[t], [-1, 0, 1])",
+		"param s ~ lognormal(-2.5, 0.3)\nx[1] ~ gamma(8, 8)\nx[t] ~ normal(x[t-1], s) T[0, ]\nobserve y[t] ~ poisson(x[t])",
+	} {
+		model, _ := simulated(t, text, 60, 1)
+		result, err := fit.Run(t.Context(), model, fit.Options{Sampling: fit.Sampling{Seed: 1, Chains: 8, Draws: 200}})
+		modeltest.OK(t, err)
+		steps := 1
+		if found := regexp.MustCompile(`about (\d+) leapfrog`).FindStringSubmatch(strings.Join(result.Reasons, " ")); found != nil {
+			steps, _ = strconv.Atoi(found[1])
+		}
+		const mostGradients = 30 // for each effective draw
+		if gradients := float64(8*200*steps) / float64(result.Verdict.MinESS); result.Method != fit.Joint || !(gradients < mostGradients) {
+			t.Errorf("%s\nis fitted by %s, with %.0f gradients for each effective draw", text, result.Method, gradients)
 		}
 	}
 }

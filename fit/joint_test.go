@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/integrate/quad"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/mote/mote/dist"
 	"github.com/mote/mote/fit"
@@ -39,6 +40,13 @@ func (g *gridPoint) normal(mean, sd float64) float64 {
 	k := g.choose(len(g.nodes))
 	g.weight *= g.nodeWeights[k]
 	return mean + sd*math.Sqrt2*g.nodes[k]
+}
+
+// cut is normal, for a law cut to a range: the value with the same quantile as a node.
+func (g *gridPoint) cut(mean, sd, lower, upper float64) float64 {
+	law := distuv.Normal{Mu: mean, Sigma: sd}
+	u := min(max(distuv.UnitNormal.CDF(g.normal(0, 1)), 1e-12), 1-1e-12)
+	return law.Quantile(law.CDF(lower) + u*(law.CDF(upper)-law.CDF(lower)))
 }
 
 func (g *gridPoint) coin(p float64) float64 {
@@ -93,7 +101,10 @@ func gridMoments(model func(*gridPoint) []float64) []float64 {
 	return sums
 }
 
-var gridData = lang.Data{"y": {0.9, math.NaN(), -1.4}, "n": {2, math.NaN(), 0}}
+var gridData = lang.Data{
+	"y": {0.9, math.NaN(), -1.4}, "n": {2, math.NaN(), 0},
+	"c[1]": {3, math.NaN(), math.NaN()}, "c[2]": {0, math.NaN(), 2}, "c[3]": {1, math.NaN(), 1},
+}
 
 // gridCases have the parameter a ~ normal(0, 1). Each function gives it, and then the states in the order of a draw.
 var gridCases = []struct {
@@ -244,6 +255,31 @@ var gridCases = []struct {
 			g.observe(0.9, dist.Normal{Mean: x1, SD: 1.2})
 			g.observe(-1.4, dist.Normal{Mean: b, SD: 1.2})
 			return []float64{a, x1, b, b}
+		}},
+	{"cut below, above and at both ends", `x[1] ~ normal(a / 4, 0.5) T[0, ]
+		x[2] ~ normal(x[1], 0.5) T[, 1]
+		x[t] ~ normal(x[t-1] - x[t-2] / 2, 0.5) T[-1, 0.5]
+		observe y[t] ~ normal(x[t], 1.2)`, "whitens x",
+		func(g *gridPoint) []float64 {
+			a := g.normal(0, 1)
+			x1 := g.cut(a/4, 0.5, 0, math.Inf(1))
+			x2 := g.cut(x1, 0.5, math.Inf(-1), 1)
+			x3 := g.cut(x2-x1/2, 0.5, -1, 0.5)
+			g.observe(0.9, dist.Normal{Mean: x1, SD: 1.2})
+			g.observe(-1.4, dist.Normal{Mean: x3, SD: 1.2})
+			return []float64{a, x1, x2, x3}
+		}},
+	{"shares, of which one is missing", `x[1] ~ normal(a / 2, 0.5)
+		x[t] ~ normal(x[t-1] / 2, 0.5)
+		observe c[t] ~ multinomial(4, softmax([x[t], -x[t], a / 2]))`, "whitens x",
+		func(g *gridPoint) []float64 {
+			a := g.normal(0, 1)
+			x1 := g.normal(a/2, 0.5)
+			x2 := g.normal(x1/2, 0.5)
+			x3 := g.normal(x2/2, 0.5)
+			total := func(x float64) float64 { return 2*math.Cosh(x) + math.Exp(a/2) }
+			g.weight *= math.Exp(3*x1+a/2) * math.Exp(-x3+a/2) / math.Pow(total(x1)*total(x3), 4)
+			return []float64{a, x1, x2, x3}
 		}},
 	{"bounded, with no transition density", `e[t] ~ lognormal(a / 4 - 0.5, 0.25)
 		total[1] = e[1]

@@ -70,7 +70,7 @@ func (p *posterior) describe() *whiten.Posterior {
 		whitened[state] = false
 	}
 	result := &whiten.Posterior{
-		Effects: len(p.effects), Bounds: p.bounds(), Shape: p.shape(0), Pinned: p.pinned(), Hops: p.hops(),
+		Effects: len(p.effects), Bounds: p.bounds(), Shape: p.shape(), Pinned: p.pinned() || p.onlyDivided(), Hops: p.hops(),
 		Gaussian: len(p.learntSites()) == 0 && p.references == nil,
 		Linear:   p.names(p.linear), Finite: p.names(p.finite), Whitened: p.names(whitened),
 		Switches: p.regimes != nil, Bytes: all.bytes, New: all.newWorker,

@@ -82,6 +82,9 @@ func (p *posterior) addSites(law *ir.Law, y, mask *expr.Node) {
 		return
 	}
 	var predictors []*expr.Node
+	if law.Family.Divides && analysis.AnyState.Leaves(args[1:3]...) != nil {
+		law, predictors, args = byLogOdds(law)
+	}
 	for _, arg := range args {
 		predictors = appendNew(predictors, predictorsOf(arg)...)
 	}
@@ -92,6 +95,19 @@ func (p *posterior) addSites(law *ir.Law, y, mask *expr.Node) {
 		factor := (&ir.Statement{Law: law}).Map(func(n *expr.Node) *expr.Node { return expr.Replace(n, with) }).Law.LogDensity(y)
 		p.learntSite(predictor, mask, p.Optimize(factor)[0], leaf)
 	}
+}
+
+// byLogOdds writes the law of a part by the log odds of its weight to the others', and their sum. A site for each
+// weight would miss that only their ratio counts. It also returns what else the law reads.
+func byLogOdds(law *ir.Law) (_ *ir.Law, predictors, rest []*expr.Node) {
+	left, own, others := law.Args[0], law.Args[1], law.Args[2]
+	logOdds, sum := own.Div(others).Log(), own.Add(others)
+	if rest = []*expr.Node{left, sum}; law.Family.Args[1].Domain == family.Probability {
+		rest = rest[:1] // a binomial part does not depend on the sum
+	}
+	args := slices.Clone(law.Args)
+	args[1], args[2] = sum.Mul(family.InverseLogit(logOdds)), sum.Mul(family.InverseLogit(logOdds.Neg()))
+	return &ir.Law{Family: law.Family, Args: args}, []*expr.Node{logOdds}, rest
 }
 
 func appendNew(list []*expr.Node, more ...*expr.Node) []*expr.Node {

@@ -32,7 +32,8 @@ func (p *posterior) checkSmooth() error {
 var logConcave = []string{
 	"normal", "lognormal", "logistic", "double_exponential", "gumbel", "skew_normal", "exponential", "gamma", "inv_gamma",
 	"chi_square", "beta", "weibull", "bernoulli", "bernoulli_logit", "binomial", "binomial_logit", "beta_binomial",
-	"poisson", "poisson_log", "neg_binomial_2", "neg_binomial_2_log",
+	"poisson", "poisson_log", "neg_binomial_2", "neg_binomial_2_log", "ordered_logistic", "categorical_logit",
+	"multinomial", "dirichlet_multinomial", "dirichlet",
 }
 
 // lightTailed reports whether a law is one of those, or one of those censored, rounded
@@ -62,7 +63,13 @@ func (p *posterior) pinned() bool {
 			return false
 		}
 	}
-	return p.shape(len(p.States)) == whiten.Unimodal
+	return p.shapeWithout(func(term int, _ *ir.Statement) bool { return term < len(p.States) }) == whiten.Unimodal
+}
+
+// onlyDivided reports whether the only causes of modes are observed shares of a whole. A softmax
+// reads each state twice, above and below its line, but all the shares together say where each state is.
+func (p *posterior) onlyDivided() bool {
+	return p.shapeWithout(func(_ int, s *ir.Statement) bool { return s.Law != nil && s.Law.Family.Divides }) == whiten.Unimodal
 }
 
 // hops reports whether every law with heavy tails is a normal with a random precision, about a location that alone reads the states if it is observed.
@@ -77,19 +84,24 @@ func (p *posterior) hops() bool {
 			}
 		}
 	}
-	return p.shape(0) == whiten.HeavyTailed && p.finite.States() == nil
+	return p.shape() == whiten.HeavyTailed && p.finite.States() == nil
 }
 
-// shape looks for the usual causes of separate modes in the whitened states, in the terms from the first on.
-func (p *posterior) shape(first int) whiten.Shape {
+// shape looks for the usual causes of separate modes in the whitened states.
+func (p *posterior) shape() whiten.Shape {
+	return p.shapeWithout(func(int, *ir.Statement) bool { return false })
+}
+
+func (p *posterior) shapeWithout(skips func(term int, s *ir.Statement) bool) whiten.Shape {
 	whitened := analysis.Choice(func(leaf *expr.Node) bool {
 		return leaf.Op == expr.State && !p.linear.Holds(leaf) && !p.finite.Holds(leaf)
 	})
 	shape := whiten.Unimodal
-	for term := first; term < p.TermCount(); term++ {
+	for term := range p.TermCount() {
 		own := term < len(p.States) && whitened(p.graph.Leaf(expr.State, term, 0))
 		for _, s := range p.Timeline(term).Statements() {
 			switch {
+			case skips(term, s):
 			case slices.ContainsFunc(s.Roots(), func(root *expr.Node) bool { return folds(root, whitened) }):
 				return whiten.Folded
 			case !own && whitened.Leaves(s.Roots()...) == nil:

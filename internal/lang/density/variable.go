@@ -82,6 +82,8 @@ func standardOf(law *ir.Law) standard {
 	zero, one := args[0].Const(0), args[0].Const(1)
 	whole := law.Lower == nil && law.Upper == nil
 	switch at := f.LocationScale; {
+	case !whole && at != nil && chartOf(&ir.Law{Family: f, Args: args}) == chart{}:
+		return cutStandard(args[at.Location], args[at.Scale], chartOf(law))
 	case !whole:
 	case scaleMixtureOf(law) != nil:
 		return *scaleMixtureOf(law)
@@ -101,6 +103,25 @@ func standardOf(law *ir.Law) standard {
 		return standard{args[0].Log().Sub(args[1].Log()), one.Div(args[0]).Add(one.Div(args[1])).Sqrt(), nil}
 	}
 	return standard{zero, one, nil}
+}
+
+// cutStandard is Laplace's approximation of the free value of a cut normal law. Where the location lies d inside a bound,
+// the log of the distance to that bound has its mode at e = (d + sqrt(d^2 + 4 scale^2)) / 2, and the variance scale^2 / (e^2 + scale^2).
+func cutStandard(location, scale *expr.Node, c chart) standard {
+	fromBound := func(d *expr.Node) standard {
+		variance := scale.Square()
+		far := d.Abs().Add(d.Square().Add(variance.Times(4)).Sqrt()).Times(0.5)
+		e := d.Less(d.Const(0)).Select(variance.Div(far), far) // which cancels nothing
+		return standard{e.Log(), scale.Div(e.Square().Add(variance).Sqrt()), nil}
+	}
+	switch {
+	case c.upper == nil:
+		return fromBound(location.Sub(c.lower))
+	case c.lower == nil:
+		return fromBound(c.upper.Sub(location))
+	}
+	low, high := fromBound(location.Sub(c.lower)), fromBound(c.upper.Sub(location))
+	return standard{low.location.Sub(high.location), low.scale.Add(high.scale), nil}
 }
 
 // addVariables adds a state's variable. A bounded state that has no chart takes two:

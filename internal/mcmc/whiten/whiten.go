@@ -44,7 +44,8 @@ type Posterior struct {
 	// integrates out, those that are summed out, and the rest.
 	Linear, Finite, Whitened []string
 	Shape                    Shape
-	// Pinned says that each state has light tails, and is observed alone at every time through no fold.
+	// Pinned says that the data leave the path no room for modes, whatever its Shape: each state has light
+	// tails and is observed alone at every time through no fold, or the only folds are in shares of a whole.
 	Pinned bool
 	// Hops says that the only causes of modes are sites whose Probe has a Precision.
 	Hops bool

@@ -39,6 +39,8 @@ type Family struct {
 	OnCircle *Family
 	// IsTilted says that Draw does not follow LogDensity: see Tilted.
 	IsTilted bool
+	// Divides says that it is the law of one part of a whole, as in parts.go.
+	Divides bool
 	// Limits are the positions of the bounds of censoring among the arguments.
 	Limits []int
 	// Parts are those of a Mixture.

@@ -24,7 +24,7 @@ func binomialPart(name string) *Family {
 		return args[0].Const(-rounding).LessEqual(args[1].Min(args[2])).Mul(sumsToOne(args))
 	}
 	return &Family{
-		Name: name,
+		Name: name, Divides: true,
 		Args: []Argument{
 			{"trials", Count}, {"probability", Probability}, {"probability of the other outcomes", Probability},
 			{"flag", Real}, {"sum of the probabilities", Real},
@@ -60,7 +60,7 @@ func countsLeft(args []*expr.Node) (lower, upper *expr.Node) {
 
 // DirichletMultinomialPart is beta_binomial(left, weight, others).
 var DirichletMultinomialPart = &Family{
-	Name: "dirichlet_multinomial",
+	Name: "dirichlet_multinomial", Divides: true,
 	Args: []Argument{
 		{"trials", Count}, {"concentration", Positive}, {"concentration of the other outcomes", NonNegative}, {"flag", Real},
 	},
@@ -84,7 +84,7 @@ const ShareTolerance = 1e-6
 // DirichletPart is left * beta(weight, others), for observed shares. The last share has no density of
 // its own. Its term puts its value in the place of what the others left, which is imprecise if it is tiny.
 var DirichletPart = &Family{
-	Name: "dirichlet",
+	Name: "dirichlet", Divides: true,
 	Args: []Argument{
 		{"share that is left", Real}, {"concentration", Positive}, {"concentration of the other shares", NonNegative}, {"flag", Real},
 	},
