@@ -40,7 +40,7 @@ type Column struct {
 // A Parameter is a draw from a prior or a posterior.
 type Parameter struct {
 	Name string
-	// Values has one element or, if ByGroup, one for each group of a panel, which is NaN where it was set.
+	// Values has one element or, if ByGroup, one for each group of a panel: its draw, or the value that was set for it.
 	Values  []float64
 	ByGroup bool
 }
@@ -162,7 +162,7 @@ func (s *Simulator) parameters(values []float64) (all []Parameter) {
 		parameter := Parameter{Name: declared.Name, ByGroup: declared.Own}
 		if declared.Own {
 			for _, group := range s.model.Groups() {
-				parameter.Values = append(parameter.Values, s.value(ir.OwnName(declared.Name, group.Name)))
+				parameter.Values = append(parameter.Values, s.ownValue(declared.Name, group.Name))
 			}
 		} else {
 			parameter.Values = []float64{s.value(declared.Name)}
@@ -170,6 +170,15 @@ func (s *Simulator) parameters(values []float64) (all []Parameter) {
 		all = append(all, parameter)
 	}
 	return all
+}
+
+func (s *Simulator) ownValue(name, group string) float64 {
+	for _, fixed := range s.model.IR().Of(group).Fixed {
+		if fixed.Name == name {
+			return fixed.Value.Value
+		}
+	}
+	return s.value(ir.OwnName(name, group))
 }
 
 func (s *Simulator) value(name string) float64 {

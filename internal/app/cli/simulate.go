@@ -25,7 +25,7 @@ type simulateCommand struct {
 
 func (*simulateCommand) Help() string {
 	return `Parameters that are not set are drawn from their priors, so --replicates gives a prior predictive check.
-With --params and the folder of a fit they come from its draws, and the rows are by default its own.
+With --params and the folder of a fit they come from its draws. The rows are by default those of the fit or the estimate.
 
 Examples:
 
@@ -34,7 +34,7 @@ Examples:
 }
 
 func (c *simulateCommand) Run(e *env) error {
-	fitted, err := c.readParams(e)
+	run, err := c.readParams(e)
 	if err != nil {
 		return err
 	}
@@ -42,9 +42,15 @@ func (c *simulateCommand) Run(e *env) error {
 	if err != nil {
 		return err
 	}
-	if err := c.layOutRows(e, p, fitted); err != nil {
+	if err := c.layOutRows(e, p, run); err != nil {
 		return err
 	}
+	var fitted *finishedRun
+	if run != nil && run.manifest.Command == "fit" {
+		fitted = run
+	}
+	// An estimate leaves out the parameters that only priors read. Their draws would seem to have made the data.
+	idle := c.Params != "" && fitted == nil && !p.readsUnknowns()
 	model, err := p.compile(lang.Bootstrap)
 	if err != nil {
 		return err
@@ -75,6 +81,7 @@ func (c *simulateCommand) Run(e *env) error {
 		if err := cmp.Or(e.ctx.Err(), err); err != nil {
 			return cmp.Or(w.Flush(), locate(err, p.times))
 		}
+		drawn.Parameters = slices.DeleteFunc(drawn.Parameters, func(p simulate.Parameter) bool { return idle && !p.ByGroup })
 		if err := (simulation{p, drawn}).write(w, replicate, c.Replicates != 0); err != nil {
 			return err
 		}
@@ -91,25 +98,31 @@ func (c *simulateCommand) Run(e *env) error {
 	return errNotConverged
 }
 
-// readParams returns the run of --params if that is a fit, whose draws then stand in for the priors.
+// readParams returns the run of --params, if it is one. The draws of a fit stand in for the priors, and other values are set.
 func (c *simulateCommand) readParams(e *env) (*finishedRun, error) {
-	if manifest, err := runfolder.ReadManifest(c.Params); c.Params == "" || err != nil || manifest.Command != "fit" {
+	commands := []string{"fit", "mle", "profile"}
+	manifest, err := runfolder.ReadManifest(c.Params)
+	if c.Params == "" || err != nil || !slices.Contains(commands, manifest.Command) {
 		return nil, c.setParams(e, &c.modelFlags)
 	}
-	fitted, err := openRun(c.Params, "a simulation", "fit")
-	if err == nil {
-		c.Set = append(notOverridden(fitted.manifest.Values("set"), c.Set), c.Set...)
+	run, err := openRun(c.Params, "a simulation", commands...)
+	if err != nil {
+		return nil, err
 	}
-	return fitted, err
+	if manifest.Command != "fit" {
+		return run, c.setParams(e, &c.modelFlags)
+	}
+	c.Set = append(notOverridden(manifest.Values("set"), c.Set), c.Set...)
+	return run, nil
 }
 
-// layOutRows takes the rows, times, groups and covariates of a fit, unless the flags give any.
-func (c *simulateCommand) layOutRows(e *env, p *problem, fitted *finishedRun) error {
-	if fitted == nil || e.refuse("", readingFlags("steps", "groups", "spacing", "covariates")...) != nil {
+// layOutRows takes the rows, times, groups and covariates of a run, unless the flags give any.
+func (c *simulateCommand) layOutRows(e *env, p *problem, run *finishedRun) error {
+	if run == nil || e.refuse("", readingFlags("steps", "groups", "spacing", "covariates")...) != nil {
 		return p.loadCovariates(c.covariateFlags, int(c.Steps), int(c.Groups))
 	}
-	p.copies, p.simulated = &fitted.copies, true
-	return p.loadData(fitted.read.Data, fitted.read.dataOptions)
+	p.copies, p.simulated = &run.copies, true
+	return p.loadData(run.read.Data, run.read.dataOptions)
 }
 
 // newSimulator also names what the parameters are drawn from.
