@@ -63,7 +63,7 @@ func FindAnchor[S any](l *ledger.Ledger, model ssm.Bayesian[S], options Options,
 		return nil, err
 	}
 	tuned := min(max(math.Ceil(found.Work/wantedVariance), firstParticles), float64(max(4*found.Particles, firstParticles)))
-	a := &Anchor[S]{model: model, filtered: model, centre: found.X, Particles: cmp.Or(options.Filter.Particles, int(tuned))}
+	a := &Anchor[S]{model: model, filtered: model, centre: found.X, Particles: cmp.Or(options.Filter.Particles, max(int(tuned), options.FewestParticles))}
 	a.SD = math.Sqrt(found.Work / float64(a.Particles))
 	if found.Steered {
 		if steered := p.Steered(found.X); steered != nil {

@@ -92,8 +92,8 @@ func (a *Anchor[S]) newSampler(filter smc.Options, lanes, threads int) (*anchore
 
 func (s *anchored[S]) Start(context.Context, random.Key) error { return nil }
 
-// The mixture is refitted whenever the proposals have doubled, between these numbers.
-const firstRefit, lastRefit = 8 * Row, 512 * Row
+// The mixture is refitted whenever the proposals have grown by a quarter and by firstRefit, as far as lastRefit.
+const firstRefit, lastRefit = 8 * Row, 4096 * Row
 
 // forget goes back to the pilot's mixture.
 func (s *anchored[S]) forget() {
@@ -102,7 +102,8 @@ func (s *anchored[S]) forget() {
 
 // refit makes the refits that are due.
 func (s *anchored[S]) refit() {
-	for end := max(2*s.fitted, firstRefit); end <= len(s.points); end *= 2 {
+	next := func() int { return s.fitted + max(s.fitted/4, firstRefit) }
+	for end := next(); end <= len(s.points); end = next() {
 		s.proposal.refit(s.points[s.fitted:end], s.logWeights[s.fitted:end])
 		s.fitted = end
 	}

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/mote/mote/internal/mcmc/importance"
 	"github.com/mote/mote/internal/mcmc/student"
@@ -19,9 +20,12 @@ import (
 type proposal struct {
 	mixture *student.Mixture
 	parts   []part
-	// halves share the draws of all rounds, with partly tempered weights. One judges what is fitted to the other.
+	// halves share the draws of all rounds, with weights that partly favour the tails. One judges what is fitted to the other.
 	halves [2]student.Sample
-	fitter student.Fitter
+	// points are those draws, with their plain logWeights.
+	points     [][]float64
+	logWeights []float64
+	fitter     student.Fitter
 }
 
 type part struct {
@@ -69,17 +73,54 @@ func (p *proposal) widening() float64 {
 // remix makes the mixture. It splits the core where the posterior is skewed or curved, and
 // adds a wide copy of it, which bounds the weights in tails that no draw has shown.
 func (p *proposal) remix() {
-	const guard, drawsEach, heavyFreedom = 0.2, 10, 3
+	const drawsEach, heavyFreedom, mostOutposts, outpostShare = 10, 3, 8, 0.7
 	p.mixture = p.core()
-	wide := p.mixture.Widened(p.widening())
+	wide, guard := p.mixture.Widened(p.widening()), 0.2
 	least := float64(drawsEach * len(wide.Components[0].Centre))
 	if fitted, unseen := p.halves[0], p.halves[1]; fitted.Size() > least && unseen.Size() > least {
 		p.mixture = p.fitter.Refine(context.Background(), p.mixture, fitted, unseen)
 	}
 	if len(p.mixture.Components) > len(p.parts) { // the tails of such a posterior are seldom normal either
 		p.mixture = &student.Mixture{Freedom: heavyFreedom, Components: p.mixture.Components}
+		if count := min(student.Room-len(p.mixture.Components)-len(wide.Components), mostOutposts); count > 0 {
+			wide, guard = wide.With(p.outposts(count), outpostShare), 1./3
+		}
 	}
 	p.mixture = p.mixture.With(wide, guard)
+}
+
+// outposts returns copies of the components, each moved out to an outlying draw that it suits.
+// Their own draws lead further, so from refit to refit they advance along an arm.
+func (p *proposal) outposts(count int) *student.Mixture {
+	m := &student.Mixture{Freedom: p.mixture.Freedom}
+	shares, _ := importance.Normalise(outlying(p.points, p.logWeights))
+	for _, i := range importance.Resample(shares, count, 0.5) {
+		point := p.points[i]
+		c := p.mixture.Components[floats.MaxIdx(p.mixture.Shares(point, slices.Clone(point)))]
+		c.Centre, c.Weight = point, 1/float64(count)
+		m.Components = append(m.Components, c)
+	}
+	return m
+}
+
+// outlying returns the log weights for the posterior times the sum of its standardised parameters' sixth powers.
+// An arm that narrows bears on a variance, but has too little volume for tempering to favour it.
+func outlying(points [][]float64, logWeights []float64) []float64 {
+	shares, logs, column := importance.Smoothed(logWeights), make([]float64, len(points)), make([]float64, len(points))
+	for k := range points[0] {
+		for i, point := range points {
+			column[i] = point[k]
+		}
+		mean, variance := stat.PopMeanVariance(column, shares)
+		for i, value := range column {
+			square := (value - mean) * (value - mean) / variance
+			logs[i] += float64(square * square * square)
+		}
+	}
+	for i, sum := range logs {
+		logs[i] = logWeights[i] + kernel.Log(sum)
+	}
+	return logs
 }
 
 // clone returns a proposal whose refits leave this one alone.
@@ -91,7 +132,10 @@ func (p *proposal) clone() *proposal {
 	for k, part := range parts {
 		parts[k].sample = clip(part.sample)
 	}
-	return &proposal{mixture: p.mixture, parts: parts, halves: [2]student.Sample{clip(p.halves[0]), clip(p.halves[1])}}
+	return &proposal{
+		mixture: p.mixture, parts: parts, halves: [2]student.Sample{clip(p.halves[0]), clip(p.halves[1])},
+		points: slices.Clip(p.points), logWeights: slices.Clip(p.logWeights),
+	}
 }
 
 // add leaves out a weight whose square is near underflow.
@@ -115,16 +159,17 @@ func (p *proposal) tempered(points [][]float64, logWeights []float64) []float64 
 // refit adds a round of the mixture's draws, which counts for the effective size of its weights.
 // It returns the round's efficiency, or that of a part with some mass if that is less.
 func (p *proposal) refit(points [][]float64, logWeights []float64) (efficiency float64) {
-	const someMass, temperedShare = 0.02, 0.35
+	const someMass, plainShare, temperedShare, outlyingShare = 0.02, 0.6, 0.25, 0.15
 	size := importance.Summarise(logWeights).Size
 	if size == 0 {
 		return 0
 	}
 	core, d := p.core(), len(points[0])
 	round, scratch := make([]student.Sample, len(p.parts)), make([]float64, d)
-	tempered := p.tempered(points, logWeights)
+	tempered, far := p.tempered(points, logWeights), importance.Smoothed(outlying(points, logWeights))
+	p.points, p.logWeights = append(p.points, points...), append(p.logWeights, logWeights...)
 	for i, weight := range importance.Smoothed(logWeights) {
-		add(&p.halves[i%2], points[i], size*(float64((1-temperedShare)*weight)+float64(temperedShare*tempered[i])))
+		add(&p.halves[i%2], points[i], size*(float64(plainShare*weight)+float64(temperedShare*tempered[i])+float64(outlyingShare*far[i])))
 		for k, share := range core.Shares(points[i], scratch) {
 			add(&round[k], points[i], weight*size*share)
 		}
