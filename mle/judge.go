@@ -49,7 +49,12 @@ func judge[S any](r *Result, p *maximum.Problem[S], found *maximum.Found) {
 		r.warn("There is no estimate of " + listed(p, unread) + ", on which the likelihood does not depend. Priors play no part in it.")
 	}
 	if found.Edge != nil {
-		r.warn("The likelihood is as high at an edge of the range of " + listed(p, found.Edge) + ", so there is no standard error: see a profile.")
+		doubt := ""
+		if r.Method != Exact {
+			doubt = " Monte Carlo error hides whether the maximum is at that edge or a little inside it."
+		}
+		r.warn("The likelihood is nearly as high at an edge of the range of " + listed(p, found.Edge) +
+			", so that has no standard error, and any others take it as known: see a profile." + doubt)
 	}
 	var flat []int
 	for k, row := range found.Inside {
