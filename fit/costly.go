@@ -27,11 +27,17 @@ import (
 
 // This file has the two forms of PMMH that begin with a search by iterated filtering.
 
-// isCostly says whether a filter is too dear for every chain to warm up, and the parameters few enough for one proposal.
-func isCostly[S any](model ssm.Bayesian[S]) bool {
-	const leastCost, mostParameters = 1000, 16
+// suitsOneProposal says whether a model is a single series with states, and its parameters are few enough.
+func suitsOneProposal[S any](model ssm.Bayesian[S]) bool {
+	const mostParameters = 16
 	d := model.Prior(1).Dimension()
-	return maximum.Cost(model) >= leastCost && model.Shape().Columns > 0 && !isPanel(model) && d > 0 && d <= mostParameters
+	return model.Shape().Columns > 0 && !isPanel(model) && d > 0 && d <= mostParameters
+}
+
+// isCostly says whether such a model's filter is too dear for every chain to warm up.
+func isCostly[S any](model ssm.Bayesian[S]) bool {
+	const leastCost = 1000
+	return maximum.Cost(model) >= leastCost && suitsOneProposal(model)
 }
 
 // suitsGibbs passes over a model with long lags and no smooth form. A backward draw must suit
@@ -53,9 +59,17 @@ func suitsGibbs[S any](model ssm.Bayesian[S], options Options) bool {
 
 // goesByGroup says whether PMMH gives each group of a panel its own decisions.
 func goesByGroup[S any](model ssm.Bayesian[S], options Options) bool {
-	if !isPanel(model) || options.Evidence || model.Prior(1).Dimension() <= fewAtOnce || len(panel.Of(model)) == 1 {
-		return false
-	}
+	return isPanel(model) && !options.Evidence && model.Prior(1).Dimension() > fewAtOnce && len(panel.Of(model)) > 1 && canBeClimbed(model)
+}
+
+// goesByPilot says whether PMMH draws from one pilot's proposal, which takes several times fewer filters than chains that
+// each warm up, and far fewer where those mix slowly. Rare events want the many filters, if those can be afforded.
+func goesByPilot[S any](model ssm.Bayesian[S], options Options) bool {
+	wantsChains := options.Warmup != nil || options.defence != nil
+	return suitsOneProposal(model) && (!wantsChains || isCostly(model)) && canBeClimbed(model)
+}
+
+func canBeClimbed[S any](model ssm.Bayesian[S]) bool {
 	_, err := maximum.New(model, maximum.Options{})
 	return err == nil
 }
@@ -98,7 +112,7 @@ func (o Options) threadsEach() int {
 }
 
 // runAnchored falls back on chains that warm up, if its pilot has doubts.
-func runAnchored[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) error {
+func runAnchored[S any](ctx context.Context, survey *modes.Survey, model ssm.Bayesian[S], options Options, result *Result) error {
 	pilot := newPilot(ctx, &options.Sampling)
 	settings, few := options.forPMMH(result.Resampling), options
 	// The stays are independent, so more chains would show nothing more, and their R-hat would overshoot a modest ESS.
@@ -109,9 +123,8 @@ func runAnchored[S any](ctx context.Context, model ssm.Bayesian[S], options Opti
 	}
 	if doubt != nil {
 		result.Reasons = append(result.Reasons, fmt.Sprintf("Each group of chains warms up, as a pilot run found no proposal for them all: %v.", doubt))
-		var survey *modes.Survey
 		if unsuited, ok := errors.AsType[*pmmh.UnsuitedError](doubt); ok {
-			survey = unsuited.Survey
+			survey = cmp.Or(survey, unsuited.Survey)
 		}
 		return runPMMHAmong(ctx, survey, model, options, result)
 	}
@@ -127,7 +140,7 @@ func runAnchored[S any](ctx context.Context, model ssm.Bayesian[S], options Opti
 	result.Posterior, result.Particles, result.Steered = posterior.Posterior, anchor.Particles, anchor.Steered
 	result.Warnings = append(tally.Warnings(), anchor.Survey.Warnings()...)
 	result.Reasons = append(result.Reasons,
-		"Its likelihood is costly, so one pilot run climbed the posterior by iterated filtering, and fitted a proposal.",
+		"In place of each chain's warm-up, one pilot run climbed the posterior by iterated filtering, and fitted a proposal.",
 		"The chains stay at each of its draws in proportion to the importance weight.",
 		fmt.Sprintf("With %d particles the log-likelihood had an sd of about %.1f, and %d weights were worth %.0f equal ones.",
 			anchor.Particles, anchor.SD, weights.Count, weights.Size))

@@ -98,6 +98,13 @@ func TestACostlyFitHasTheExactPosteriorAndEvidence(t *testing.T) {
 	near.Check(t, "log evidence", float64(got.Evidence.Log), float64(want.Evidence.Log), 4*math.Hypot(float64(got.Evidence.SE), float64(want.Evidence.SE)))
 }
 
+func TestACheapLikelihoodHasOnePilotUnlessWarmupIsAskedFor(t *testing.T) {
+	model := fromText(t, "param m ~ normal(0, 1)\nx[t] ~ normal(m, 1)\nobserve y[t] ~ normal(x[t], 1)", noise(10, 1)...)
+	want := fitBy(t, model, fit.Options{Method: fit.Exact}, "")
+	samePosterior(t, fitBy(t, model, fit.Options{Method: fit.PMMH}, "one pilot run"), want)
+	samePosterior(t, fitBy(t, model, fit.Options{Method: fit.PMMH, Sampling: fit.Sampling{Warmup: new(200)}}, "were accepted"), want)
+}
+
 // The data tell only the product, so the posterior is a banana.
 func TestACostlyFitFollowsACurvedRidge(t *testing.T) {
 	model := fromText(t, ballast+`param a ~ normal(1, 2)

@@ -31,7 +31,7 @@ func planPMMH[S any](_ ssm.Bayesian[S], options Options) (Choice, error) {
 }
 
 func runPMMH[S any](ctx context.Context, model ssm.Bayesian[S], options Options, result *Result) error {
-	if options.Particles > 0 { // no pilot is spent on a run that cannot be held
+	if options.Particles > 0 || options.Draws > 0 { // no pilot is spent on a run that cannot be held
 		method, err := pmmh.Method(model, options.forPMMH(result.Resampling))
 		if err == nil {
 			err = method.Fits(options.Sampling, options.Draws)
@@ -44,8 +44,8 @@ func runPMMH[S any](ctx context.Context, model ssm.Bayesian[S], options Options,
 		return runByGroup(ctx, model, options, result)
 	}
 	survey := findModes(ctx, model, options)
-	if isCostly(model) && survey == nil {
-		return runAnchored(ctx, model, options, result)
+	if !survey.Separate() && goesByPilot(model, options) {
+		return runAnchored(ctx, survey, model, options, result)
 	}
 	return runPMMHAmong(ctx, survey, model, options, result)
 }

@@ -24,7 +24,7 @@ const (
 
 	// Revision must be raised by any change to the draws that a seed gives, or to
 	// what a State holds. Only a checkpoint of this revision is continued.
-	Revision = 4
+	Revision = 5
 )
 
 // A header can be read by every release, whatever becomes of State.
