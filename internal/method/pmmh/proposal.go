@@ -1,6 +1,7 @@
 package pmmh
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -20,12 +21,12 @@ import (
 type proposal struct {
 	mixture *student.Mixture
 	parts   []part
-	// halves share the draws of all rounds, with weights that partly favour the tails. One judges what is fitted to the other.
+	// halves share the draws of all rounds, with partly tempered weights. One judges what is fitted to the other.
 	halves [2]student.Sample
-	// points are those draws, with their plain logWeights.
-	points     [][]float64
-	logWeights []float64
-	fitter     student.Fitter
+	// points are those draws, and heights the log posterior's estimates there.
+	points  [][]float64
+	heights []float64
+	fitter  student.Fitter
 }
 
 type part struct {
@@ -89,38 +90,43 @@ func (p *proposal) remix() {
 	p.mixture = p.mixture.With(wide, guard)
 }
 
-// outposts returns copies of the components, each moved out to an outlying draw that it suits.
-// Their own draws lead further, so from refit to refit they advance along an arm.
-func (p *proposal) outposts(count int) *student.Mixture {
-	m := &student.Mixture{Freedom: p.mixture.Freedom}
-	shares, _ := importance.Normalise(outlying(p.points, p.logWeights))
-	for _, i := range importance.Resample(shares, count, 0.5) {
-		point := p.points[i]
-		c := p.mixture.Components[floats.MaxIdx(p.mixture.Shares(point, slices.Clone(point)))]
-		c.Centre, c.Weight = point, 1/float64(count)
-		m.Components = append(m.Components, c)
+// outposts returns wide copies of the components, moved out to the extremes of the high draws, or to the farthest
+// of those that there is room for. Their own draws lead further, so from refit to refit they advance along an arm.
+// One that narrows bears on a variance, but has too little volume for tempering to favour it.
+func (p *proposal) outposts(room int) *student.Mixture {
+	const depth, beyondGuards = 7, 1.4
+	type extreme struct {
+		point []float64
+		sds   float64
 	}
-	return m
-}
-
-// outlying returns the log weights for the posterior times the sum of its standardised parameters' sixth powers.
-// An arm that narrows bears on a variance, but has too little volume for tempering to favour it.
-func outlying(points [][]float64, logWeights []float64) []float64 {
-	shares, logs, column := importance.Smoothed(logWeights), make([]float64, len(points)), make([]float64, len(points))
-	for k := range points[0] {
-		for i, point := range points {
+	d := len(p.points[0])
+	level := floats.Max(p.heights) - depth - float64(d)/2
+	var high [][]float64
+	for i, point := range p.points {
+		if p.heights[i] > level {
+			high = append(high, point)
+		}
+	}
+	var extremes []extreme
+	column := make([]float64, len(high))
+	for k := range d {
+		for i, point := range high {
 			column[i] = point[k]
 		}
-		mean, variance := stat.PopMeanVariance(column, shares)
-		for i, value := range column {
-			square := (value - mean) * (value - mean) / variance
-			logs[i] += float64(square * square * square)
+		mean, sd := stat.PopMeanStdDev(column, nil)
+		for _, i := range []int{floats.MinIdx(column), floats.MaxIdx(column)} {
+			extremes = append(extremes, extreme{high[i], math.Abs(column[i]-mean) / sd})
 		}
 	}
-	for i, sum := range logs {
-		logs[i] = logWeights[i] + kernel.Log(sum)
+	slices.SortStableFunc(extremes, func(a, b extreme) int { return cmp.Compare(b.sds, a.sds) })
+	extremes = extremes[:min(room, len(extremes))]
+	m := &student.Mixture{Freedom: p.mixture.Freedom}
+	for _, e := range extremes {
+		c := p.mixture.Components[floats.MaxIdx(p.mixture.Shares(e.point, slices.Clone(e.point)))]
+		c.Centre, c.Weight = e.point, 1/float64(len(extremes))
+		m.Components = append(m.Components, c)
 	}
-	return logs
+	return m.Widened(beyondGuards * p.widening())
 }
 
 // clone returns a proposal whose refits leave this one alone.
@@ -134,7 +140,7 @@ func (p *proposal) clone() *proposal {
 	}
 	return &proposal{
 		mixture: p.mixture, parts: parts, halves: [2]student.Sample{clip(p.halves[0]), clip(p.halves[1])},
-		points: slices.Clip(p.points), logWeights: slices.Clip(p.logWeights),
+		points: slices.Clip(p.points), heights: slices.Clip(p.heights),
 	}
 }
 
@@ -159,17 +165,19 @@ func (p *proposal) tempered(points [][]float64, logWeights []float64) []float64 
 // refit adds a round of the mixture's draws, which counts for the effective size of its weights.
 // It returns the round's efficiency, or that of a part with some mass if that is less.
 func (p *proposal) refit(points [][]float64, logWeights []float64) (efficiency float64) {
-	const someMass, plainShare, temperedShare, outlyingShare = 0.02, 0.6, 0.25, 0.15
+	const someMass, temperedShare = 0.02, 0.35
 	size := importance.Summarise(logWeights).Size
 	if size == 0 {
 		return 0
 	}
 	core, d := p.core(), len(points[0])
 	round, scratch := make([]student.Sample, len(p.parts)), make([]float64, d)
-	tempered, far := p.tempered(points, logWeights), importance.Smoothed(outlying(points, logWeights))
-	p.points, p.logWeights = append(p.points, points...), append(p.logWeights, logWeights...)
+	tempered := p.tempered(points, logWeights)
 	for i, weight := range importance.Smoothed(logWeights) {
-		add(&p.halves[i%2], points[i], size*(float64(plainShare*weight)+float64(temperedShare*tempered[i])+float64(outlyingShare*far[i])))
+		add(&p.halves[i%2], points[i], size*(float64((1-temperedShare)*weight)+float64(temperedShare*tempered[i])))
+		if height := logWeights[i] + p.mixture.LogDensity(points[i], scratch); kernel.IsFinite(height) {
+			p.points, p.heights = append(p.points, points[i]), append(p.heights, height)
+		}
 		for k, share := range core.Shares(points[i], scratch) {
 			add(&round[k], points[i], weight*size*share)
 		}

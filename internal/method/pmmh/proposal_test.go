@@ -21,17 +21,20 @@ func TestTheProposalReachesAlongAnArmThatNarrows(t *testing.T) {
 	var stays []float64
 	for seed := range uint64(15) {
 		p, rng := newProposal([]maximum.Peak{{Quadratic: ascent.Diagonal([]float64{4, 0.8}, []float64{1, 0.3})}}), random.New(seed)
-		for drawn := 0; drawn < 4000; drawn = len(p.points) {
+		var all []float64
+		for len(all) < 2000 {
 			var points [][]float64
 			var logWeights []float64
-			for range max(drawn/4, firstRefit) {
+			for range max(len(all)/4, firstRefit) {
 				x := make([]float64, 2)
 				p.mixture.Jump(x, scratch, rng)
-				points, logWeights = append(points, x), append(logWeights, logDensity(x)-p.mixture.LogDensity(x, scratch))
+				noise := 0.8*rng.Normal() - 0.32 // as of a filter
+				points, logWeights = append(points, x), append(logWeights, logDensity(x)+noise-p.mixture.LogDensity(x, scratch))
 			}
 			p.refit(points, logWeights)
+			all = append(all, logWeights...)
 		}
-		stays = append(stays, math.Exp(logDensity(far)-p.mixture.LogDensity(far, scratch)-importance.Summarise(p.logWeights).LogMean))
+		stays = append(stays, math.Exp(logDensity(far)-p.mixture.LogDensity(far, scratch)-importance.Summarise(all).LogMean))
 	}
 	// A default run has about 5000 proposals, and so expects to meet that mass more than once only if its weight is under 20.
 	if slices.Sort(stays); !(stays[len(stays)*3/4] < 20) {
