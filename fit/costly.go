@@ -115,6 +115,7 @@ func (o Options) threadsEach() int {
 func runAnchored[S any](ctx context.Context, survey *modes.Survey, model ssm.Bayesian[S], options Options, result *Result) error {
 	pilot := newPilot(ctx, &options.Sampling)
 	settings, few := options.forPMMH(result.Resampling), options
+	settings.Survey = survey
 	// The stays are independent, so more chains would show nothing more, and their R-hat would overshoot a modest ESS.
 	few.Chains = options.fewChains(1)
 	anchor, doubt := pmmh.FindAnchor(pilot, model, settings, few.expectation())
@@ -126,7 +127,7 @@ func runAnchored[S any](ctx context.Context, survey *modes.Survey, model ssm.Bay
 		if unsuited, ok := errors.AsType[*pmmh.UnsuitedError](doubt); ok {
 			survey = cmp.Or(survey, unsuited.Survey)
 		}
-		return runPMMHAmong(ctx, survey, model, options, result)
+		return runWarmingUp(ctx, survey, model, options, result)
 	}
 	method, err := anchor.Method(settings.Filter, few.threadsEach())
 	if err != nil {

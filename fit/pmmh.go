@@ -43,14 +43,17 @@ func runPMMH[S any](ctx context.Context, model ssm.Bayesian[S], options Options,
 	if goesByGroup(model, options) {
 		return runByGroup(ctx, model, options, result)
 	}
-	survey := findModes(ctx, model, options)
-	if !survey.Separate() && goesByPilot(model, options) {
-		return runAnchored(ctx, survey, model, options, result)
-	}
-	return runPMMHAmong(ctx, survey, model, options, result)
+	return runPMMHAmong(ctx, findModes(ctx, model, options), model, options, result)
 }
 
 func runPMMHAmong[S any](ctx context.Context, survey *modes.Survey, model ssm.Bayesian[S], options Options, result *Result) error {
+	if goesByPilot(model, options) {
+		return runAnchored(ctx, survey, model, options, result)
+	}
+	return runWarmingUp(ctx, survey, model, options, result)
+}
+
+func runWarmingUp[S any](ctx context.Context, survey *modes.Survey, model ssm.Bayesian[S], options Options, result *Result) error {
 	settings := options.forPMMH(result.Resampling)
 	settings.Survey = survey
 	method, err := pmmh.Method(model, settings)

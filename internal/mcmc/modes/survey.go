@@ -103,6 +103,14 @@ func (s *Survey) Heavy() int { return s.heavy }
 // Separate reports whether a chain that cannot leave the heaviest mode would be wrong. It is false for nil.
 func (s *Survey) Separate() bool { return s != nil && s.telling > 1 }
 
+// Telling counts the leading components of the Mixture that are peaks which a sampler must visit.
+func (s *Survey) Telling() int {
+	if !s.Separate() {
+		return 0
+	}
+	return max(s.heavy, s.telling)
+}
+
 // Peak returns the top of the peak at which a chain that cannot jump should start.
 func (s *Survey) Peak(chain int) []float64 {
 	return s.Mixture.Components[chain%max(s.heavy, s.telling)].Centre

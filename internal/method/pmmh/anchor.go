@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/mote/mote/internal/mcmc/importance"
 	"github.com/mote/mote/internal/mcmc/ledger"
 	"github.com/mote/mote/internal/mcmc/modes"
@@ -45,6 +47,11 @@ const wantedVariance = 0.6
 // Expect, if set, is told the time of one filter as soon as that is known.
 func FindAnchor[S any](l *ledger.Ledger, model ssm.Bayesian[S], options Options, expect func(time.Duration)) (*Anchor[S], error) {
 	const starts, local = 20, 17
+	const mostPeaks = student.Room - student.MostComponents // which leaves room for their guards
+	known := options.Survey.Telling()
+	if known > mostPeaks/2 {
+		return nil, errors.New("the posterior has many modes")
+	}
 	p, err := maximum.New(model, maximum.Options{
 		Posterior: true, Rough: true, Starts: starts, Local: local, Particles: options.Filter.Particles, Init: options.Init,
 	})
@@ -58,7 +65,7 @@ func FindAnchor[S any](l *ledger.Ledger, model ssm.Bayesian[S], options Options,
 	if len(found.Read) < p.Dimension {
 		return nil, errors.New("the posterior is flat in some parameter")
 	}
-	peaks, err := p.Peaks(l, found, student.Room-student.MostComponents) // which leaves room for their guards
+	peaks, err := p.Peaks(l, found, mostPeaks-known)
 	if err != nil {
 		return nil, err
 	}
@@ -79,12 +86,14 @@ func FindAnchor[S any](l *ledger.Ledger, model ssm.Bayesian[S], options Options,
 		}
 		expect(time.Since(began) / timed)
 	}
-	a.proposal = newProposal(peaks)
+	a.proposal = newProposal(withKnown(peaks, options.Survey))
 	suits, err := a.adapt(l, objective)
 	if err != nil {
 		return nil, err
 	}
-	if len(peaks) > 1 {
+	if known > 0 {
+		a.Survey = options.Survey
+	} else if len(peaks) > 1 {
 		masses := make([]float64, len(peaks))
 		for k, part := range a.proposal.parts {
 			if peaks[k].Shoulder {
@@ -98,6 +107,24 @@ func FindAnchor[S any](l *ledger.Ledger, model ssm.Bayesian[S], options Options,
 		return nil, &UnsuitedError{a.Survey}
 	}
 	return a, nil
+}
+
+// withKnown adds the modes of an earlier search at which the pilot has no peak.
+func withKnown(peaks []maximum.Peak, survey *modes.Survey) []maximum.Peak {
+	for k := range survey.Telling() {
+		c := survey.Mixture.Components[k]
+		d := len(c.Centre)
+		if slices.ContainsFunc(peaks, func(peak maximum.Peak) bool { return peak.Fall(c.Centre) < float64(d) }) {
+			continue
+		}
+		factor, covariance := mat.NewDense(d, d, nil), new(mat.SymDense)
+		for i, row := range c.Factor {
+			copy(factor.RawRowView(i), row)
+		}
+		covariance.SymOuterK(1, factor)
+		peaks = append(peaks, maximum.Peak{Quadratic: ascent.Quadratic{Centre: c.Centre, Covariance: covariance}})
+	}
+	return peaks
 }
 
 // An UnsuitedError says that the pilot's weights stayed too uneven. Its Survey is as an Anchor's.
