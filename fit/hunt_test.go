@@ -26,6 +26,7 @@ var (
 	onlyKinds   = flag.String("kinds", "", "the kinds of them to fit, with commas between, if not all")
 	onlyMethod  = flag.String("method", "", "the method that fits them, if not the default")
 	showPuzzles = flag.Bool("show", false, "log each model, its data and its answer")
+	spareCount  = flag.Int("spare", 0, "the number of parameters to add that nothing reads, for the methods of larger models")
 	byParticles = flag.Bool("particles", false, "hide their exact filters and smooth forms")
 )
 
@@ -153,6 +154,7 @@ type opaque struct{ ssm.Bayesian[float64] }
 type hunt struct {
 	*testing.T
 	scores map[string]*score
+	spare  int
 }
 
 // judge takes a run's figures, or else why it declined.
@@ -170,7 +172,11 @@ func (h hunt) judge(heading, run string, p puzzle, figures []figure, declined st
 }
 
 func (h hunt) fit(seed int, kind string, p puzzle, solved solution) {
-	var model ssm.Bayesian[float64] = fromText(h, p.source(), p.y...)
+	text := p.source()
+	if h.spare > 0 {
+		text += fmt.Sprintf("\nparam spare[%d] ~ normal(0, 1)", h.spare)
+	}
+	var model ssm.Bayesian[float64] = fromText(h, text, p.y...)
 	if *byParticles {
 		model = opaque{model}
 	}
@@ -230,7 +236,7 @@ func (h hunt) run(kind string, seed int) {
 // one particle in ten thousand makes; two funnels under vague priors; twice regimes that hold the chains in one mode;
 // a jump that large noise could stand for; a narrow mode nine sds out in the prior; and a mirror image beyond a valley that noise blurs.
 func TestHardRandomModels(t *testing.T) {
-	h := hunt{t, map[string]*score{}}
+	h := hunt{t, map[string]*score{}, 0}
 	h.run("cycle", 20675)
 	h.run("cycle", 21707)
 	h.run("local level", 21502)
@@ -252,7 +258,7 @@ func TestHardRandomModels(t *testing.T) {
 // Small random models with outliers, vague priors, rare events and several modes are fitted with no options but,
 // for half of them, the evidence. Each is then filtered at a draw from its posterior. A run may decline, but not be wrong.
 func TestRandomModels(t *testing.T) {
-	h := hunt{t, map[string]*score{}}
+	h := hunt{t, map[string]*score{}, *spareCount}
 	names := slices.Sorted(maps.Keys(kinds))
 	if *onlyKinds != "" {
 		names = strings.Split(*onlyKinds, ",")
