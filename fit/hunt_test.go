@@ -248,6 +248,10 @@ func TestHardRandomModels(t *testing.T) {
 	h.run("jumps", 70860)
 	h.run("clusters", 81242)
 	h.run("folded state", 91619)
+	h.spare = 4 // which makes the method joint, whose draws alone do not show these arms
+	h.run("local level", 120206)
+	h.run("local level", 120401)
+	h.run("regimes", 120022)
 	for heading, s := range h.scores {
 		if s.declined > 0 {
 			t.Errorf("%s: %+v", heading, *s)

@@ -12,7 +12,7 @@ import (
 // mostCovered is the number of parameters up to which some hundreds of draws can find what a mixture misses.
 const mostCovered = 5
 
-// covers leaves out a smooth problem, whose sampler follows the gradient into an arm, and a noisy one that has one peak.
+// covers leaves out a smooth problem, whose sampler can follow the gradient, and a noisy one that has one peak.
 func (s *search) covers() bool {
 	return !s.Smooth && (!s.noisy || len(s.peaks) > 1) && s.d <= mostCovered
 }

@@ -39,6 +39,8 @@ type Problem struct {
 	Smooth  bool
 	// Local says that the Density is an approximation which was fitted in one mode, and so may slight the others.
 	Local bool
+	// Arms asks a Smooth search to measure how far the mass reaches from the highest peak. Any other covers the arms of a few parameters unasked.
+	Arms bool
 	// Starts, if set, is a table of further points to climb from.
 	Starts []float64
 	// Free, if set, says that the Density has coordinates of its own, and turns a table of them into free parameters.
@@ -91,7 +93,7 @@ type search struct {
 	table, heights []float64
 }
 
-// Find returns nil if the posterior has one plain peak, or too many parameters to search.
+// Find returns nil if the posterior has one plain peak that is not Skewed, or too many parameters to search.
 func Find(ctx context.Context, problem Problem, seed uint64) *Survey {
 	s := newSearch(ctx, problem, seed)
 	if s == nil {
@@ -147,13 +149,14 @@ func (s *search) afforded(work int) int {
 
 // survey returns nil for one plain peak.
 func (s *search) survey() *Survey {
-	if len(s.peaks) == 0 || len(s.peaks) == 1 && !s.covers() || s.ctx.Err() != nil {
+	if len(s.peaks) == 0 || len(s.peaks) == 1 && !s.covers() && !s.measuresArms() || s.ctx.Err() != nil {
 		return nil
 	}
-	if survey := s.describe(); len(s.peaks) > 1 || survey.Several() {
-		return survey
+	survey := s.describe()
+	if survey.onePeak = len(s.peaks) == 1; survey.Plain() && !survey.Skewed() {
+		return nil
 	}
-	return nil
+	return survey
 }
 
 // draw returns points from the prior, without their heights.

@@ -27,7 +27,7 @@ func (s *search) withRidges(m *student.Mixture, peaks []bump) *student.Mixture {
 		}
 		top := peaks[k]
 		excess := func(p point) float64 { return p.height - m.LogDensity(p.free, scratch) }
-		for _, st := range s.stations(top) {
+		for _, st := range s.stations(top, 2, 4, 8, 16) {
 			if st.height > top.height-negligible && excess(st.point) > excess(top.point)+neglected && len(bumps) < student.Room-spare {
 				bumps = append(bumps, s.slab(st))
 			}
@@ -40,17 +40,34 @@ func (s *search) withRidges(m *student.Mixture, peaks []bump) *student.Mixture {
 	return defensiveMixture(bumps, massesOf(bumps))
 }
 
-// stations lie on either side of a peak in each coordinate, at distances that double.
-func (s *search) stations(top bump) (all []station) {
-	const nearest, each = 2, Lanes / 2
+// The lengths of arms, in sds. A short one is mostly the logarithm of a scale that may be near 0, which Hamiltonian
+// trajectories follow. A long one needs a prior as vague as inv_gamma(0.001, 0.001), and they enter it too seldom.
+const shortArm, longArm = 8, 16
+
+func (s *search) measuresArms() bool { return s.Arms && s.d <= mostCheap }
+
+// reach returns the longer of those at which some coordinate's profile is still high enough to have mass, or 0.
+func (s *search) reach(top bump) (sds float64) {
+	const fall = 6.5
+	for _, length := range []float64{shortArm, longArm} {
+		if !slices.ContainsFunc(s.stations(top, length), func(st station) bool { return st.height > top.height-fall }) {
+			break
+		}
+		sds = length
+	}
+	return sds
+}
+
+// stations lie on either side of a peak in each coordinate, at some rising distances in sds.
+func (s *search) stations(top bump, distances ...float64) (all []station) {
 	var climbers []*climber
 	for i := range s.d {
 		scale := slices.Clone(s.scale)
 		scale[i] = 0
 		for side := -1.0; side <= 1 && !s.whole[i]; side += 2 {
 			before := &top.point
-			for k := range each {
-				c := newClimber(top.with(i, top.free[i]+float64(side*math.Ldexp(nearest*math.Sqrt(top.variance(i)), k))), scale)
+			for _, distance := range distances {
+				c := newClimber(top.with(i, top.free[i]+float64(side*distance*math.Sqrt(top.variance(i)))), scale)
 				all, climbers, before = append(all, station{c, i, before}), append(climbers, c), &c.point
 			}
 		}

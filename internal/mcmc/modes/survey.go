@@ -26,6 +26,9 @@ type Survey struct {
 	telling int
 	// separate describes the modes that a valley parts.
 	separate []string
+	// reach is that of the longest arm, in sds, if it was measured.
+	reach   float64
+	onePeak bool
 }
 
 // leastMass is the share of the posterior below which a peak is left out.
@@ -53,7 +56,10 @@ func (s *search) describe() *Survey {
 	bumps = heaviest(bumps, kernel.Log(leastMass))
 	masses := massesOf(bumps)
 	survey := &Survey{Mixture: defensiveMixture(bumps, masses), heavy: 1, telling: 1}
-	if s.covers() && !s.noisy {
+	if s.measuresArms() {
+		survey.reach = s.reach(bumps[0])
+	}
+	if s.covers() && !s.noisy || survey.reach >= longArm || survey.Skewed() && survey.Several() {
 		survey.Mixture = s.withRidges(survey.Mixture, bumps)
 	}
 	if s.covers() {
@@ -87,6 +93,12 @@ func (s *search) values(p point) []float64 {
 
 // Several reports whether the mass lies in several parts, between which chains should jump. It is false for nil.
 func (s *Survey) Several() bool { return s != nil && len(s.Mixture.Components) > 1 }
+
+// Plain reports whether the search found one peak, and no arm that needs jumps. It is true for nil.
+func (s *Survey) Plain() bool { return s == nil || s.onePeak && !s.Several() }
+
+// Skewed reports whether the heaviest peak has an arm, which a proposal that is fitted to some draws may leave out. It is false for nil.
+func (s *Survey) Skewed() bool { return s != nil && s.reach >= shortArm }
 
 // Warnings tells of separate modes, if there are any.
 func (s *Survey) Warnings() []summary.Warning {

@@ -30,18 +30,18 @@ func FindModes[S any](ctx context.Context, model ssm.Bayesian[S], options Option
 	if p.start(options.Init) != nil {
 		return nil, false
 	}
-	p.findModes()
+	p.findModes(false)
 	return p.survey, true
 }
 
 // findModes searches the parameters, with innovations of 0: that is Laplace's approximation of their posterior.
-func (p *pilot) findModes() {
+func (p *pilot) findModes(arms bool) {
 	if p.Switches {
 		return // the density is that given some regimes
 	}
 	x, gradient := bylane.Table(len(p.x)/Lanes, Lanes), bylane.Table(len(p.x)/Lanes, Lanes)
 	p.survey = modes.Find(p.ctx, modes.Problem{
-		Prior: p.prior, Smooth: true, Local: p.Innovations > 0 && !p.Gaussian, Starts: p.parameters(),
+		Prior: p.prior, Smooth: true, Arms: arms, Local: p.Innovations > 0 && !p.Gaussian, Starts: p.parameters(),
 		Density: func(parameters, logDensity, slopes []float64) {
 			if copy(x, parameters); slopes == nil {
 				p.density.Evaluate(x, logDensity, nil)
@@ -75,7 +75,9 @@ func (p *pilot) ruleOutRounded(x, logDensity []float64) {
 
 // startInHeaviest finds the modes and, if there are several peaks, has the pilot tuned in the heaviest.
 func (p *pilot) startInHeaviest() {
-	if p.findModes(); p.survey == nil {
+	p.findModes(true)
+	if p.skewed = p.survey.Skewed(); p.survey.Plain() {
+		p.survey = nil
 		return
 	}
 	defer func() {

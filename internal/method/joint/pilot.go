@@ -28,6 +28,8 @@ type pilot struct {
 	spread     []float64
 	regression regression
 	survey     *modes.Survey
+	// skewed says that the parameters' posterior has an arm.
+	skewed bool
 	// given is Options.Survey.
 	given *modes.Survey
 	// scouting is the last search for the path's modes, if any.
@@ -77,7 +79,7 @@ func (p *pilot) run(init map[string]float64, insists bool) (mover, error) {
 	}
 	if p.Effects > 0 { // until they are whitened, the density is highest in the neck of their funnel
 		p.marginalise()
-		p.findModes()
+		p.findModes(false)
 	}
 	switch {
 	case p.ctx.Err() != nil:

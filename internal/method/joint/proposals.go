@@ -110,7 +110,7 @@ const (
 // tuneProposals returns the move with its last trial's tally, or nil as soon as HMC promises more.
 func (p *pilot) tuneProposals() (mover, move.Tally) {
 	const stages, trialLength = 3, 48
-	if p.Parameters > mostProposed || p.Effects > 1 || p.Switches || p.Hops || p.timetable != nil {
+	if p.Parameters > mostProposed || p.skewed || p.Effects > 1 || p.Switches || p.Hops || p.timetable != nil {
 		return nil, move.Tally{}
 	}
 	m := newProposals(p.group)
