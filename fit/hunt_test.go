@@ -252,6 +252,7 @@ func TestHardRandomModels(t *testing.T) {
 	h.run("local level", 120206)
 	h.run("local level", 120401)
 	h.run("regimes", 120022)
+	h.run("switching", 140194) // a period that filters alone do not find
 	for heading, s := range h.scores {
 		if s.declined > 0 {
 			t.Errorf("%s: %+v", heading, *s)

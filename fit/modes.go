@@ -15,17 +15,20 @@ import (
 // and else the estimates of filters, unless those are dear or the parameters many.
 func findModes[S any](ctx context.Context, model ssm.Bayesian[S], options Options) *modes.Survey {
 	const mostCost, mostParameters = 1000, 12
-	survey, searched := joint.FindModes(ctx, model, joint.Options{Options: Sampling{Seed: options.Seed}, Init: options.Init})
-	if d := model.Prior(1).Dimension(); searched || d == 0 || d > mostParameters {
+	survey, settled := joint.FindModes(ctx, model, joint.Options{Options: Sampling{Seed: options.Seed}, Init: options.Init})
+	if settled {
 		return survey
 	}
+	filtered := model
 	if mixture := exact.MixtureOf(model); mixture != nil { // which needs few particles, however long the series
-		return marginal.FindModes(ctx, withPrior[S]{mixture, model}, options.Init, options.Seed)
-	}
-	if maximum.Cost(model) >= mostCost {
+		filtered = withPrior[S]{mixture, model}
+	} else if maximum.Cost(model) >= mostCost {
 		return nil
 	}
-	return marginal.FindModes(ctx, model, options.Init, options.Seed)
+	if d := model.Prior(1).Dimension(); d == 0 || d > mostParameters {
+		return nil
+	}
+	return marginal.FindModes(ctx, filtered, options.Init, survey.Peaks(), options.Seed)
 }
 
 // withPrior gives a model the prior of another.

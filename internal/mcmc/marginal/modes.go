@@ -10,9 +10,9 @@ import (
 	"github.com/mote/mote/ssm"
 )
 
-// FindModes searches the parameters by small particle filters. It returns nil if they have one peak, and on
+// FindModes searches the parameters by small particle filters, from any hints too. It returns nil if they have one peak, and on
 // any failure, which the sampler meets too and explains better.
-func FindModes[S any](ctx context.Context, model ssm.Bayesian[S], init map[string]float64, seed uint64) (survey *modes.Survey) {
+func FindModes[S any](ctx context.Context, model ssm.Bayesian[S], init map[string]float64, hints [][]float64, seed uint64) (survey *modes.Survey) {
 	const rounds = 4 // as the search climbs too
 	problem, err := initial.ByFilter(model, init)
 	if err != nil {
@@ -29,7 +29,7 @@ func FindModes[S any](ctx context.Context, model ssm.Bayesian[S], init map[strin
 	posterior.Placed()
 	err = posterior.Iterate(ctx, key, func(*random.Stream) {
 		search := modes.Problem{Prior: problem.Prior, Density: posterior.Evaluate, Starts: found.Free}
-		survey = modes.FindNoisy(ctx, search, problem.Likelihood.(initial.Refiner).Refine, seed)
+		survey = modes.FindNoisy(ctx, search, hints, problem.Likelihood.(initial.Refiner).Refine, seed)
 	})
 	if err != nil {
 		return nil

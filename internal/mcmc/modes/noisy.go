@@ -14,10 +14,10 @@ import (
 // This file has what a search needs where the density is an estimate, such as a particle filter's. Each point then
 // has its noise beside its height, and only what stands out from that counts as a hill or a valley.
 
-// FindNoisy is Find for an estimated density. It begins with rough estimates. Only if those show nothing, or several
+// FindNoisy is Find for an estimated density, which also climbs from any hints. It begins with rough estimates. Only if those show nothing, or several
 // peaks, does it call refine, which makes later ones better and reports whether it could. It returns nil if
 // the best are too noisy for any sampler to jump by them, as their peaks then mean nothing.
-func FindNoisy(ctx context.Context, problem Problem, refine func() bool, seed uint64) *Survey {
+func FindNoisy(ctx context.Context, problem Problem, hints [][]float64, refine func() bool, seed uint64) *Survey {
 	const retrials, mostRefinements, useless = 2, 2, 5
 	s := newSearch(ctx, problem, seed)
 	if s == nil {
@@ -37,8 +37,12 @@ func FindNoisy(ctx context.Context, problem Problem, refine func() bool, seed ui
 		}
 		return top.noise <= useless
 	}
+	starts := s.given()[:Lanes/2]
+	for _, free := range hints {
+		starts = append(starts, point{free: free})
+	}
 	// Among useless estimates, every climb would end on a peak of its own, and each of those call for more climbs.
-	if s.climb(s.given()[:Lanes/2]); len(s.peaks) > 0 && s.peaks[0].noise > useless {
+	if s.climb(starts); len(s.peaks) > 0 && s.peaks[0].noise > useless {
 		if !usable(useless) {
 			return nil
 		}
@@ -80,7 +84,9 @@ const forWeights, forHills = 2, 0.2
 
 // isBlurred reports whether there is too much noise to weigh several peaks, or to see the low hills of a rough axis.
 func (s *search) isBlurred() bool {
-	return len(s.peaks) > 1 && s.peaks[0].noise > forWeights || len(s.peaks) > 2 && s.peaks[0].noise > forHills && !s.refined
+	const gap = 5
+	rough := slices.ContainsFunc(s.peaks, func(p *peak) bool { return p.noise > forWeights && p.height > s.peaks[0].height-gap })
+	return len(s.peaks) > 1 && rough || len(s.peaks) > 2 && s.peaks[0].noise > forHills && !s.refined
 }
 
 // measureAgain pools the points' heights with second estimates, whose distance from the first is their noise.

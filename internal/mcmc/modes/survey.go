@@ -128,6 +128,14 @@ func (s *Survey) Peak(chain int) []float64 {
 	return s.Mixture.Components[chain%max(s.heavy, s.telling)].Centre
 }
 
+// Peaks returns the centres of the Mixture, the heaviest first. There are none for nil.
+func (s *Survey) Peaks() (centres [][]float64) {
+	for k := 0; s != nil && k < len(s.Mixture.Components); k++ {
+		centres = append(centres, s.Mixture.Components[k].Centre)
+	}
+	return centres
+}
+
 // Near returns a point near the heaviest peak.
 func (s *Survey) Near(rng *random.Stream) []float64 {
 	top := s.Mixture.Components[0].Centre

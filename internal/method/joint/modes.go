@@ -15,11 +15,11 @@ import (
 )
 
 // FindModes searches the parameters for a method that runs particles. The survey is nil if they have one
-// peak, and searched is false if the model has no smooth posterior in its free parameters.
-func FindModes[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (survey *modes.Survey, searched bool) {
-	// No Gaussian approximation fits the path of a switching model, whose regimes may scale its noise a hundredfold.
-	posterior, err := FindSwitching(model, false)
-	if err != nil || posterior.Switches || posterior.Effects > 0 || posterior.Parameters == 0 || posterior.Parameters > modes.MostParameters {
+// peak. It is not settled if the model has no smooth posterior in its free parameters, or is a switching model:
+// regimes may scale the noise a hundredfold, and the peaks of a Gaussian approximation are then only hints.
+func FindModes[S any](ctx context.Context, model ssm.Bayesian[S], options Options) (survey *modes.Survey, settled bool) {
+	posterior, err := Find(model, false)
+	if err != nil || posterior.Effects > 0 || posterior.Parameters == 0 || posterior.Parameters > modes.MostParameters {
 		return nil, false
 	}
 	// Where a fold gives the path modes, an approximation at one of them shows peaks that the parameters do not have.
@@ -31,7 +31,8 @@ func FindModes[S any](ctx context.Context, model ssm.Bayesian[S], options Option
 		return nil, false
 	}
 	p.findModes(false)
-	return p.survey, true
+	switching, _ := FindSwitching(model, false)
+	return p.survey, !switching.Switches
 }
 
 // findModes searches the parameters, with innovations of 0: that is Laplace's approximation of their posterior.
