@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/mote/mote/internal/mcmc/chains"
@@ -27,11 +28,13 @@ import (
 
 // This file has the two forms of PMMH that begin with a search by iterated filtering.
 
-// suitsOneProposal says whether a model is a single series with states, and its parameters are few enough.
+// suitsOneProposal says whether a model has states, and few enough parameters. Those of a panel must
+// all be shared, as the posterior of a hierarchy may have no top.
 func suitsOneProposal[S any](model ssm.Bayesian[S]) bool {
 	const mostParameters = 16
 	d := model.Prior(1).Dimension()
-	return model.Shape().Columns > 0 && !isPanel(model) && d > 0 && d <= mostParameters
+	return model.Shape().Columns > 0 && d > 0 && d <= mostParameters &&
+		!slices.ContainsFunc(panel.Of(model), func(member panel.Member[S]) bool { return len(member.Rows) < d })
 }
 
 // isCostly says whether such a model's filter is too dear for every chain to warm up.
@@ -50,7 +53,7 @@ func suitsGibbs[S any](model ssm.Bayesian[S], options Options) bool {
 	if options.Rule == nil && isTraced(model) {
 		return suitsTracing(model, options)
 	}
-	if model.Shape().Reach() <= longestReach || options.Rule != nil || !isCostly(model) {
+	if model.Shape().Reach() <= longestReach || options.Rule != nil || !isCostly(model) || isPanel(model) {
 		return true
 	}
 	_, err := whiten.Of(model)

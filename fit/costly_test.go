@@ -90,12 +90,17 @@ func samePosterior(t *testing.T, got, want *fit.Result) {
 	}
 }
 
+func sameEvidence(t *testing.T, got, want *fit.Result) {
+	t.Helper()
+	near.Check(t, "log evidence", float64(got.Evidence.Log), float64(want.Evidence.Log), 4*math.Hypot(float64(got.Evidence.SE), float64(want.Evidence.SE)))
+}
+
 func TestACostlyFitHasTheExactPosteriorAndEvidence(t *testing.T) {
 	model := costlyModel(t)
 	got := fitBy(t, model, fit.Options{Method: fit.PMMH}, "one pilot run")
 	want := fitBy(t, model, fit.Options{Method: fit.Exact, Evidence: true}, "")
 	samePosterior(t, got, want)
-	near.Check(t, "log evidence", float64(got.Evidence.Log), float64(want.Evidence.Log), 4*math.Hypot(float64(got.Evidence.SE), float64(want.Evidence.SE)))
+	sameEvidence(t, got, want)
 }
 
 func TestACheapLikelihoodHasOnePilotUnlessWarmupIsAskedFor(t *testing.T) {
@@ -103,6 +108,20 @@ func TestACheapLikelihoodHasOnePilotUnlessWarmupIsAskedFor(t *testing.T) {
 	want := fitBy(t, model, fit.Options{Method: fit.Exact}, "")
 	samePosterior(t, fitBy(t, model, fit.Options{Method: fit.PMMH}, "one pilot run"), want)
 	samePosterior(t, fitBy(t, model, fit.Options{Method: fit.PMMH, Sampling: fit.Sampling{Warmup: new(200)}}, "were accepted"), want)
+}
+
+// The prior is narrow, and must count once and not for each group.
+func TestAPanelWhoseParametersAreAllSharedHasOnePilot(t *testing.T) {
+	model, err := lang.Compile(`group g
+param m ~ normal(0, 0.3)
+x[1] ~ normal(m, 1)
+x[t] ~ normal(0.5 * x[t-1] + m, 1)
+observe y[t] ~ normal(x[t], 1)`, lang.Data{"y": noise(12, 2)}, lang.Options{Groups: strings.Split("aaabbbbccccc", "")})
+	modeltest.OK(t, err)
+	got := fitBy(t, model, fit.Options{Method: fit.PMMH, Evidence: true}, "the proposals' weights")
+	want := fitBy(t, model, fit.Options{Method: fit.Exact, Evidence: true}, "")
+	samePosterior(t, got, want)
+	sameEvidence(t, got, want)
 }
 
 // The data tell only the product, so the posterior is a banana.
@@ -114,7 +133,7 @@ observe y[t] ~ normal(x[t], 1)`, noise(25, 2)...)
 	got := fitBy(t, model, fit.Options{Method: fit.PMMH, Evidence: true}, "the proposals' weights")
 	want := fitBy(t, model, fit.Options{Method: fit.Exact, Evidence: true}, "")
 	samePosterior(t, got, want)
-	near.Check(t, "log evidence", float64(got.Evidence.Log), float64(want.Evidence.Log), 4*math.Hypot(float64(got.Evidence.SE), float64(want.Evidence.SE)))
+	sameEvidence(t, got, want)
 }
 
 // The rate meets the data at m = -2, and three times as steeply at m = 0.7.

@@ -66,7 +66,7 @@ func (p *Problem[S]) onFreeScale(space *Space, evaluate likelihood) likelihood {
 		all := slices.Repeat([][]float64{{math.Inf(-1)}}, len(points))
 		for k, i := range places {
 			if p.options.Posterior {
-				found[k][0] += logPriors[i]
+				found[k][0] += logPriors[i] / float64(len(p.members))
 			}
 			if kernel.IsFinite(floats.Sum(found[k])) {
 				all[i] = found[k]

@@ -33,7 +33,7 @@ type Options struct {
 	Smooth *whiten.Posterior
 	// FallBack goes on by iterated filtering in place of returning ErrPoorlySampled.
 	FallBack bool
-	// Posterior adds the log prior of a single series.
+	// Posterior adds the log prior. Every series must have all the parameters.
 	Posterior bool
 	// Rough spends less, as a sampler will correct what is left.
 	Rough bool

@@ -69,7 +69,8 @@ func FindAnchor[S any](l *ledger.Ledger, model ssm.Bayesian[S], options Options,
 	if err != nil {
 		return nil, err
 	}
-	tuned := min(max(math.Ceil(found.Work/wantedVariance), firstParticles), float64(max(4*found.Particles, firstParticles)))
+	most := 4 * math.Sqrt(float64(len(found.Score.Terms))) * float64(found.Particles) // the search bears more noise in a panel
+	tuned := max(min(math.Ceil(found.Work/wantedVariance), most), firstParticles)
 	a := &Anchor[S]{model: model, filtered: model, centre: found.X, Particles: cmp.Or(options.Filter.Particles, max(int(tuned), options.FewestParticles))}
 	a.SD = math.Sqrt(found.Work / float64(a.Particles))
 	if found.Steered {
