@@ -16,7 +16,9 @@ const apartRHat = 1.1
 
 // advice says what to try after chains that have not converged.
 func advice[S any](model ssm.Bayesian[S], options Options, result *Result) []summary.Warning {
-	if result.Advice != nil || len(result.Verdict.Problems) == 0 {
+	// More draws would not help chains that may have missed a mode of the path, and the verdict says what would.
+	missed := func(p summary.Problem) bool { return p.Figure == summary.PathModes }
+	if result.Advice != nil || len(result.Verdict.Problems) == 0 || slices.ContainsFunc(result.Verdict.Problems, missed) {
 		return nil
 	}
 	stop := summary.Warning{Kind: summary.DrawLimit, Count: result.Draws * result.Chains}
