@@ -18,8 +18,9 @@ import (
 // lang whose parameters, and whose states other than finite ones, are continuous.
 const Joint Method = joint.Name
 
-// mostWithoutGradient is the number of parameters up to which an exact filter alone is the quicker.
-const mostWithoutGradient = 5
+// Up to this many parameters, the jumps of the method exact cover any shape. But on a plain posterior joint
+// takes a half to a sixth of its time, which is worth a pilot beyond this many steps.
+const mostWithoutGradient, longestWithoutGradient = 5, 300
 
 // mostTempered is the number of parameters up to which tempering is quick, for a model with no states.
 const mostTempered = 16
@@ -36,7 +37,7 @@ func findJoint[S any](model ssm.Bayesian[S], options Options) (*whiten.Posterior
 
 func suitsJoint[S any](model ssm.Bayesian[S], options Options) bool {
 	d := model.Prior(1).Dimension()
-	if hasExactFilter(model, options) && d <= mostWithoutGradient {
+	if hasExactFilter(model, options) && d <= mostWithoutGradient && model.Steps() <= longestWithoutGradient {
 		return false
 	}
 	posterior, err := findJoint(model, options)
@@ -80,7 +81,10 @@ func runJoint[S any](ctx context.Context, model ssm.Bayesian[S], options Options
 			return runPMMHAmong(ctx, survey, model, options, result)
 		}
 	}
-	design, err := joint.Tune(ctx, model, posterior, joint.Options{Options: few.Sampling, Init: options.Init, Insists: insists, Survey: survey})
+	design, err := joint.Tune(ctx, model, posterior, joint.Options{
+		Options: few.Sampling, Init: options.Init, Insists: insists, Survey: survey,
+		OnlyPlain: !insists && next.name == Exact && model.Prior(1).Dimension() <= mostWithoutGradient,
+	})
 	if err != nil && !insists && ctx.Err() == nil {
 		result.Choice = choice
 		result.Reasons = slices.Insert(result.Reasons, 0, joint.RuledOut(err))

@@ -3,6 +3,7 @@ package fit_test
 import (
 	"bytes"
 	"encoding/gob"
+	"fmt"
 	"reflect"
 	"regexp"
 	"slices"
@@ -178,6 +179,17 @@ func TestJointWhitensSharesAndCutStates(t *testing.T) {
 		const mostGradients = 30 // for each effective draw
 		if gradients := float64(8*200*steps) / float64(result.Verdict.MinESS); result.Method != fit.Joint || !(gradients < mostGradients) {
 			t.Errorf("%s\nis fitted by %s, with %.0f gradients for each effective draw", text, result.Method, gradients)
+		}
+	}
+}
+
+func TestALongSeriesGetsJointUnlessItsPosteriorIsAwkward(t *testing.T) {
+	const level = "param b ~ lognormal(0, 0.1)\nx[1] ~ normal(0, 1)\nx[t] ~ normal(x[t-1] / 2 + %s, 0.5)\nobserve y[t] ~ normal(x[t], b)"
+	for mean, want := range map[string]fit.Method{"a": fit.Joint, "a^2": fit.Exact} {
+		model, _ := simulated(t, "param a ~ mixture([0.5, 0.5], normal(-1, 0.2), normal(1, 0.2))\n"+fmt.Sprintf(level, mean), 400, 1)
+		result, err := fit.Run(t.Context(), model, fit.Options{Sampling: fit.Sampling{Seed: 1}})
+		if modeltest.OK(t, err); result.Method != want || !result.Verdict.Converged {
+			t.Errorf("with the mean %s, the method is %s and the verdict %v", mean, result.Method, result.Verdict)
 		}
 	}
 }

@@ -46,13 +46,13 @@ func newPilot(ctx context.Context, posterior *whiten.Posterior, prior ssm.Prior,
 }
 
 // run returns a tuned move. Unless it insists, it fails as soon as it has a doubt.
-func (p *pilot) run(init map[string]float64, insists bool) (mover, error) {
+func (p *pilot) run(options Options) (mover, error) {
 	const job = "running the formulas of eight chains"
 	if err := resources.Holds(p.Bytes(false), job); err != nil {
 		return nil, err
 	}
 	if p.Switches {
-		if err := p.startSwitching(init); err != nil {
+		if err := p.startSwitching(options.Init); err != nil {
 			return nil, err
 		}
 		if p.Parameters == 0 {
@@ -61,11 +61,14 @@ func (p *pilot) run(init map[string]float64, insists bool) (mover, error) {
 			p.scatter(sweeper)
 			return sweeper, p.ctx.Err()
 		}
-	} else if err := p.start(init); err != nil {
+	} else if err := p.start(options.Init); err != nil {
 		return nil, err
 	}
 	if p.Effects == 0 {
 		p.startInHeaviest()
+	}
+	if options.OnlyPlain && (p.skewed || p.survey != nil) {
+		return nil, errors.New("the posterior has several modes or a long arm")
 	}
 	if !p.Switches { // whose parameters are not yet near the posterior
 		p.explore(false)
@@ -86,7 +89,7 @@ func (p *pilot) run(init map[string]float64, insists bool) (mover, error) {
 		return nil, p.ctx.Err()
 	case p.Linear != nil && slices.Contains(p.density.Precise(p.x, p.path), false):
 		return nil, errors.New("some states' variances are so much larger than the noise that its Kalman filter would lose its precision")
-	case insists:
+	case options.Insists:
 	case tally.Invalid > 0:
 		return nil, errors.New("the density was not a number at some proposals")
 	case float64(tally.Divergent) > move.MostDivergent*float64(tally.Proposed):

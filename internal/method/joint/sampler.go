@@ -22,6 +22,8 @@ type Options struct {
 	Init map[string]float64
 	// Insists says to go on whatever the pilot's doubts, as there is no other method to try.
 	Insists bool
+	// OnlyPlain says to fail if the parameters have several peaks or an arm, as the next method then does better.
+	OnlyPlain bool
 	// Survey has the modes in which the chains of a switching model start, as the pilot cannot search for those.
 	Survey *modes.Survey
 }
@@ -62,7 +64,7 @@ func Tune[S any](ctx context.Context, given ssm.Bayesian[S], posterior *whiten.P
 		return nil, err
 	}
 	p := newPilot(ctx, posterior, model.Prior(Lanes), options)
-	tuned, err := p.run(options.Init, options.Insists)
+	tuned, err := p.run(options)
 	if err != nil {
 		return nil, err
 	}
