@@ -57,13 +57,18 @@ func (l *line) resize(size int) {
 	}
 }
 
-// owner returns the particle that covers a point, by bisection without branches.
+// owner returns the particle that covers a point, by a search without branches. Each round
+// waits for the last one's loads, so it splits what is left in four while it can.
 func (l *line) owner(point int) (particle int) {
-	ends := l.ends
-	for left := len(ends); left > 1; {
-		half := left / 2
-		particle += half & ((ends[particle+half-1] - kernel.Origin - point - 1) >> 63)
-		left -= half
+	ends, left := l.ends, len(l.ends)
+	// passed has all its bits set if that many particles end at or before the point.
+	passed := func(count int) int { return (ends[count-1] - (kernel.Origin + point + 1)) >> 63 }
+	for ; left >= 4; left -= 3 * (left / 4) {
+		part := left / 4
+		particle += part&passed(particle+part) + part&passed(particle+2*part) + part&passed(particle+3*part)
+	}
+	for ; left > 1; left -= left / 2 {
+		particle += left / 2 & passed(particle+left/2)
 	}
 	return particle
 }

@@ -13705,15 +13705,58 @@ l2:
 
 // func descendAVX512(ends *byte, points *byte, nodes *byte, n int)
 TEXT ·descendAVX512(SB), NOSPLIT, $0-32
-	MOVQ ends+0(FP), AX
-	MOVQ points+8(FP), CX
-	MOVQ nodes+16(FP), DX
-	MOVQ n+24(FP), BX
-	MOVQ $0x00000000, SI
-	CMPQ SI, BX
-	JGE  l2
+	MOVQ  ends+0(FP), AX
+	MOVQ  points+8(FP), CX
+	MOVQ  nodes+16(FP), DX
+	MOVQ  n+24(FP), BX
+	MOVQ  $0x00000003, SI
+	ANDNQ BX, SI, SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, SI
+	JGE   l2
 
 l1:
+	MOVQ         (DX)(DI*8), R8
+	SHLQ         $0x03, R8
+	VBROADCASTSD (CX)(DI*8), Z0
+	VCMPPD       $0x1d, (AX)(R8*8), Z0, K1
+	KMOVB        K1, R9
+	POPCNTQ      R9, R9
+	ADDQ         R8, R9
+	MOVQ         R9, (DX)(DI*8)
+	MOVQ         8(DX)(DI*8), R8
+	SHLQ         $0x03, R8
+	VBROADCASTSD 8(CX)(DI*8), Z0
+	VCMPPD       $0x1d, (AX)(R8*8), Z0, K1
+	KMOVB        K1, R9
+	POPCNTQ      R9, R9
+	ADDQ         R8, R9
+	MOVQ         R9, 8(DX)(DI*8)
+	MOVQ         16(DX)(DI*8), R8
+	SHLQ         $0x03, R8
+	VBROADCASTSD 16(CX)(DI*8), Z0
+	VCMPPD       $0x1d, (AX)(R8*8), Z0, K1
+	KMOVB        K1, R9
+	POPCNTQ      R9, R9
+	ADDQ         R8, R9
+	MOVQ         R9, 16(DX)(DI*8)
+	MOVQ         24(DX)(DI*8), R8
+	SHLQ         $0x03, R8
+	VBROADCASTSD 24(CX)(DI*8), Z0
+	VCMPPD       $0x1d, (AX)(R8*8), Z0, K1
+	KMOVB        K1, R9
+	POPCNTQ      R9, R9
+	ADDQ         R8, R9
+	MOVQ         R9, 24(DX)(DI*8)
+	ADDQ         $0x00000004, DI
+	CMPQ         DI, SI
+	JLT          l1
+
+l2:
+	CMPQ SI, BX
+	JGE  l4
+
+l3:
 	MOVQ         (DX)(SI*8), DI
 	SHLQ         $0x03, DI
 	VBROADCASTSD (CX)(SI*8), Z0
@@ -13724,23 +13767,74 @@ l1:
 	MOVQ         R8, (DX)(SI*8)
 	ADDQ         $0x00000001, SI
 	CMPQ         SI, BX
-	JLT          l1
+	JLT          l3
 
-l2:
+l4:
 	VZEROUPPER
 	RET
 
 // func descendAVX2(ends *byte, points *byte, nodes *byte, n int)
 TEXT ·descendAVX2(SB), NOSPLIT, $0-32
-	MOVQ ends+0(FP), AX
-	MOVQ points+8(FP), CX
-	MOVQ nodes+16(FP), DX
-	MOVQ n+24(FP), BX
-	MOVQ $0x00000000, SI
-	CMPQ SI, BX
-	JGE  l2
+	MOVQ  ends+0(FP), AX
+	MOVQ  points+8(FP), CX
+	MOVQ  nodes+16(FP), DX
+	MOVQ  n+24(FP), BX
+	MOVQ  $0x00000003, SI
+	ANDNQ BX, SI, SI
+	MOVQ  $0x00000000, DI
+	CMPQ  DI, SI
+	JGE   l2
 
 l1:
+	MOVQ         (DX)(DI*8), R8
+	SHLQ         $0x03, R8
+	VBROADCASTSD (CX)(DI*8), Y0
+	VCMPPD       $0x1d, (AX)(R8*8), Y0, Y1
+	VCMPPD       $0x1d, 32(AX)(R8*8), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VMOVMSKPS    Y1, R9
+	POPCNTQ      R9, R9
+	ADDQ         R8, R9
+	MOVQ         R9, (DX)(DI*8)
+	MOVQ         8(DX)(DI*8), R8
+	SHLQ         $0x03, R8
+	VBROADCASTSD 8(CX)(DI*8), Y0
+	VCMPPD       $0x1d, (AX)(R8*8), Y0, Y1
+	VCMPPD       $0x1d, 32(AX)(R8*8), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VMOVMSKPS    Y1, R9
+	POPCNTQ      R9, R9
+	ADDQ         R8, R9
+	MOVQ         R9, 8(DX)(DI*8)
+	MOVQ         16(DX)(DI*8), R8
+	SHLQ         $0x03, R8
+	VBROADCASTSD 16(CX)(DI*8), Y0
+	VCMPPD       $0x1d, (AX)(R8*8), Y0, Y1
+	VCMPPD       $0x1d, 32(AX)(R8*8), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VMOVMSKPS    Y1, R9
+	POPCNTQ      R9, R9
+	ADDQ         R8, R9
+	MOVQ         R9, 16(DX)(DI*8)
+	MOVQ         24(DX)(DI*8), R8
+	SHLQ         $0x03, R8
+	VBROADCASTSD 24(CX)(DI*8), Y0
+	VCMPPD       $0x1d, (AX)(R8*8), Y0, Y1
+	VCMPPD       $0x1d, 32(AX)(R8*8), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VMOVMSKPS    Y1, R9
+	POPCNTQ      R9, R9
+	ADDQ         R8, R9
+	MOVQ         R9, 24(DX)(DI*8)
+	ADDQ         $0x00000004, DI
+	CMPQ         DI, SI
+	JLT          l1
+
+l2:
+	CMPQ SI, BX
+	JGE  l4
+
+l3:
 	MOVQ         (DX)(SI*8), DI
 	SHLQ         $0x03, DI
 	VBROADCASTSD (CX)(SI*8), Y0
@@ -13753,9 +13847,9 @@ l1:
 	MOVQ         R8, (DX)(SI*8)
 	ADDQ         $0x00000001, SI
 	CMPQ         SI, BX
-	JLT          l1
+	JLT          l3
 
-l2:
+l4:
 	VZEROUPPER
 	RET
 
@@ -18292,11 +18386,54 @@ l279:
 	IMULQ step+24(FP), DI
 	LEAQ  (SI)(DI*8), SI
 	MOVQ  8(CX), CX
-	MOVQ  $0x00000000, DI
-	CMPQ  DI, CX
-	JGE   l238
+	MOVQ  $0x00000003, DI
+	ANDNQ CX, DI, DI
+	MOVQ  $0x00000000, R8
+	CMPQ  R8, DI
+	JGE   l300
 
 l299:
+	MOVQ         (SI)(R8*8), R9
+	SHLQ         $0x03, R9
+	VBROADCASTSD (BX)(R8*8), Z0
+	VCMPPD       $0x1d, (DX)(R9*8), Z0, K1
+	KMOVB        K1, R10
+	POPCNTQ      R10, R10
+	ADDQ         R9, R10
+	MOVQ         R10, (SI)(R8*8)
+	MOVQ         8(SI)(R8*8), R9
+	SHLQ         $0x03, R9
+	VBROADCASTSD 8(BX)(R8*8), Z0
+	VCMPPD       $0x1d, (DX)(R9*8), Z0, K1
+	KMOVB        K1, R10
+	POPCNTQ      R10, R10
+	ADDQ         R9, R10
+	MOVQ         R10, 8(SI)(R8*8)
+	MOVQ         16(SI)(R8*8), R9
+	SHLQ         $0x03, R9
+	VBROADCASTSD 16(BX)(R8*8), Z0
+	VCMPPD       $0x1d, (DX)(R9*8), Z0, K1
+	KMOVB        K1, R10
+	POPCNTQ      R10, R10
+	ADDQ         R9, R10
+	MOVQ         R10, 16(SI)(R8*8)
+	MOVQ         24(SI)(R8*8), R9
+	SHLQ         $0x03, R9
+	VBROADCASTSD 24(BX)(R8*8), Z0
+	VCMPPD       $0x1d, (DX)(R9*8), Z0, K1
+	KMOVB        K1, R10
+	POPCNTQ      R10, R10
+	ADDQ         R9, R10
+	MOVQ         R10, 24(SI)(R8*8)
+	ADDQ         $0x00000004, R8
+	CMPQ         R8, DI
+	JLT          l299
+
+l300:
+	CMPQ DI, CX
+	JGE  l238
+
+l301:
 	MOVQ         (SI)(DI*8), R8
 	SHLQ         $0x03, R8
 	VBROADCASTSD (BX)(DI*8), Z0
@@ -18307,7 +18444,7 @@ l299:
 	MOVQ         R9, (SI)(DI*8)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, CX
-	JLT          l299
+	JLT          l301
 	JMP          l238
 
 l297:
@@ -18327,7 +18464,7 @@ l297:
 	CMPQ  DI, 8(CX)
 	JGE   l238
 
-l301:
+l303:
 	MOVQ         (BX)(DI*8), R8
 	VMOVSD       (DX)(R8*8), X0
 	MOVQ         8(BX)(DI*8), R8
@@ -18350,14 +18487,14 @@ l301:
 	VMOVUPD      Z2, (SI)(DI*8)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, 8(CX)
-	JLT          l301
+	JLT          l303
 	JMP          l238
 
 l237:
 	CMPQ  (CX), $0x00000032
-	JCC   l303
-	CMPQ  (CX), $0x00000030
 	JCC   l305
+	CMPQ  (CX), $0x00000030
+	JCC   l307
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -18372,20 +18509,20 @@ l237:
 	LEAQ  (SI)(DI*8), SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l304
+	JGE   l306
 
-l307:
+l309:
 	MOVQ (BX)(DI*8), R8
 	MOVQ (DX)(R8*8), R8
 	MOVQ R8, (SI)(DI*8)
 	ADDQ $0x00000001, DI
 	CMPQ DI, 8(CX)
-	JLT  l307
-	JMP  l304
+	JLT  l309
+	JMP  l306
 
-l305:
+l307:
 	CMPQ  (CX), $0x00000031
-	JCC   l309
+	JCC   l311
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -18400,18 +18537,18 @@ l305:
 	LEAQ  (SI)(DI*8), SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l304
+	JGE   l306
 
-l311:
+l313:
 	MOVQ (DX)(DI*8), R8
 	MOVQ (BX)(DI*8), R9
 	MOVQ R8, (SI)(R9*8)
 	ADDQ $0x00000001, DI
 	CMPQ DI, 8(CX)
-	JLT  l311
-	JMP  l304
+	JLT  l313
+	JMP  l306
 
-l309:
+l311:
 	MOVQ         40(CX), DX
 	MOVQ         48(CX), BX
 	IMULQ        step+24(FP), BX
@@ -18422,41 +18559,41 @@ l309:
 	LEAQ         (BX)(CX*8), BX
 	VBROADCASTSD (DX), Z0
 	VMOVUPD      Z0, (BX)
-	JMP          l304
+	JMP          l306
 
-l303:
+l305:
 	CMPQ  (CX), $0x00000034
-	JCC   l313
-	CMPQ  (CX), $0x00000033
 	JCC   l315
+	CMPQ  (CX), $0x00000033
+	JCC   l317
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
 	LEAQ  (DX)(BX*8), DX
 	MOVQ  $0x00000000, BX
 	CMPQ  BX, 8(CX)
-	JGE   l314
+	JGE   l316
 
-l317:
+l319:
 	PREFETCHT0 (DX)(BX*8)
 	ADDQ       $0x00000008, BX
 	CMPQ       BX, 8(CX)
-	JLT        l317
-	JMP        l314
+	JLT        l319
+	JMP        l316
 
-l315:
+l317:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
 	LEAQ  (DX)(BX*8), DX
 	CMPQ  (DX), $0x00000001
-	JCC   l314
+	JCC   l316
 	MOVQ  8(CX), AX
-	JMP   l314
+	JMP   l316
 
-l313:
+l315:
 	CMPQ  (CX), $0x00000035
-	JCC   l321
+	JCC   l323
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -18469,9 +18606,9 @@ l313:
 	MOVQ  step+24(FP), CX
 	MOVQ  CX, 8(AX)
 	MOVQ  words+16(FP), AX
-	JMP   l322
+	JMP   l324
 
-l321:
+l323:
 	MOVQ step+24(FP), DX
 	ADDQ $0x00000001, DX
 	MOVQ DX, step+24(FP)
@@ -18481,16 +18618,16 @@ l321:
 	ADDQ DX, BX
 	ADDQ $0x00000001, BX
 	CMPQ BX, $0x00000001
-	JCC  l323
-	JMP  l324
+	JCC  l325
+	JMP  l326
 
-l323:
+l325:
 	MOVQ 8(CX), AX
 
+l326:
 l324:
-l322:
-l314:
-l304:
+l316:
+l306:
 l238:
 l124:
 l4:
@@ -22515,11 +22652,62 @@ l226:
 	IMULQ step+24(FP), DI
 	LEAQ  (SI)(DI*8), SI
 	MOVQ  8(CX), CX
-	MOVQ  $0x00000000, DI
-	CMPQ  DI, CX
-	JGE   l205
+	MOVQ  $0x00000003, DI
+	ANDNQ CX, DI, DI
+	MOVQ  $0x00000000, R8
+	CMPQ  R8, DI
+	JGE   l241
 
 l240:
+	MOVQ         (SI)(R8*8), R9
+	SHLQ         $0x03, R9
+	VBROADCASTSD (BX)(R8*8), Y0
+	VCMPPD       $0x1d, (DX)(R9*8), Y0, Y1
+	VCMPPD       $0x1d, 32(DX)(R9*8), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VMOVMSKPS    Y1, R10
+	POPCNTQ      R10, R10
+	ADDQ         R9, R10
+	MOVQ         R10, (SI)(R8*8)
+	MOVQ         8(SI)(R8*8), R9
+	SHLQ         $0x03, R9
+	VBROADCASTSD 8(BX)(R8*8), Y0
+	VCMPPD       $0x1d, (DX)(R9*8), Y0, Y1
+	VCMPPD       $0x1d, 32(DX)(R9*8), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VMOVMSKPS    Y1, R10
+	POPCNTQ      R10, R10
+	ADDQ         R9, R10
+	MOVQ         R10, 8(SI)(R8*8)
+	MOVQ         16(SI)(R8*8), R9
+	SHLQ         $0x03, R9
+	VBROADCASTSD 16(BX)(R8*8), Y0
+	VCMPPD       $0x1d, (DX)(R9*8), Y0, Y1
+	VCMPPD       $0x1d, 32(DX)(R9*8), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VMOVMSKPS    Y1, R10
+	POPCNTQ      R10, R10
+	ADDQ         R9, R10
+	MOVQ         R10, 16(SI)(R8*8)
+	MOVQ         24(SI)(R8*8), R9
+	SHLQ         $0x03, R9
+	VBROADCASTSD 24(BX)(R8*8), Y0
+	VCMPPD       $0x1d, (DX)(R9*8), Y0, Y1
+	VCMPPD       $0x1d, 32(DX)(R9*8), Y0, Y0
+	VPACKSSDW    Y0, Y1, Y1
+	VMOVMSKPS    Y1, R10
+	POPCNTQ      R10, R10
+	ADDQ         R9, R10
+	MOVQ         R10, 24(SI)(R8*8)
+	ADDQ         $0x00000004, R8
+	CMPQ         R8, DI
+	JLT          l240
+
+l241:
+	CMPQ DI, CX
+	JGE  l205
+
+l242:
 	MOVQ         (SI)(DI*8), R8
 	SHLQ         $0x03, R8
 	VBROADCASTSD (BX)(DI*8), Y0
@@ -22532,7 +22720,7 @@ l240:
 	MOVQ         R9, (SI)(DI*8)
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, CX
-	JLT          l240
+	JLT          l242
 	JMP          l205
 
 l238:
@@ -22552,7 +22740,7 @@ l238:
 	CMPQ  DI, 8(CX)
 	JGE   l205
 
-l242:
+l244:
 	MOVQ        (BX)(DI*8), R8
 	VMOVSD      (DX)(R8*8), X0
 	MOVQ        8(BX)(DI*8), R8
@@ -22575,14 +22763,14 @@ l242:
 	VMOVUPD     Y2, 32(SI)(DI*8)
 	ADDQ        $0x00000008, DI
 	CMPQ        DI, 8(CX)
-	JLT         l242
+	JLT         l244
 	JMP         l205
 
 l204:
 	CMPQ  (CX), $0x00000032
-	JCC   l244
-	CMPQ  (CX), $0x00000030
 	JCC   l246
+	CMPQ  (CX), $0x00000030
+	JCC   l248
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -22597,20 +22785,20 @@ l204:
 	LEAQ  (SI)(DI*8), SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l245
+	JGE   l247
 
-l248:
+l250:
 	MOVQ (BX)(DI*8), R8
 	MOVQ (DX)(R8*8), R8
 	MOVQ R8, (SI)(DI*8)
 	ADDQ $0x00000001, DI
 	CMPQ DI, 8(CX)
-	JLT  l248
-	JMP  l245
+	JLT  l250
+	JMP  l247
 
-l246:
+l248:
 	CMPQ  (CX), $0x00000031
-	JCC   l250
+	JCC   l252
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -22625,18 +22813,18 @@ l246:
 	LEAQ  (SI)(DI*8), SI
 	MOVQ  $0x00000000, DI
 	CMPQ  DI, 8(CX)
-	JGE   l245
+	JGE   l247
 
-l252:
+l254:
 	MOVQ (DX)(DI*8), R8
 	MOVQ (BX)(DI*8), R9
 	MOVQ R8, (SI)(R9*8)
 	ADDQ $0x00000001, DI
 	CMPQ DI, 8(CX)
-	JLT  l252
-	JMP  l245
+	JLT  l254
+	JMP  l247
 
-l250:
+l252:
 	MOVQ         40(CX), DX
 	MOVQ         48(CX), BX
 	IMULQ        step+24(FP), BX
@@ -22648,41 +22836,41 @@ l250:
 	VBROADCASTSD (DX), Y0
 	VMOVUPD      Y0, (BX)
 	VMOVUPD      Y0, 32(BX)
-	JMP          l245
+	JMP          l247
 
-l244:
+l246:
 	CMPQ  (CX), $0x00000034
-	JCC   l254
-	CMPQ  (CX), $0x00000033
 	JCC   l256
+	CMPQ  (CX), $0x00000033
+	JCC   l258
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
 	LEAQ  (DX)(BX*8), DX
 	MOVQ  $0x00000000, BX
 	CMPQ  BX, 8(CX)
-	JGE   l255
+	JGE   l257
 
-l258:
+l260:
 	PREFETCHT0 (DX)(BX*8)
 	ADDQ       $0x00000008, BX
 	CMPQ       BX, 8(CX)
-	JLT        l258
-	JMP        l255
+	JLT        l260
+	JMP        l257
 
-l256:
+l258:
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
 	LEAQ  (DX)(BX*8), DX
 	CMPQ  (DX), $0x00000001
-	JCC   l255
+	JCC   l257
 	MOVQ  8(CX), AX
-	JMP   l255
+	JMP   l257
 
-l254:
+l256:
 	CMPQ  (CX), $0x00000035
-	JCC   l262
+	JCC   l264
 	MOVQ  40(CX), DX
 	MOVQ  48(CX), BX
 	IMULQ step+24(FP), BX
@@ -22695,9 +22883,9 @@ l254:
 	MOVQ  step+24(FP), CX
 	MOVQ  CX, 8(AX)
 	MOVQ  words+16(FP), AX
-	JMP   l263
+	JMP   l265
 
-l262:
+l264:
 	MOVQ step+24(FP), DX
 	ADDQ $0x00000001, DX
 	MOVQ DX, step+24(FP)
@@ -22707,16 +22895,16 @@ l262:
 	ADDQ DX, BX
 	ADDQ $0x00000001, BX
 	CMPQ BX, $0x00000001
-	JCC  l264
-	JMP  l265
+	JCC  l266
+	JMP  l267
 
-l264:
+l266:
 	MOVQ 8(CX), AX
 
+l267:
 l265:
-l263:
-l255:
-l245:
+l257:
+l247:
 l205:
 l125:
 l4:

@@ -12798,11 +12798,99 @@ TEXT ·descend(SB), NOSPLIT, $0-32
 	MOVD points+8(FP), R1
 	MOVD nodes+16(FP), R2
 	MOVD n+24(FP), R3
-	MOVD $0, R4
-	CMP R3, R4
+	MOVD $3, R4
+	BIC R4, R3, R4
+	MOVD $0, R5
+	CMP R4, R5
 	BGE l2
 
 l1:
+	MOVD (R2)(R5<<3), R6
+	LSL $3, R6, R6
+	ADD R5<<3, R1, R7
+	VLD1R (R7), [V0.D2]
+	ADD R6<<3, R0, R8
+	FLDPQ 0(R8), (F1, F2)
+	FLDPQ 32(R8), (F3, F4)
+	WORD $0x6e61e401 // fcmge v1.2d, v0.2d, v1.2d
+	WORD $0x6e62e402 // fcmge v2.2d, v0.2d, v2.2d
+	WORD $0x6e63e403 // fcmge v3.2d, v0.2d, v3.2d
+	WORD $0x6e64e400 // fcmge v0.2d, v0.2d, v4.2d
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	WORD $0x4ee08463 // add v3.2d, v3.2d, v0.2d
+	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	WORD $0x4ee1bc21 // addp v1.2d, v1.2d, v1.2d
+	FMOVD F1, R8
+	NEG R8, R8
+	ADD R6, R8, R6
+	MOVD R6, (R2)(R5<<3)
+	ADD R5<<3, R2, R6
+	MOVD 8(R6), R8
+	LSL $3, R8, R8
+	ADD $8, R7, R9
+	VLD1R (R9), [V0.D2]
+	ADD R8<<3, R0, R9
+	FLDPQ 0(R9), (F1, F2)
+	FLDPQ 32(R9), (F3, F4)
+	WORD $0x6e61e401 // fcmge v1.2d, v0.2d, v1.2d
+	WORD $0x6e62e402 // fcmge v2.2d, v0.2d, v2.2d
+	WORD $0x6e63e403 // fcmge v3.2d, v0.2d, v3.2d
+	WORD $0x6e64e400 // fcmge v0.2d, v0.2d, v4.2d
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	WORD $0x4ee08463 // add v3.2d, v3.2d, v0.2d
+	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	WORD $0x4ee1bc21 // addp v1.2d, v1.2d, v1.2d
+	FMOVD F1, R9
+	NEG R9, R9
+	ADD R8, R9, R8
+	MOVD R8, 8(R6)
+	MOVD 16(R6), R8
+	LSL $3, R8, R8
+	ADD $16, R7, R9
+	VLD1R (R9), [V0.D2]
+	ADD R8<<3, R0, R9
+	FLDPQ 0(R9), (F1, F2)
+	FLDPQ 32(R9), (F3, F4)
+	WORD $0x6e61e401 // fcmge v1.2d, v0.2d, v1.2d
+	WORD $0x6e62e402 // fcmge v2.2d, v0.2d, v2.2d
+	WORD $0x6e63e403 // fcmge v3.2d, v0.2d, v3.2d
+	WORD $0x6e64e400 // fcmge v0.2d, v0.2d, v4.2d
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	WORD $0x4ee08463 // add v3.2d, v3.2d, v0.2d
+	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	WORD $0x4ee1bc21 // addp v1.2d, v1.2d, v1.2d
+	FMOVD F1, R9
+	NEG R9, R9
+	ADD R8, R9, R8
+	MOVD R8, 16(R6)
+	MOVD 24(R6), R8
+	LSL $3, R8, R8
+	ADD $24, R7, R7
+	VLD1R (R7), [V0.D2]
+	ADD R8<<3, R0, R7
+	FLDPQ 0(R7), (F1, F2)
+	FLDPQ 32(R7), (F3, F4)
+	WORD $0x6e61e401 // fcmge v1.2d, v0.2d, v1.2d
+	WORD $0x6e62e402 // fcmge v2.2d, v0.2d, v2.2d
+	WORD $0x6e63e403 // fcmge v3.2d, v0.2d, v3.2d
+	WORD $0x6e64e400 // fcmge v0.2d, v0.2d, v4.2d
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	WORD $0x4ee08463 // add v3.2d, v3.2d, v0.2d
+	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	WORD $0x4ee1bc21 // addp v1.2d, v1.2d, v1.2d
+	FMOVD F1, R7
+	NEG R7, R7
+	ADD R8, R7, R8
+	MOVD R8, 24(R6)
+	ADD $4, R5, R5
+	CMP R4, R5
+	BLT l1
+
+l2:
+	CMP R3, R4
+	BGE l4
+
+l3:
 	MOVD (R2)(R4<<3), R5
 	LSL $3, R5, R5
 	ADD R4<<3, R1, R6
@@ -12824,9 +12912,9 @@ l1:
 	MOVD R5, (R2)(R4<<3)
 	ADD $1, R4, R4
 	CMP R3, R4
-	BLT l1
+	BLT l3
 
-l2:
+l4:
 	RET
 
 generic:
@@ -20130,11 +20218,99 @@ l230:
 	MUL R4, R10, R10
 	ADD R10<<3, R7, R10
 	MOVD 8(R6), R6
-	MOVD $0, R7
+	MOVD $3, R7
+	BIC R7, R6, R7
+	MOVD $0, R11
+	CMP R7, R11
+	BGE l245
+
+l244:
+	MOVD (R10)(R11<<3), R12
+	LSL $3, R12, R12
+	ADD R11<<3, R9, R13
+	VLD1R (R13), [V0.D2]
+	ADD R12<<3, R8, R14
+	FLDPQ 0(R14), (F1, F2)
+	FLDPQ 32(R14), (F3, F4)
+	WORD $0x6e61e401 // fcmge v1.2d, v0.2d, v1.2d
+	WORD $0x6e62e402 // fcmge v2.2d, v0.2d, v2.2d
+	WORD $0x6e63e403 // fcmge v3.2d, v0.2d, v3.2d
+	WORD $0x6e64e400 // fcmge v0.2d, v0.2d, v4.2d
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	WORD $0x4ee08463 // add v3.2d, v3.2d, v0.2d
+	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	WORD $0x4ee1bc21 // addp v1.2d, v1.2d, v1.2d
+	FMOVD F1, R14
+	NEG R14, R14
+	ADD R12, R14, R12
+	MOVD R12, (R10)(R11<<3)
+	ADD R11<<3, R10, R12
+	MOVD 8(R12), R14
+	LSL $3, R14, R14
+	ADD $8, R13, R15
+	VLD1R (R15), [V0.D2]
+	ADD R14<<3, R8, R15
+	FLDPQ 0(R15), (F1, F2)
+	FLDPQ 32(R15), (F3, F4)
+	WORD $0x6e61e401 // fcmge v1.2d, v0.2d, v1.2d
+	WORD $0x6e62e402 // fcmge v2.2d, v0.2d, v2.2d
+	WORD $0x6e63e403 // fcmge v3.2d, v0.2d, v3.2d
+	WORD $0x6e64e400 // fcmge v0.2d, v0.2d, v4.2d
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	WORD $0x4ee08463 // add v3.2d, v3.2d, v0.2d
+	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	WORD $0x4ee1bc21 // addp v1.2d, v1.2d, v1.2d
+	FMOVD F1, R15
+	NEG R15, R15
+	ADD R14, R15, R14
+	MOVD R14, 8(R12)
+	MOVD 16(R12), R14
+	LSL $3, R14, R14
+	ADD $16, R13, R15
+	VLD1R (R15), [V0.D2]
+	ADD R14<<3, R8, R15
+	FLDPQ 0(R15), (F1, F2)
+	FLDPQ 32(R15), (F3, F4)
+	WORD $0x6e61e401 // fcmge v1.2d, v0.2d, v1.2d
+	WORD $0x6e62e402 // fcmge v2.2d, v0.2d, v2.2d
+	WORD $0x6e63e403 // fcmge v3.2d, v0.2d, v3.2d
+	WORD $0x6e64e400 // fcmge v0.2d, v0.2d, v4.2d
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	WORD $0x4ee08463 // add v3.2d, v3.2d, v0.2d
+	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	WORD $0x4ee1bc21 // addp v1.2d, v1.2d, v1.2d
+	FMOVD F1, R15
+	NEG R15, R15
+	ADD R14, R15, R14
+	MOVD R14, 16(R12)
+	MOVD 24(R12), R14
+	LSL $3, R14, R14
+	ADD $24, R13, R13
+	VLD1R (R13), [V0.D2]
+	ADD R14<<3, R8, R13
+	FLDPQ 0(R13), (F1, F2)
+	FLDPQ 32(R13), (F3, F4)
+	WORD $0x6e61e401 // fcmge v1.2d, v0.2d, v1.2d
+	WORD $0x6e62e402 // fcmge v2.2d, v0.2d, v2.2d
+	WORD $0x6e63e403 // fcmge v3.2d, v0.2d, v3.2d
+	WORD $0x6e64e400 // fcmge v0.2d, v0.2d, v4.2d
+	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	WORD $0x4ee08463 // add v3.2d, v3.2d, v0.2d
+	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	WORD $0x4ee1bc21 // addp v1.2d, v1.2d, v1.2d
+	FMOVD F1, R13
+	NEG R13, R13
+	ADD R14, R13, R14
+	MOVD R14, 24(R12)
+	ADD $4, R11, R11
+	CMP R7, R11
+	BLT l244
+
+l245:
 	CMP R6, R7
 	BGE l209
 
-l244:
+l246:
 	MOVD (R10)(R7<<3), R11
 	LSL $3, R11, R11
 	ADD R7<<3, R9, R12
@@ -20156,7 +20332,7 @@ l244:
 	MOVD R11, (R10)(R7<<3)
 	ADD $1, R7, R7
 	CMP R6, R7
-	BLT l244
+	BLT l246
 	B l209
 
 l242:
@@ -20177,7 +20353,7 @@ l242:
 	CMP R6, R7
 	BGE l209
 
-l246:
+l248:
 	ADD R7<<3, R9, R11
 	LDP 0(R11), (R12, R13)
 	FMOVD (R8)(R12<<3), F0
@@ -20200,14 +20376,14 @@ l246:
 	FSTPQ (F2, F3), 32(R11)
 	ADD $8, R7, R7
 	CMP R6, R7
-	BLT l246
+	BLT l248
 	B l209
 
 l208:
 	CMP $50, R7
-	BHS l248
-	CMP $48, R7
 	BHS l250
+	CMP $48, R7
+	BHS l252
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -20223,20 +20399,20 @@ l208:
 	MOVD 8(R6), R6
 	MOVD $0, R7
 	CMP R6, R7
-	BGE l249
+	BGE l251
 
-l252:
+l254:
 	MOVD (R9)(R7<<3), R11
 	MOVD (R8)(R11<<3), R11
 	MOVD R11, (R10)(R7<<3)
 	ADD $1, R7, R7
 	CMP R6, R7
-	BLT l252
-	B l249
+	BLT l254
+	B l251
 
-l250:
+l252:
 	CMP $49, R7
-	BHS l254
+	BHS l256
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -20252,18 +20428,18 @@ l250:
 	MOVD 8(R6), R6
 	MOVD $0, R7
 	CMP R6, R7
-	BGE l249
+	BGE l251
 
-l256:
+l258:
 	MOVD (R9)(R7<<3), R11
 	MOVD (R8)(R7<<3), R12
 	MOVD R12, (R10)(R11<<3)
 	ADD $1, R7, R7
 	CMP R6, R7
-	BLT l256
-	B l249
+	BLT l258
+	B l251
 
-l254:
+l256:
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -20275,13 +20451,13 @@ l254:
 	VLD1R (R8), [V0.D2]
 	FSTPQ (F0, F0), 0(R6)
 	FSTPQ (F0, F0), 32(R6)
-	B l249
+	B l251
 
-l248:
+l250:
 	CMP $52, R7
-	BHS l258
-	CMP $51, R7
 	BHS l260
+	CMP $51, R7
+	BHS l262
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -20289,30 +20465,30 @@ l248:
 	MOVD 8(R6), R6
 	MOVD $0, R7
 	CMP R6, R7
-	BGE l259
+	BGE l261
 
-l262:
+l264:
 	ADD R7<<3, R8, R9
 	PRFM 0(R9), PLDL1KEEP
 	ADD $8, R7, R7
 	CMP R6, R7
-	BLT l262
-	B l259
+	BLT l264
+	B l261
 
-l260:
+l262:
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
 	ADD R8<<3, R7, R8
 	MOVD 0(R8), R8
 	CMP $1, R8
-	BHS l259
+	BHS l261
 	MOVD 8(R6), R2
-	B l259
+	B l261
 
-l258:
+l260:
 	CMP $53, R7
-	BHS l266
+	BHS l268
 	MOVD 40(R6), R7
 	MOVD 48(R6), R8
 	MUL R4, R8, R8
@@ -20324,27 +20500,27 @@ l258:
 	ADD R6<<3, R2, R6
 	MOVD R4, 8(R6)
 	MOVD R3, R2
-	B l267
+	B l269
 
-l266:
+l268:
 	ADD $1, R4, R4
 	MVN R4, R7
 	ADD R7, R5, R7
 	ADD $1, R7, R7
 	CMP $1, R7
-	BHS l268
-	B l269
+	BHS l270
+	B l271
 
-l268:
+l270:
 	MOVD 8(R6), R2
+
+l271:
 
 l269:
 
-l267:
+l261:
 
-l259:
-
-l249:
+l251:
 
 l209:
 

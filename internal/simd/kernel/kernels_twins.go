@@ -4782,13 +4782,37 @@ func locateGeneric(ends, u, points, out unsafe.Pointer, count, n int) {
 }
 
 func descendGeneric(ends, points, nodes unsafe.Pointer, n int) {
-	v5 := n
-	for i7 := 0; i7 < v5; i7 += 1 {
-		v8 := *(*int)(unsafe.Add(nodes, 8*i7))
-		v9 := 8 * v8
-		v10 := rank((*[8]int)(unsafe.Add(ends, 8*v9)), *(*int)(unsafe.Add(points, 8*i7)))
-		v11 := v10 + v9
-		*(*int)(unsafe.Add(nodes, 8*i7)) = v11
+	v4 := n
+	v6 := 3
+	v7 := v4 &^ v6
+	for i10 := 0; i10 < v7; i10 += 4 {
+		v11 := *(*int)(unsafe.Add(nodes, 8*i10))
+		v12 := 8 * v11
+		v13 := rank((*[8]int)(unsafe.Add(ends, 8*v12)), *(*int)(unsafe.Add(points, 8*i10)))
+		v14 := v13 + v12
+		*(*int)(unsafe.Add(nodes, 8*i10)) = v14
+		v15 := *(*int)(unsafe.Add(nodes, 8*(i10+1)))
+		v16 := 8 * v15
+		v17 := rank((*[8]int)(unsafe.Add(ends, 8*v16)), *(*int)(unsafe.Add(points, 8*(i10+1))))
+		v18 := v17 + v16
+		*(*int)(unsafe.Add(nodes, 8*(i10+1))) = v18
+		v19 := *(*int)(unsafe.Add(nodes, 8*(i10+2)))
+		v20 := 8 * v19
+		v21 := rank((*[8]int)(unsafe.Add(ends, 8*v20)), *(*int)(unsafe.Add(points, 8*(i10+2))))
+		v22 := v21 + v20
+		*(*int)(unsafe.Add(nodes, 8*(i10+2))) = v22
+		v23 := *(*int)(unsafe.Add(nodes, 8*(i10+3)))
+		v24 := 8 * v23
+		v25 := rank((*[8]int)(unsafe.Add(ends, 8*v24)), *(*int)(unsafe.Add(points, 8*(i10+3))))
+		v26 := v25 + v24
+		*(*int)(unsafe.Add(nodes, 8*(i10+3))) = v26
+	}
+	for i28 := v7; i28 < v4; i28 += 1 {
+		v29 := *(*int)(unsafe.Add(nodes, 8*i28))
+		v30 := 8 * v29
+		v31 := rank((*[8]int)(unsafe.Add(ends, 8*v30)), *(*int)(unsafe.Add(points, 8*i28)))
+		v32 := v31 + v30
+		*(*int)(unsafe.Add(nodes, 8*i28)) = v32
 	}
 }
 
@@ -7529,32 +7553,56 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 								v3020 := v3019 * step
 								v3021 := unsafe.Add(v3017, 8*v3020)
 								v3023 := *(*int)(unsafe.Add(v7, 8*1))
-								v3025 := v3023
-								for i3027 := 0; i3027 < v3025; i3027 += 1 {
-									v3028 := *(*int)(unsafe.Add(v3021, 8*i3027))
-									v3029 := 8 * v3028
-									v3030 := rank((*[8]int)(unsafe.Add(v3009, 8*v3029)), *(*int)(unsafe.Add(v3015, 8*i3027)))
-									v3031 := v3030 + v3029
-									*(*int)(unsafe.Add(v3021, 8*i3027)) = v3031
+								v3024 := v3023
+								v3026 := 3
+								v3027 := v3024 &^ v3026
+								for i3030 := 0; i3030 < v3027; i3030 += 4 {
+									v3031 := *(*int)(unsafe.Add(v3021, 8*i3030))
+									v3032 := 8 * v3031
+									v3033 := rank((*[8]int)(unsafe.Add(v3009, 8*v3032)), *(*int)(unsafe.Add(v3015, 8*i3030)))
+									v3034 := v3033 + v3032
+									*(*int)(unsafe.Add(v3021, 8*i3030)) = v3034
+									v3035 := *(*int)(unsafe.Add(v3021, 8*(i3030+1)))
+									v3036 := 8 * v3035
+									v3037 := rank((*[8]int)(unsafe.Add(v3009, 8*v3036)), *(*int)(unsafe.Add(v3015, 8*(i3030+1))))
+									v3038 := v3037 + v3036
+									*(*int)(unsafe.Add(v3021, 8*(i3030+1))) = v3038
+									v3039 := *(*int)(unsafe.Add(v3021, 8*(i3030+2)))
+									v3040 := 8 * v3039
+									v3041 := rank((*[8]int)(unsafe.Add(v3009, 8*v3040)), *(*int)(unsafe.Add(v3015, 8*(i3030+2))))
+									v3042 := v3041 + v3040
+									*(*int)(unsafe.Add(v3021, 8*(i3030+2))) = v3042
+									v3043 := *(*int)(unsafe.Add(v3021, 8*(i3030+3)))
+									v3044 := 8 * v3043
+									v3045 := rank((*[8]int)(unsafe.Add(v3009, 8*v3044)), *(*int)(unsafe.Add(v3015, 8*(i3030+3))))
+									v3046 := v3045 + v3044
+									*(*int)(unsafe.Add(v3021, 8*(i3030+3))) = v3046
+								}
+								for i3048 := v3027; i3048 < v3024; i3048 += 1 {
+									v3049 := *(*int)(unsafe.Add(v3021, 8*i3048))
+									v3050 := 8 * v3049
+									v3051 := rank((*[8]int)(unsafe.Add(v3009, 8*v3050)), *(*int)(unsafe.Add(v3015, 8*i3048)))
+									v3052 := v3051 + v3050
+									*(*int)(unsafe.Add(v3021, 8*i3048)) = v3052
 								}
 							} else {
-								v3033 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v3035 := *(*int)(unsafe.Add(v7, 8*6))
-								v3036 := v3035 * step
-								v3037 := unsafe.Add(v3033, 8*v3036)
-								v3039 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v3041 := *(*int)(unsafe.Add(v7, 8*9))
-								v3042 := v3041 * step
-								v3043 := unsafe.Add(v3039, 8*v3042)
-								v3045 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v3047 := *(*int)(unsafe.Add(v7, 8*12))
-								v3048 := v3047 * step
-								v3049 := unsafe.Add(v3045, 8*v3048)
-								v3051 := *(*int)(unsafe.Add(v7, 8*1))
-								for i3054 := 0; i3054 < v3051; i3054 += 1 {
-									v3055 := *(*int)(unsafe.Add(v3043, 8*i3054))
-									v3056 := *(*float64)(unsafe.Add(v3037, 8*v3055))
-									*(*float64)(unsafe.Add(v3049, 8*i3054)) = v3056
+								v3054 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v3056 := *(*int)(unsafe.Add(v7, 8*6))
+								v3057 := v3056 * step
+								v3058 := unsafe.Add(v3054, 8*v3057)
+								v3060 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v3062 := *(*int)(unsafe.Add(v7, 8*9))
+								v3063 := v3062 * step
+								v3064 := unsafe.Add(v3060, 8*v3063)
+								v3066 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v3068 := *(*int)(unsafe.Add(v7, 8*12))
+								v3069 := v3068 * step
+								v3070 := unsafe.Add(v3066, 8*v3069)
+								v3072 := *(*int)(unsafe.Add(v7, 8*1))
+								for i3075 := 0; i3075 < v3072; i3075 += 1 {
+									v3076 := *(*int)(unsafe.Add(v3064, 8*i3075))
+									v3077 := *(*float64)(unsafe.Add(v3058, 8*v3076))
+									*(*float64)(unsafe.Add(v3070, 8*i3075)) = v3077
 								}
 							}
 						}
@@ -7562,108 +7610,108 @@ func playGeneric(calls unsafe.Pointer, from, words, step, steps int) {
 				} else {
 					if uint(v9) < 50 {
 						if uint(v9) < 48 {
-							v3058 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-							v3060 := *(*int)(unsafe.Add(v7, 8*6))
-							v3061 := v3060 * step
-							v3062 := unsafe.Add(v3058, 8*v3061)
-							v3064 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-							v3066 := *(*int)(unsafe.Add(v7, 8*9))
-							v3067 := v3066 * step
-							v3068 := unsafe.Add(v3064, 8*v3067)
-							v3070 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-							v3072 := *(*int)(unsafe.Add(v7, 8*12))
-							v3073 := v3072 * step
-							v3074 := unsafe.Add(v3070, 8*v3073)
-							v3076 := *(*int)(unsafe.Add(v7, 8*1))
-							for i3079 := 0; i3079 < v3076; i3079 += 1 {
-								v3080 := *(*int)(unsafe.Add(v3068, 8*i3079))
-								v3081 := *(*int)(unsafe.Add(v3062, 8*v3080))
-								v3082 := v3081
-								*(*int)(unsafe.Add(v3074, 8*i3079)) = v3082
+							v3079 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+							v3081 := *(*int)(unsafe.Add(v7, 8*6))
+							v3082 := v3081 * step
+							v3083 := unsafe.Add(v3079, 8*v3082)
+							v3085 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+							v3087 := *(*int)(unsafe.Add(v7, 8*9))
+							v3088 := v3087 * step
+							v3089 := unsafe.Add(v3085, 8*v3088)
+							v3091 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+							v3093 := *(*int)(unsafe.Add(v7, 8*12))
+							v3094 := v3093 * step
+							v3095 := unsafe.Add(v3091, 8*v3094)
+							v3097 := *(*int)(unsafe.Add(v7, 8*1))
+							for i3100 := 0; i3100 < v3097; i3100 += 1 {
+								v3101 := *(*int)(unsafe.Add(v3089, 8*i3100))
+								v3102 := *(*int)(unsafe.Add(v3083, 8*v3101))
+								v3103 := v3102
+								*(*int)(unsafe.Add(v3095, 8*i3100)) = v3103
 							}
 						} else {
 							if uint(v9) < 49 {
-								v3084 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v3086 := *(*int)(unsafe.Add(v7, 8*6))
-								v3087 := v3086 * step
-								v3088 := unsafe.Add(v3084, 8*v3087)
-								v3090 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v3092 := *(*int)(unsafe.Add(v7, 8*9))
-								v3093 := v3092 * step
-								v3094 := unsafe.Add(v3090, 8*v3093)
-								v3096 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
-								v3098 := *(*int)(unsafe.Add(v7, 8*12))
-								v3099 := v3098 * step
-								v3100 := unsafe.Add(v3096, 8*v3099)
-								v3102 := *(*int)(unsafe.Add(v7, 8*1))
-								for i3105 := 0; i3105 < v3102; i3105 += 1 {
-									v3106 := *(*int)(unsafe.Add(v3094, 8*i3105))
-									v3107 := *(*int)(unsafe.Add(v3088, 8*i3105))
-									*(*int)(unsafe.Add(v3100, 8*v3106)) = v3107
+								v3105 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v3107 := *(*int)(unsafe.Add(v7, 8*6))
+								v3108 := v3107 * step
+								v3109 := unsafe.Add(v3105, 8*v3108)
+								v3111 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v3113 := *(*int)(unsafe.Add(v7, 8*9))
+								v3114 := v3113 * step
+								v3115 := unsafe.Add(v3111, 8*v3114)
+								v3117 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*11))
+								v3119 := *(*int)(unsafe.Add(v7, 8*12))
+								v3120 := v3119 * step
+								v3121 := unsafe.Add(v3117, 8*v3120)
+								v3123 := *(*int)(unsafe.Add(v7, 8*1))
+								for i3126 := 0; i3126 < v3123; i3126 += 1 {
+									v3127 := *(*int)(unsafe.Add(v3115, 8*i3126))
+									v3128 := *(*int)(unsafe.Add(v3109, 8*i3126))
+									*(*int)(unsafe.Add(v3121, 8*v3127)) = v3128
 								}
 							} else {
-								v3109 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v3111 := *(*int)(unsafe.Add(v7, 8*6))
-								v3112 := v3111 * step
-								v3113 := unsafe.Add(v3109, 8*v3112)
-								v3115 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
-								v3117 := *(*int)(unsafe.Add(v7, 8*9))
-								v3118 := v3117 * step
-								v3119 := unsafe.Add(v3115, 8*v3118)
-								for i3123 := 0; i3123 < 8; i3123 += 1 {
-									v3124 := unsafe.Add(v3119, 8*i3123)
-									v3127 := *(*float64)(unsafe.Add(v3113, 8*0))
-									*(*float64)(unsafe.Add(v3124, 8*0)) = v3127
+								v3130 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v3132 := *(*int)(unsafe.Add(v7, 8*6))
+								v3133 := v3132 * step
+								v3134 := unsafe.Add(v3130, 8*v3133)
+								v3136 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*8))
+								v3138 := *(*int)(unsafe.Add(v7, 8*9))
+								v3139 := v3138 * step
+								v3140 := unsafe.Add(v3136, 8*v3139)
+								for i3144 := 0; i3144 < 8; i3144 += 1 {
+									v3145 := unsafe.Add(v3140, 8*i3144)
+									v3148 := *(*float64)(unsafe.Add(v3134, 8*0))
+									*(*float64)(unsafe.Add(v3145, 8*0)) = v3148
 								}
 							}
 						}
 					} else {
 						if uint(v9) < 52 {
 							if uint(v9) < 51 {
-								v3129 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v3131 := *(*int)(unsafe.Add(v7, 8*6))
-								v3132 := v3131 * step
-								v3133 := unsafe.Add(v3129, 8*v3132)
-								v3135 := *(*int)(unsafe.Add(v7, 8*1))
-								for i3138 := 0; i3138 < v3135; i3138 += 8 {
-									_ = v3133
+								v3150 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v3152 := *(*int)(unsafe.Add(v7, 8*6))
+								v3153 := v3152 * step
+								v3154 := unsafe.Add(v3150, 8*v3153)
+								v3156 := *(*int)(unsafe.Add(v7, 8*1))
+								for i3159 := 0; i3159 < v3156; i3159 += 8 {
+									_ = v3154
 								}
 							} else {
-								v3140 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v3142 := *(*int)(unsafe.Add(v7, 8*6))
-								v3143 := v3142 * step
-								v3144 := unsafe.Add(v3140, 8*v3143)
-								v3146 := *(*int)(unsafe.Add(v3144, 8*0))
-								if uint(v3146) < 1 {
-									v3148 := *(*int)(unsafe.Add(v7, 8*1))
-									i6 = v3148
+								v3161 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v3163 := *(*int)(unsafe.Add(v7, 8*6))
+								v3164 := v3163 * step
+								v3165 := unsafe.Add(v3161, 8*v3164)
+								v3167 := *(*int)(unsafe.Add(v3165, 8*0))
+								if uint(v3167) < 1 {
+									v3169 := *(*int)(unsafe.Add(v7, 8*1))
+									i6 = v3169
 								} else {
 								}
 							}
 						} else {
 							if uint(v9) < 53 {
-								v3150 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v3152 := *(*int)(unsafe.Add(v7, 8*6))
-								v3153 := v3152 * step
-								v3154 := unsafe.Add(v3150, 8*v3153)
-								*(*int)(unsafe.Add(v3154, 8*0)) = i6
-								v3157 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
-								v3159 := *(*int)(unsafe.Add(v7, 8*6))
-								v3160 := v3159 * step
-								v3161 := unsafe.Add(v3157, 8*v3160)
-								v3163 := step
-								*(*int)(unsafe.Add(v3161, 8*1)) = v3163
+								v3171 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v3173 := *(*int)(unsafe.Add(v7, 8*6))
+								v3174 := v3173 * step
+								v3175 := unsafe.Add(v3171, 8*v3174)
+								*(*int)(unsafe.Add(v3175, 8*0)) = i6
+								v3178 := *(*unsafe.Pointer)(unsafe.Add(v7, 8*5))
+								v3180 := *(*int)(unsafe.Add(v7, 8*6))
+								v3181 := v3180 * step
+								v3182 := unsafe.Add(v3178, 8*v3181)
+								v3184 := step
+								*(*int)(unsafe.Add(v3182, 8*1)) = v3184
 								i6 = words
 							} else {
-								v3165 := step + 1
-								step = v3165
-								v3166 := ^step
-								v3167 := steps + v3166
-								v3169 := v3167 + 1
-								if uint(v3169) < 1 {
+								v3186 := step + 1
+								step = v3186
+								v3187 := ^step
+								v3188 := steps + v3187
+								v3190 := v3188 + 1
+								if uint(v3190) < 1 {
 								} else {
-									v3171 := *(*int)(unsafe.Add(v7, 8*1))
-									i6 = v3171
+									v3192 := *(*int)(unsafe.Add(v7, 8*1))
+									i6 = v3192
 								}
 							}
 						}

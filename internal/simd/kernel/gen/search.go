@@ -89,10 +89,21 @@ var searchKernels = []kernel{
 
 	{"descend", "ends points nodes", "n", func(t target, p []pointer, ints []scalar) {
 		ends, points, nodes := p[0], p[1], p[2]
-		t.loop(t.number(0), t.held(ints[0]), t.number(1), func(j scalar) {
-			first := t.timesEight(t.loadScalar(at(nodes, j)))
-			t.storeScalar(at(nodes, j), t.sum(t.rank(at(ends, first), at(points, j)), first))
+		descend := func(j scalar, offset int) {
+			node := address{nodes, j, offset}
+			first := t.timesEight(t.loadScalar(node))
+			t.storeScalar(node, t.sum(t.rank(at(ends, first), address{points, j, offset}), first))
+		}
+		// One takes hardly longer than a loop's own instructions, so they go in fours.
+		const together = 4
+		n := t.held(ints[0])
+		whole := t.without(n, t.held(t.number(together-1)))
+		t.loop(t.number(0), whole, t.number(together), func(j scalar) {
+			for offset := range together {
+				descend(j, offset)
+			}
 		})
+		t.loop(whole, n, t.number(1), func(j scalar) { descend(j, 0) })
 	}},
 }
 
