@@ -248,11 +248,15 @@ func TestHardRandomModels(t *testing.T) {
 	h.run("jumps", 70860)
 	h.run("clusters", 81242)
 	h.run("folded state", 91619)
+	h.run("clusters", 201740)
 	h.spare = 4 // which makes the method joint, whose draws alone do not show these arms
 	h.run("local level", 120206)
 	h.run("local level", 120401)
 	h.run("regimes", 120022)
 	h.run("switching", 140194) // a period that filters alone do not find
+	h.spare = 8
+	h.run("cycle", 168132)       // a plain at an amplitude of 0
+	h.run("folded mean", 168070) // peaks that a vague prior's width does not tell apart
 	for heading, s := range h.scores {
 		if s.declined > 0 {
 			t.Errorf("%s: %+v", heading, *s)

@@ -170,3 +170,21 @@ func mixtureOf(bumps []bump, weight func(k int) float64) *student.Mixture {
 	}
 	return m
 }
+
+// covarianceGiven returns that of the coordinates when one is held.
+func (b bump) covarianceGiven(held int) (rows [][]float64) {
+	for i := range b.free {
+		row := make([]float64, len(b.free))
+		for _, axis := range b.axes {
+			row = along(row, axis[i], axis)
+		}
+		rows = append(rows, row)
+	}
+	with := rows[held]
+	for i, row := range rows {
+		rows[i] = along(row, -with[i]/with[held], with)
+		rows[i][held] = 0
+	}
+	clear(rows[held])
+	return rows
+}

@@ -12,17 +12,20 @@ type climber struct {
 	point
 	scale, gradient, direction []float64
 	// inverse stands for the covariance of a normal law that has the same curvature.
-	inverse [][]float64
+	// It begins as known, if that is set.
+	inverse, known [][]float64
 	// The next trial is step along the direction, in which the height rises at that slope.
 	step, slope float64
 	// base is the height at which inverse was last set to the prior's.
-	base   float64
+	base float64
+	// goal is the least height of any interest. Far below it, a rough top is enough.
+	goal   float64
 	trials int
 }
 
 // newClimber returns one that keeps each coordinate whose scale is 0.
 func newClimber(start point, scale []float64) *climber {
-	return &climber{point: point{free: start.free, height: math.Inf(-1)}, scale: scale, direction: make([]float64, len(scale))}
+	return &climber{point: point{free: start.free, height: math.Inf(-1)}, scale: scale, goal: math.Inf(-1), direction: make([]float64, len(scale))}
 }
 
 // climb takes each start to the top of its hill, and records the peaks.
@@ -108,10 +111,13 @@ func (s *search) differentiate(points []point, gradients []float64) {
 
 func (c *climber) mostTrials() int { return 60 + 10*len(c.free) }
 
+// settledGain is too little to go on for.
+const settledGain = 0.004
+
 // advance is told of its trial, and reports whether it has another.
 func (c *climber) advance(trial point, gradient []float64) bool {
 	// What was learnt a long way below says little of the top.
-	const sufficient, settled, nearTop, longWay = 1e-4, 0.004, 2, 300
+	const sufficient, nearTop, longWay = 1e-4, 2, 300
 	c.trials++
 	gain, promised := trial.height-c.height, c.step*c.slope
 	if !kernel.IsFinite(trial.height) || !kernel.IsFinite(kernel.Dot(gradient, gradient)) || !(gain > sufficient*promised) {
@@ -121,7 +127,7 @@ func (c *climber) advance(trial point, gradient []float64) bool {
 			shortening = 0.1
 		}
 		c.step *= min(shortening, 0.5)
-		return promised > settled/100 && c.trials < c.mostTrials()
+		return promised > settledGain/100 && c.trials < c.mostTrials()
 	}
 	if c.inverse == nil {
 		c.forget(trial.height)
@@ -134,6 +140,7 @@ func (c *climber) advance(trial point, gradient []float64) bool {
 		c.forget(c.height)
 		c.aim(1)
 	}
+	settled := max(settledGain, min((c.goal-c.height)/20, 1))
 	return (c.slope > settled || gain > settled) && c.slope > 0 && c.trials < c.mostTrials()
 }
 
@@ -142,7 +149,9 @@ func (c *climber) forget(height float64) {
 	c.base, c.inverse = height, nil
 	for i, scale := range c.scale {
 		row := make([]float64, len(c.scale))
-		row[i] = scale * scale
+		if row[i] = scale * scale; c.known != nil {
+			copy(row, c.known[i])
+		}
 		c.inverse = append(c.inverse, row)
 	}
 }

@@ -149,7 +149,7 @@ func (s *search) afforded(work int) int {
 
 // survey returns nil for one plain peak.
 func (s *search) survey() *Survey {
-	if len(s.peaks) == 0 || len(s.peaks) == 1 && !s.covers() && !s.measuresArms() || s.ctx.Err() != nil {
+	if len(s.peaks) == 0 || len(s.peaks) == 1 && !s.covers() && !s.Arms || s.ctx.Err() != nil {
 		return nil
 	}
 	survey := s.describe()
@@ -279,14 +279,21 @@ func (s *search) record(end point) {
 	slices.SortStableFunc(s.peaks, func(a, b *peak) int { return higherFirst(a.point, b.point) })
 }
 
-// hillOf returns a near peak that no valley parts from a point, or nil.
+// hillOf returns a near peak that no valley parts from a point, or nil. Nearness is measured in the priors' widths,
+// and again with none above 1: beside a vague prior's, the rounding of the other parameters would decide.
 func (s *search) hillOf(at point) *peak {
 	const neighbours, rounding = 2, 0.02
-	near := slices.DeleteFunc(slices.Clone(s.peaks), func(p *peak) bool { return !s.sameCell(p.free, at.free) })
-	slices.SortStableFunc(near, func(a, b *peak) int { return cmp.Compare(s.distance(a.point, at), s.distance(b.point, at)) })
-	for _, p := range near[:min(len(near), neighbours)] {
-		if s.valley(p.point, at) < rounding+p.noise {
-			return p
+	peaks := slices.DeleteFunc(slices.Clone(s.peaks), func(p *peak) bool { return !s.sameCell(p.free, at.free) })
+	var tried []*peak
+	for _, widest := range []float64{math.Inf(1), 1} {
+		slices.SortStableFunc(peaks, func(a, b *peak) int {
+			return cmp.Compare(s.distance(a.point, at, widest), s.distance(b.point, at, widest))
+		})
+		for _, p := range peaks[:min(len(peaks), neighbours)] {
+			if !slices.Contains(tried, p) && s.valley(p.point, at) < rounding+p.noise {
+				return p
+			}
+			tried = append(tried, p)
 		}
 	}
 	return nil
@@ -301,9 +308,9 @@ func (s *search) sameCell(a, b []float64) bool {
 	return true
 }
 
-func (s *search) distance(a, b point) (squares float64) {
+func (s *search) distance(a, b point, widest float64) (squares float64) {
 	for i, scale := range s.scale {
-		gap := (a.free[i] - b.free[i]) / scale
+		gap := (a.free[i] - b.free[i]) / min(scale, widest)
 		squares += float64(gap * gap)
 	}
 	return squares

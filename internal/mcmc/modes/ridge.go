@@ -16,10 +16,13 @@ type station struct {
 	before *point
 }
 
+// negligibleFall is how far below its peak a station has no mass to speak of.
+const negligibleFall = 11
+
 // withRidges follows each coordinate's profile out from the heaviest peaks, and adds bumps where the mixture
 // falls short of it. That finds an arm which is far off and thin, as where either of two scales may be 0.
 func (s *search) withRidges(m *student.Mixture, peaks []bump) *student.Mixture {
-	const followed, heavy, negligible, neglected, spare = 2, 0.1, 11, 0.5, 4
+	const followed, heavy, neglected, spare = 2, 0.1, 0.5, 4
 	bumps, scratch := slices.Clone(peaks), make([]float64, s.d)
 	for k, mass := range massesOf(peaks)[:min(len(peaks), followed)] {
 		if k > 0 && mass < heavy {
@@ -28,7 +31,7 @@ func (s *search) withRidges(m *student.Mixture, peaks []bump) *student.Mixture {
 		top := peaks[k]
 		excess := func(p point) float64 { return p.height - m.LogDensity(p.free, scratch) }
 		for _, st := range s.stations(top, 2, 4, 8, 16) {
-			if st.height > top.height-negligible && excess(st.point) > excess(top.point)+neglected && len(bumps) < student.Room-spare {
+			if st.height > top.height-negligibleFall && excess(st.point) > excess(top.point)+neglected && len(bumps) < student.Room-spare {
 				bumps = append(bumps, s.slab(st))
 			}
 		}
@@ -43,8 +46,6 @@ func (s *search) withRidges(m *student.Mixture, peaks []bump) *student.Mixture {
 // The lengths of arms, in sds. A short one is mostly the logarithm of a scale that may be near 0, which Hamiltonian
 // trajectories follow. A long one needs a prior as vague as inv_gamma(0.001, 0.001), and they enter it too seldom.
 const shortArm, longArm = 8, 16
-
-func (s *search) measuresArms() bool { return s.Arms && s.d <= mostCheap }
 
 // reach returns the longer of those at which some coordinate's profile is still high enough to have mass, or 0.
 func (s *search) reach(top bump) (sds float64) {
@@ -64,10 +65,13 @@ func (s *search) stations(top bump, distances ...float64) (all []station) {
 	for i := range s.d {
 		scale := slices.Clone(s.scale)
 		scale[i] = 0
+		conditional := top.covarianceGiven(i)
 		for side := -1.0; side <= 1 && !s.whole[i]; side += 2 {
 			before := &top.point
 			for _, distance := range distances {
 				c := newClimber(top.with(i, top.free[i]+float64(side*distance*math.Sqrt(top.variance(i)))), scale)
+				c.known = conditional
+				c.goal = top.height - negligibleFall
 				all, climbers, before = append(all, station{c, i, before}), append(climbers, c), &c.point
 			}
 		}

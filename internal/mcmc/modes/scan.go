@@ -69,12 +69,15 @@ func (s *search) trace(through point, axis int) []point {
 	if s.drawn == nil {
 		s.drawn = s.draw(2 * Lanes * max(8/s.d, 1))
 	}
-	values := s.ladder(through.free[axis], axis)
+	values := s.ladder(through.free[axis], axis, 1)
 	for _, p := range s.drawn {
 		values = append(values, p.free[axis])
 	}
 	line := s.extend([]point{through}, axis, values)
 	s.rough[axis] = s.rough[axis] || len(risesOf(line)) >= fewestRough
+	if !s.rough[axis] && !s.noisy { // a narrow hill may lie between two rungs
+		line = s.extend(line, axis, s.ladder(through.free[axis], axis, 1.2))
+	}
 	for pass := 0; s.rough[axis] && pass < mostPasses && len(line) < s.afforded(mostTries); pass++ {
 		values = values[:0]
 		for k, unresolved := range crowded(line) {
@@ -131,10 +134,10 @@ func (s *search) logLikelihoods(points []point) []point {
 
 // ladder returns values that a prior may be too vague, or too firm, to give: the mirror image of
 // a peak's own, as under a square or a product, and some at growing distances on either side.
-func (s *search) ladder(own float64, axis int) []float64 {
+func (s *search) ladder(own float64, axis int, stretch float64) []float64 {
 	const rungs, ratio = 13, 1.45
 	values := []float64{-own}
-	for distance := min(s.scale[axis], 1) / 4; len(values) < 2*rungs; distance *= ratio {
+	for distance := stretch * min(s.scale[axis], 1) / 4; len(values) < 2*rungs; distance *= ratio {
 		values = append(values, own-distance, own+distance)
 	}
 	return values

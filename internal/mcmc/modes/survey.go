@@ -56,13 +56,15 @@ func (s *search) describe() *Survey {
 	bumps = heaviest(bumps, kernel.Log(leastMass))
 	masses := massesOf(bumps)
 	survey := &Survey{Mixture: defensiveMixture(bumps, masses), heavy: 1, telling: 1}
-	if s.measuresArms() {
+	if s.Arms {
 		survey.reach = s.reach(bumps[0])
 	}
-	if s.covers() && !s.noisy || survey.reach >= longArm || survey.Skewed() && survey.Several() {
+	// Chains that must jump anyway lose little by further components. Where a period has peaks, there is a plain at an amplitude of 0.
+	jumps := survey.reach >= longArm || s.Arms && survey.Several() && (survey.Skewed() || slices.Contains(s.rough, true))
+	if s.covers() && !s.noisy || jumps {
 		survey.Mixture = s.withRidges(survey.Mixture, bumps)
 	}
-	if s.covers() {
+	if s.covers() || jumps && s.d <= mostCheap {
 		survey.Mixture = s.cover(survey.Mixture)
 	}
 	heads, pooled := s.pool(bumps, masses)
