@@ -12,7 +12,7 @@ import (
 )
 
 // findModes serves the methods that run particles. It searches Laplace's approximation where there is one,
-// and else the estimates of filters, unless those are dear or the parameters many.
+// and else the estimates of filters, unless those are dear, or the parameters many and no hint calls for that.
 func findModes[S any](ctx context.Context, model ssm.Bayesian[S], options Options) *modes.Survey {
 	const mostCost, mostParameters = 1000, 12
 	survey, settled := joint.FindModes(ctx, model, joint.Options{Options: Sampling{Seed: options.Seed}, Init: options.Init})
@@ -25,7 +25,7 @@ func findModes[S any](ctx context.Context, model ssm.Bayesian[S], options Option
 	} else if maximum.Cost(model) >= mostCost {
 		return nil
 	}
-	if d := model.Prior(1).Dimension(); d == 0 || d > mostParameters {
+	if d := model.Prior(1).Dimension(); d == 0 || d > mostParameters && !survey.Separate() {
 		return nil
 	}
 	return marginal.FindModes(ctx, filtered, options.Init, survey.Peaks(), options.Seed)
