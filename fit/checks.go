@@ -42,7 +42,7 @@ func checkUnexplored[S any](ctx context.Context, model ssm.Bayesian[S], options 
 // checkBounded fails the verdict if a scale has shrunk until floating point stopped it, which gives a posterior that has
 // no total a false mode. Its square is then about to underflow, or what it scales is known to the last digits.
 func checkBounded[S any](model ssm.Bayesian[S], result *Result) {
-	const tiny, underflow, rounding = 1e-12, 1e-150, 1e-14
+	const tiny, underflow, rounding = 1e-12, 1e-150, 1e-13
 	floor := underflow
 	widen := func(mean, sd float64) {
 		if sd > 0 && sd < rounding*math.Abs(mean) {
