@@ -70,9 +70,20 @@ func (s *scouting) setOutBySites() {
 	clear(s.innovations())
 }
 
-// setOutByRegimes has the second scout do without all rare values of the regimes, and each later one without one stretch of them.
+// setOutByRegimes has the second scout do without all rare values of the regimes, and the next ones each without one stretch
+// of them. The last take the regimes that suit parameters far off, as less noise may call for several jumps at once.
 func (s *scouting) setOutByRegimes() {
+	const stay, shift, sweeps = Lanes - 2, 2, 4
+	for row := range slices.Chunk(s.parameters(), Lanes) {
+		row[stay], row[stay+1] = row[stay]-shift, row[stay+1]+shift
+	}
 	for lane := range Lanes {
+		s.put(lane, s.heaviest, nil)
+	}
+	for range sweeps {
+		s.sweep(s.next())
+	}
+	for lane := range stay {
 		s.put(lane, s.heaviest, nil)
 	}
 	lane := 1
@@ -86,7 +97,7 @@ func (s *scouting) setOutByRegimes() {
 			if t == 0 || values[t-1] == usual {
 				lane++
 			}
-			if s.path[k][t*Lanes+1] = usual; lane < Lanes {
+			if s.path[k][t*Lanes+1] = usual; lane < stay {
 				s.path[k][t*Lanes+lane] = usual
 			}
 		}
