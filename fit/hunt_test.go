@@ -235,7 +235,7 @@ func (h hunt) run(kind string, seed int) {
 // These have, in turn: twice a mode that few draws of the prior lead to; a long, thin arm; a switch that
 // one particle in ten thousand makes; two funnels under vague priors; twice regimes that hold the chains in one mode;
 // a jump that large noise could stand for; a narrow mode nine sds out in the prior; a mirror image beyond a valley that noise blurs;
-// another narrow mode far out; and two rare jumps that fit only together.
+// another narrow mode far out; two rare jumps that fit only together; and a far period beside an outlier.
 func TestHardRandomModels(t *testing.T) {
 	h := hunt{t, map[string]*score{}, 0}
 	h.run("cycle", 20675)
@@ -251,6 +251,7 @@ func TestHardRandomModels(t *testing.T) {
 	h.run("folded state", 91619)
 	h.run("clusters", 201740)
 	h.run("jumps", 401246)
+	h.run("switching", 500109)
 	h.spare = 4 // which makes the method joint, whose draws alone do not show these arms
 	h.run("local level", 120206)
 	h.run("local level", 120401)

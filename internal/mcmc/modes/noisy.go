@@ -14,9 +14,9 @@ import (
 // This file has what a search needs where the density is an estimate, such as a particle filter's. Each point then
 // has its noise beside its height, and only what stands out from that counts as a hill or a valley.
 
-// FindNoisy is Find for an estimated density, which also climbs from any hints. It begins with rough estimates. Only if those show nothing, or several
-// peaks, does it call refine, which makes later ones better and reports whether it could. It returns nil if
-// the best are too noisy for any sampler to jump by them, as their peaks then mean nothing.
+// FindNoisy is Find for an estimated density, and also climbs from any hints. It begins with rough estimates. Only if
+// those show nothing, or several peaks, does it call refine, which makes later ones better and reports whether it could.
+// It returns nil if the best are too noisy for any sampler to jump by them, as their peaks then mean nothing.
 func FindNoisy(ctx context.Context, problem Problem, hints [][]float64, refine func() bool, seed uint64) *Survey {
 	const retrials, mostRefinements, useless = 2, 2, 5
 	s := newSearch(ctx, problem, seed)
@@ -37,16 +37,18 @@ func FindNoisy(ctx context.Context, problem Problem, hints [][]float64, refine f
 		}
 		return top.noise <= useless
 	}
-	starts := s.given()[:Lanes/2]
+	var hinted []point
 	for _, free := range hints {
-		starts = append(starts, point{free: free})
+		hinted = append(hinted, point{free: free})
 	}
+	// An outlier makes a few estimates far too low. A peak that was settled by such takes in all others.
+	swallows := func() bool { return len(s.peaks) > 0 && s.peaks[0].noise > useless }
 	// Among useless estimates, every climb would end on a peak of its own, and each of those call for more climbs.
-	if s.climb(starts); len(s.peaks) > 0 && s.peaks[0].noise > useless {
+	if s.climb(slices.Concat(s.given()[:Lanes/2], hinted)); swallows() {
 		if !usable(useless) {
 			return nil
 		}
-		s.climbNoisy(s.forgetPeaks())
+		s.climbNoisy(slices.Concat(s.forgetPeaks(), hinted))
 	}
 	s.explore(s.fromPrior(Lanes))
 	for try := 0; try < retrials && s.isBlurred(); try++ { // noise alone seldom makes the same peak again
@@ -55,12 +57,12 @@ func FindNoisy(ctx context.Context, problem Problem, hints [][]float64, refine f
 	if s.reachesNeck() {
 		return nil
 	}
-	for (s.isBlurred() || s.blurredRival) && better() {
+	for (s.isBlurred() || s.blurredRival || swallows()) && better() {
 		if !usable(forWeights) {
 			return nil
 		}
 		s.climbs, s.scans, s.refined, s.blurredRival = 0, 0, true, false
-		s.explore(s.forgetPeaks())
+		s.explore(slices.Concat(s.forgetPeaks(), hinted))
 	}
 	return s.survey()
 }
