@@ -66,9 +66,10 @@ func goesByGroup[S any](model ssm.Bayesian[S], options Options) bool {
 }
 
 // goesByPilot says whether PMMH draws from one pilot's proposal, which takes several times fewer filters than chains that
-// each warm up, and far fewer where those mix slowly. Rare events want the many filters, if those can be afforded.
-func goesByPilot[S any](model ssm.Bayesian[S], options Options) bool {
-	wantsChains := options.Warmup != nil || options.defence != nil
+// each warm up, and far fewer where those mix slowly. Rare events want the many filters, if those can be afforded,
+// and so do separate modes, between which a few weights would be far too large.
+func goesByPilot[S any](model ssm.Bayesian[S], survey *modes.Survey, options Options) bool {
+	wantsChains := options.Warmup != nil || options.defence != nil || survey.Separate()
 	return suitsOneProposal(model) && (!wantsChains || isCostly(model)) && canBeClimbed(model)
 }
 

@@ -47,7 +47,7 @@ func runPMMH[S any](ctx context.Context, model ssm.Bayesian[S], options Options,
 }
 
 func runPMMHAmong[S any](ctx context.Context, survey *modes.Survey, model ssm.Bayesian[S], options Options, result *Result) error {
-	if goesByPilot(model, options) {
+	if goesByPilot(model, survey, options) {
 		return runAnchored(ctx, survey, model, options, result)
 	}
 	return runWarmingUp(ctx, survey, model, options, result)
