@@ -33,7 +33,7 @@ type Cells struct {
 
 // MissingTimes returns the FinalTimes that a fit or a smoother must be given, if Missing is to follow.
 func MissingTimes(model *lang.Model) []int {
-	if _, noSolver := exact.Of(model); noSolver == nil {
+	if exact.Has(model) {
 		return nil
 	}
 	times := timesRead(model)

@@ -33,7 +33,7 @@ func newPathSource(model *lang.Model, series compile.Series, posterior *summary.
 	if len(posterior.Joint) == 0 {
 		return nil, errors.New("the posterior has no joint draws")
 	}
-	if _, noSolver := exact.Of(model); noSolver == nil {
+	if exact.Has(model) {
 		return exactPaths(series, posterior, seed)
 	}
 	if slices.ContainsFunc(timesRead(model), func(t int) bool {

@@ -112,7 +112,7 @@ func (w *worker) Evaluate(x, logDensity, gradient []float64) {
 	w.last = m
 	copy(logDensity, m.Result(m.total))
 	for lane, logPrior := range m.Result(w.logPrior) {
-		if !(math.Abs(logPrior) < math.Inf(1)) || logDensity[lane] < impossible/2 {
+		if !kernel.IsFinite(logPrior) || logDensity[lane] < impossible/2 {
 			logDensity[lane] = math.Inf(-1)
 		} else {
 			logDensity[lane] += w.logJacobian[lane]

@@ -171,8 +171,7 @@ func mixtureOf(bumps []bump, weight func(k int) float64) *student.Mixture {
 	return m
 }
 
-// covarianceGiven returns that of the coordinates when one is held.
-func (b bump) covarianceGiven(held int) (rows [][]float64) {
+func (b bump) covariance() (rows [][]float64) {
 	for i := range b.free {
 		row := make([]float64, len(b.free))
 		for _, axis := range b.axes {
@@ -180,9 +179,14 @@ func (b bump) covarianceGiven(held int) (rows [][]float64) {
 		}
 		rows = append(rows, row)
 	}
-	with := rows[held]
-	for i, row := range rows {
-		rows[i] = along(row, -with[i]/with[held], with)
+	return rows
+}
+
+// holding returns a covariance given one of its coordinates.
+func holding(covariance [][]float64, held int) (rows [][]float64) {
+	with := covariance[held]
+	for i, row := range covariance {
+		rows = append(rows, along(row, -with[i]/with[held], with))
 		rows[i][held] = 0
 	}
 	clear(rows[held])

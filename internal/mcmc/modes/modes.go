@@ -1,7 +1,7 @@
 // Package modes searches a posterior for its modes before it is sampled.
 //
 // It climbs from draws of the prior (climb.go), and from whatever rises along a line through a high
-// peak (scan.go). A posterior whose first climbs all end on one hill costs no more than those. Otherwise
+// peak (scan.go). A posterior whose first climbs all end on one hill costs little more than those. Otherwise
 // the search goes on for as long as it finds new peaks, and fits a normal law to each (bump.go).
 // A sampler can jump by their mixture (survey.go). With few parameters, that also covers arms (ridge.go) and shoulders (cover.go).
 // The density may be an estimate (noisy.go).

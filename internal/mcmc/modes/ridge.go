@@ -62,10 +62,11 @@ func (s *search) reach(top bump) (sds float64) {
 // stations lie on either side of a peak in each coordinate, at some rising distances in sds.
 func (s *search) stations(top bump, distances ...float64) (all []station) {
 	var climbers []*climber
+	covariance := top.covariance()
 	for i := range s.d {
 		scale := slices.Clone(s.scale)
 		scale[i] = 0
-		conditional := top.covarianceGiven(i)
+		conditional := holding(covariance, i)
 		for side := -1.0; side <= 1 && !s.whole[i]; side += 2 {
 			before := &top.point
 			for _, distance := range distances {

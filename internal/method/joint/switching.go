@@ -1,9 +1,9 @@
 package joint
 
 import (
-	"encoding/gob"
 	"errors"
 
+	"github.com/mote/mote/internal/mcmc/chains"
 	"github.com/mote/mote/internal/mcmc/move"
 	"github.com/mote/mote/internal/simd/bylane"
 	"github.com/mote/mote/internal/simd/kernel"
@@ -50,14 +50,13 @@ var errNoRegimes = errors.New("it found no regimes under which the data are poss
 
 // A sweeper is the move of a switching model that has no parameters.
 type sweeper struct {
+	chains.Unsaved
 	group   *group
 	tallies []move.Tally
 }
 
-func newSweeper(g *group) *sweeper { return &sweeper{g, make([]move.Tally, Lanes)} }
+func newSweeper(g *group) *sweeper { return &sweeper{group: g, tallies: make([]move.Tally, Lanes)} }
 
-func (s *sweeper) Draw(rng *random.Stream)    { s.group.sweep(rng) }
-func (s *sweeper) Tallies() []move.Tally      { return s.tallies }
-func (*sweeper) refresh()                     {}
-func (*sweeper) Save(int, *gob.Encoder) error { return nil }
-func (*sweeper) Load(int, *gob.Decoder) error { return nil }
+func (s *sweeper) Draw(rng *random.Stream) { s.group.sweep(rng) }
+func (s *sweeper) Tallies() []move.Tally   { return s.tallies }
+func (*sweeper) refresh()                  {}

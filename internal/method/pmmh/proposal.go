@@ -22,7 +22,7 @@ type proposal struct {
 	mixture *student.Mixture
 	parts   []part
 	// halves share the draws of all rounds, with partly tempered weights. One judges what is fitted to the other.
-	halves [2]student.Sample
+	halves student.Halves
 	// points are those draws, and heights the log posterior's estimates there.
 	points  [][]float64
 	heights []float64
@@ -139,7 +139,7 @@ func (p *proposal) clone() *proposal {
 		parts[k].sample = clip(part.sample)
 	}
 	return &proposal{
-		mixture: p.mixture, parts: parts, halves: [2]student.Sample{clip(p.halves[0]), clip(p.halves[1])},
+		mixture: p.mixture, parts: parts, halves: student.Halves{clip(p.halves[0]), clip(p.halves[1])},
 		points: slices.Clip(p.points), heights: slices.Clip(p.heights),
 	}
 }
@@ -147,7 +147,7 @@ func (p *proposal) clone() *proposal {
 // add leaves out a weight whose square is near underflow.
 func add(s *student.Sample, point []float64, weight float64) {
 	if weight > 1e-100 {
-		s.Points, s.Weights = append(s.Points, point), append(s.Weights, weight)
+		s.Add(point, weight)
 	}
 }
 
